@@ -1,0 +1,36 @@
+//! The plain-data records, grouped by the stage that makes them.
+
+/// Declares a struct that is cast straight to and from the file's bytes.
+macro_rules! record {
+    ($($(#[$meta:meta])* pub struct $name:ident { $($fields:tt)* })+) => {$(
+        $(#[$meta])*
+        #[repr(C)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+        pub struct $name { $($fields)* }
+    )+};
+}
+
+/// Declares a 32-bit set of flags that is cast straight to and from the file's bytes.
+macro_rules! flags {
+    ($($(#[$meta:meta])* pub struct $name:ident { $($flags:tt)* })+) => {$(
+        bitflags::bitflags! {
+            $(#[$meta])*
+            #[repr(transparent)]
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+            pub struct $name: u32 { $($flags)* }
+        }
+    )+};
+}
+
+mod ids;
+mod scene;
+mod textures;
+mod tree;
+
+pub use ids::*;
+pub use scene::*;
+pub use textures::*;
+pub use tree::*;
+
+/// An array of records: borrowed from a file, or owned by the stage that made it.
+pub type Table<'a, T> = std::borrow::Cow<'a, [T]>;

@@ -1,0 +1,249 @@
+//! The scene: what the source files say, in no source's dialect.
+
+use crate::stage::Place;
+use crate::{EntityId, FileId, Image, Material, MaterialId, ModelId, Palette, Run, SurfaceId, Table};
+use glam::{DVec3, Vec2, Vec3};
+use portcullis_geom::DPlane;
+
+/// No brush may reach farther than this many units from the origin along any axis.
+pub const COORDINATE_LIMIT: f64 = 131_072.0;
+
+/// The parse stage's result.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scene<'a> {
+    /// The bytes of every name, key and value, in the source's own encoding.
+    pub text: Table<'a, u8>,
+    /// The source files' names in [`text`](Self::text), relative to the folder of the first.
+    pub files: Table<'a, Run>,
+    /// The world first, then the rest in source order.
+    pub entities: Table<'a, Entity>,
+    /// The entities' keys and values.
+    pub properties: Table<'a, Property>,
+    /// The places that must stay open when the outside is filled.
+    pub occupants: Table<'a, Occupant>,
+    /// Sorted by model; within a model, a later brush wins where faces coincide.
+    pub brushes: Table<'a, Brush>,
+    /// The brushes' sides.
+    pub sides: Table<'a, Side>,
+    /// Curved surfaces.
+    pub patches: Table<'a, Patch>,
+    /// The patches' control points.
+    pub control_points: Table<'a, ControlPoint>,
+    /// Every distinct way in which a side is painted.
+    pub surfaces: Table<'a, Surface>,
+    /// Every texture named, and the animation frames of those.
+    pub materials: Table<'a, Material>,
+    /// The materials' pictures.
+    pub images: Table<'a, Image>,
+    /// The images' bytes.
+    pub pixels: Table<'a, u8>,
+    /// The colours of indexed images. The first is the game's.
+    pub palettes: Table<'a, Palette>,
+}
+
+impl Scene<'_> {
+    /// The value of `key` on `entity`.
+    pub fn value(&self, entity: &Entity, key: &str) -> Option<&[u8]> {
+        let mut properties = entity.properties.of(&self.properties).iter();
+        properties
+            .find(|property| property.key.of(&self.text) == key.as_bytes())
+            .map(|found| found.value.of(&self.text))
+    }
+
+    /// `line` as a place that a diagnostic can name.
+    pub fn place(&self, line: SourceLine) -> Place {
+        let name = self.files.get(line.file.index()).map_or(&[][..], |name| name.of(&self.text));
+        Place { file: String::from_utf8_lossy(name).into_owned(), line: line.line, column: None }
+    }
+}
+
+flags! {
+    /// What fills a volume; open air has no flag. Where several overlap, the lowest bit is the one that shows.
+    pub struct Contents {
+        /// Stops sight and movement.
+        const SOLID = 1;
+        /// Stops sight and movement, and shows the sky.
+        const SKY = 1 << 1;
+        /// Stops movement but not sight: grates and windows.
+        const FENCE = 1 << 2;
+        /// Stops sight but not movement.
+        const VIS_BLOCKER = 1 << 3;
+        /// A liquid.
+        const LAVA = 1 << 4;
+        /// A liquid.
+        const SLIME = 1 << 5;
+        /// A liquid.
+        const WATER = 1 << 6;
+        /// Drawn, but stops nothing.
+        const ILLUSIONARY = 1 << 7;
+        /// Unseen, and stops players.
+        const PLAYER_CLIP = 1 << 8;
+        /// Unseen, and stops monsters.
+        const MONSTER_CLIP = 1 << 9;
+        /// Unseen, and stops sight while the game keeps it closed.
+        const AREA_PORTAL = 1 << 10;
+    }
+
+    /// How a brush takes part in the tree.
+    pub struct BrushFlags {
+        /// It neither seals the level nor hides anything from the PVS. Fences, illusionary brushes and
+        /// see-through liquids always have this flag.
+        const DETAIL = 1;
+        /// Detail that leaves whole the faces it only partly covers.
+        const DETAIL_WALL = 1 << 1;
+        /// Its faces are drawn from inside too. Liquids have this flag unless the source says otherwise.
+        const MIRROR_INSIDE = 1 << 2;
+        /// It keeps its faces where it touches other brushes of the same see-through contents.
+        const KEEP_INNER_FACES = 1 << 3;
+        /// Quake's point hull leaves it out, and so it is not drawn.
+        const NOT_IN_HULL_0 = 1 << 4;
+        /// Quake's player hull leaves it out.
+        const NOT_IN_HULL_1 = 1 << 5;
+        /// Quake's large hull leaves it out.
+        const NOT_IN_HULL_2 = 1 << 6;
+    }
+
+    /// What a surface does besides showing its material.
+    pub struct SurfaceFlags {
+        /// It makes no face.
+        const NO_DRAW = 1;
+        /// The tree is cut along it before anything else. Hint brushes have no contents.
+        const HINT = 1 << 1;
+        /// Quake's collision hulls do not move it outward.
+        const NO_EXPAND = 1 << 2;
+        /// It gives no ambient sound.
+        const NO_AMBIENT = 1 << 3;
+        /// It takes no lightmap: sky, and liquids that are left unlit.
+        const UNLIT = 1 << 4;
+    }
+
+    /// What became of an entity.
+    pub struct EntityFlags {
+        /// Its brushes joined the world and a game never sees it; it is kept for its keys and its line.
+        const MERGED = 1;
+    }
+}
+
+impl Contents {
+    /// Any liquid.
+    pub const LIQUID: Self = Self::LAVA.union(Self::SLIME).union(Self::WATER);
+    /// What no eye can be in or see through.
+    pub const OPAQUE: Self = Self::SOLID.union(Self::SKY);
+    /// What stops a shot.
+    pub const BLOCKS_SHOT: Self = Self::OPAQUE.union(Self::FENCE);
+    /// What stops a player.
+    pub const BLOCKS_PLAYER: Self = Self::BLOCKS_SHOT.union(Self::PLAYER_CLIP);
+}
+
+record! {
+    /// A line of a source file.
+    pub struct SourceLine {
+        /// The file.
+        pub file: FileId,
+        /// Counted from 1.
+        pub line: u32,
+    }
+
+    /// A thing in the level, described by keys and values.
+    pub struct Entity {
+        /// In [`Scene::properties`], in source order.
+        pub properties: Run,
+        /// The model that its brushes make, or `NONE`. Models are numbered in the order of their entities.
+        pub model: ModelId,
+        /// What became of it.
+        pub flags: EntityFlags,
+        /// Where it starts.
+        pub source: SourceLine,
+    }
+
+    /// One key of an entity, with its value.
+    pub struct Property {
+        /// In [`Scene::text`].
+        pub key: Run,
+        /// In [`Scene::text`].
+        pub value: Run,
+    }
+
+    /// A place that is inside the level because an entity stands there.
+    pub struct Occupant {
+        /// Where it stands.
+        pub position: Vec3,
+        /// Who stands there.
+        pub entity: EntityId,
+    }
+
+    /// A convex solid: the space behind all of its sides, in its model's coordinates.
+    pub struct Brush {
+        /// In [`Scene::sides`].
+        pub sides: Run,
+        /// What fills it: one flag, both clip flags, or none for a hint brush.
+        pub contents: Contents,
+        /// How it takes part in the tree.
+        pub flags: BrushFlags,
+        /// The model it belongs to.
+        pub model: ModelId,
+        /// The entity it was written in.
+        pub entity: EntityId,
+        /// Where it starts.
+        pub source: SourceLine,
+    }
+
+    /// One bounding plane of a brush.
+    pub struct Side {
+        /// Three points on it, unrounded, clockwise from outside.
+        pub points: [DVec3; 3],
+        /// How it is painted.
+        pub surface: SurfaceId,
+        /// Its line in the brush's file.
+        pub line: u32,
+    }
+
+    /// A material and the way it is laid on.
+    pub struct Surface {
+        /// A point's texel is `axis · point + offset`, across and then down the image.
+        pub axes: [TextureAxis; 2],
+        /// What it shows.
+        pub material: MaterialId,
+        /// What else it does.
+        pub flags: SurfaceFlags,
+        /// The first entity with the same lighting keys as the one that the side was written in.
+        pub keys: EntityId,
+    }
+
+    /// One direction of a texture in space.
+    pub struct TextureAxis {
+        /// Texels per unit.
+        pub axis: Vec3,
+        /// The texel at the origin.
+        pub offset: f32,
+    }
+
+    /// A grid of quadratic Bézier patches.
+    pub struct Patch {
+        /// In [`Scene::control_points`], row by row.
+        pub control_points: Run,
+        /// Control points in a row.
+        pub width: u32,
+        /// What it shows.
+        pub material: MaterialId,
+        /// The model it belongs to.
+        pub model: ModelId,
+        /// Where it starts.
+        pub source: SourceLine,
+    }
+
+    /// A point of a patch's grid.
+    pub struct ControlPoint {
+        /// In its model's coordinates.
+        pub position: Vec3,
+        /// In image widths and heights.
+        pub uv: Vec2,
+    }
+}
+
+impl Side {
+    /// Its plane as written, facing out; `None` if its points lie on one line.
+    pub fn plane(&self) -> Option<DPlane> {
+        DPlane::from_clockwise(self.points)
+    }
+}

@@ -1,0 +1,17 @@
+//! Planes, polygons, exact predicates, bounding volumes and frusta.
+//!
+//! ```
+//! use glam::DVec3;
+//! use portcullis_geom::{DPlane, polygon};
+//!
+//! let square = [DVec3::ZERO, DVec3::X, DVec3::X + DVec3::Y, DVec3::Y];
+//! let half = polygon::clip(&square, DPlane { normal: DVec3::X, distance: 0.5 });
+//! assert_eq!(polygon::area(&half), 0.5);
+//! ```
+
+mod bounds;
+mod plane;
+pub mod polygon;
+
+pub use bounds::{Aabb, Sphere};
+pub use plane::{DPlane, Plane};

@@ -1,0 +1,52 @@
+//! Convex polygons as slices of corners, counter-clockwise from the front.
+
+use crate::DPlane;
+use glam::DVec3;
+
+/// Each corner with the one after it, the last with the first.
+pub fn edges<T: Copy>(corners: &[T]) -> impl Iterator<Item = (T, T)> {
+    let next = corners.iter().skip(1).chain(corners.first());
+    corners.iter().copied().zip(next.copied())
+}
+
+/// The normal scaled by the area.
+pub fn area_vector(corners: &[DVec3]) -> DVec3 {
+    let Some(&first) = corners.first() else { return DVec3::ZERO };
+    edges(corners).map(|(a, b)| (a - first).cross(b - first)).sum::<DVec3>() * 0.5
+}
+
+/// The area enclosed.
+pub fn area(corners: &[DVec3]) -> f64 {
+    area_vector(corners).length()
+}
+
+/// The part on or behind `plane`; empty where less than a triangle is left.
+pub fn clip(corners: &[DVec3], plane: DPlane) -> Vec<DVec3> {
+    let mut kept = Vec::with_capacity(corners.len() + 1);
+    for (a, b) in edges(corners) {
+        let (from, to) = (plane.distance_to(a), plane.distance_to(b));
+        if from <= 0.0 {
+            kept.push(a);
+        }
+        if from * to < 0.0 {
+            kept.push(a + (b - a) * (from / (from - to)));
+        }
+    }
+    if kept.len() < 3 {
+        kept.clear();
+    }
+    kept
+}
+
+/// For each of `planes`, its face on the convex solid behind them all, within `reach` of the origin.
+///
+/// A plane that does not touch the solid gets an empty face.
+pub fn solid_faces(planes: &[DPlane], reach: f64) -> Vec<Vec<DVec3>> {
+    let face = |(index, plane): (usize, &DPlane)| {
+        let (u, v) = plane.normal.any_orthonormal_pair();
+        let square = [u + v, v - u, -u - v, u - v].map(|corner| plane.normal * plane.distance + corner * reach);
+        let others = planes.iter().enumerate().filter(|&(other, _)| other != index);
+        others.fold(square.to_vec(), |corners, (_, &other)| clip(&corners, other))
+    };
+    planes.iter().enumerate().map(face).collect()
+}

@@ -1,0 +1,1 @@
+//! Reads level sources into one scene description.

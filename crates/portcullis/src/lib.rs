@@ -1,0 +1,1 @@
+//! A fast, exact level compiler: BSP tree, visibility and collision in one memory-mapped file.

@@ -1,0 +1,1 @@
+//! Computes conservative potentially visible sets from cells and portals.

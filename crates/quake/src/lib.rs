@@ -1,0 +1,1 @@
+//! Reads and writes Quake BSP and portal files.

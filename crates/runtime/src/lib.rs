@@ -1,0 +1,1 @@
+//! Visibility and collision queries on a memory-mapped level.

@@ -1,0 +1,1 @@
+//! Builds a level's BSP tree, portals and faces with exact predicates.

@@ -1,0 +1,2 @@
+//! Project chores: the showcase build and the benchmarks.
+fn main() {}
