@@ -1,1 +1,3 @@
 //! Reads and writes Quake BSP and portal files.
+
+pub mod bsp;

@@ -26,11 +26,13 @@ mod ids;
 mod scene;
 mod textures;
 mod tree;
+mod visibility;
 
 pub use ids::*;
 pub use scene::*;
 pub use textures::*;
 pub use tree::*;
+pub use visibility::*;
 
 /// An array of records: borrowed from a file, or owned by the stage that made it.
 pub type Table<'a, T> = std::borrow::Cow<'a, [T]>;

@@ -1,0 +1,144 @@
+//! A BSP's visibility rows and the ambient sound levels that follow from them.
+
+use super::{Bsp, Leaf};
+use portcullis_format::{CellId, Visibility};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// Which surfaces make ambient sound in the leaves that may see them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ambience {
+    /// Textures named `sky…`.
+    pub sky: bool,
+    /// Textures named `*water…` or `*04water…`.
+    pub water: bool,
+    /// Textures named `*slime…`, which sound like water.
+    pub slime: bool,
+    /// Textures named `*lava…`.
+    pub lava: bool,
+    /// The texinfos of `_noambient` brushes, which make none.
+    pub silent_tex_infos: Vec<u32>,
+}
+
+impl Default for Ambience {
+    fn default() -> Self {
+        Self { sky: true, water: true, slime: true, lava: true, silent_tex_infos: Vec::new() }
+    }
+}
+
+/// The four levels of [`Leaf::ambient`] as one number, so that sounds combine with `|`.
+type Sounds = u32;
+
+impl Ambience {
+    fn of_texture(&self, name: &[u8]) -> Sounds {
+        let [water, sky, lava] = [0, 1, 3].map(|channel| 0xff << (8 * channel));
+        let sources: [(&[u8], _, Sounds); 5] = [
+            (b"sky", self.sky, sky),
+            (b"*water", self.water, water),
+            (b"*04water", self.water, water),
+            (b"*slime", self.slime, water),
+            (b"*lava", self.lava, lava),
+        ];
+        let begins = |prefix: &[u8]| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+        sources.into_iter().find(|&(prefix, is_on, _)| is_on && begins(prefix)).map_or(0, |(.., sounds)| sounds)
+    }
+
+    fn of_tex_infos(&self, bsp: &Bsp) -> Vec<Sounds> {
+        let names = bsp.tex_infos.iter().map(|info| bsp.texture_name(info.texture).unwrap_or_default());
+        let mut sounds: Vec<_> = names.map(|name| self.of_texture(name)).collect();
+        for &silent in &self.silent_tex_infos {
+            sounds.get_mut(silent as usize).into_iter().for_each(|sounds| *sounds = 0);
+        }
+        sounds
+    }
+}
+
+/// A zero byte is followed by the number of zero bytes that it stands for.
+fn run_length_coded(row: &[u8]) -> Vec<u8> {
+    let mut coded = Vec::new();
+    for run in row.chunk_by(|a, b| (*a == 0) == (*b == 0)) {
+        match run[0] {
+            0 => coded.extend(run.chunks(255).flat_map(|zeros| [0, zeros.len() as u8])),
+            _ => coded.extend(run),
+        }
+    }
+    coded
+}
+
+impl Bsp {
+    /// Replaces the visibility rows and the ambient sound levels. The faces, leaves and world model must be in place.
+    ///
+    /// `leaf_cells` gives the cell of each of the [`world_leaves`](Self::world_leaves), so its first is leaf 1's.
+    /// A leaf with [`CellId::NONE`] sees everything, is silent, and is seen by no other.
+    pub fn set_visibility(&mut self, visibility: &Visibility, leaf_cells: &[CellId], ambience: &Ambience) {
+        let cell_count = leaf_cells.iter().filter_map(|cell| cell.some()).max().map_or(0, |last| last.index() + 1);
+        let leaf_count = self.world_leaves().len();
+        let tex_info_sounds = ambience.of_tex_infos(self);
+        let leaf_sounds = |leaf: &Leaf| {
+            let faces = self.faces_of(leaf).iter().filter_map(|&face| self.faces.get(face as usize));
+            faces.filter_map(|face| tex_info_sounds.get(face.tex_info as usize)).fold(0, |all, sounds| all | sounds)
+        };
+
+        // Each cell's sounds, and its leaves as the bits that they set in the words of a row.
+        let mut cells: Vec<(Sounds, Vec<(usize, u64)>)> = vec![Default::default(); cell_count];
+        for (index, (leaf, cell)) in self.world_leaves().iter().zip(leaf_cells).enumerate() {
+            let Some((sounds, words)) = cells.get_mut(cell.index()) else { continue };
+            *sounds |= leaf_sounds(leaf);
+            match words.last_mut() {
+                Some((word, bits)) if *word == index / 64 => *bits |= 1 << (index % 64),
+                _ => words.push((index / 64, 1 << (index % 64))),
+            }
+        }
+
+        let row = |from: usize| {
+            let (mut heard, mut row) = (0, vec![0_u64; leaf_count.div_ceil(64)]);
+            visibility.visible_from(CellId::new(from), cell_count).for_each(|cell| {
+                let (sounds, words) = &cells[cell.index()];
+                heard |= sounds;
+                words.iter().for_each(|&(word, bits)| row[word] |= bits);
+            });
+            (heard, run_length_coded(&bytemuck::cast_slice(&row)[..leaf_count.div_ceil(8)]))
+        };
+        let rows: Vec<(Sounds, Vec<u8>)> = (0..cell_count).into_par_iter().map(row).collect();
+
+        self.visibility.clear();
+        let mut offsets = FxHashMap::default();
+        for (leaf, cell) in self.leaves.iter_mut().skip(1).take(leaf_count).zip(leaf_cells) {
+            (leaf.visibility_offset, leaf.ambient) = rows.get(cell.index()).map_or((-1, [0; 4]), |(heard, row)| {
+                let offset = offsets.entry(row).or_insert_with(|| {
+                    self.visibility.extend(row);
+                    (self.visibility.len() - row.len()) as i32
+                });
+                (*offset, heard.to_le_bytes())
+            });
+        }
+    }
+
+    /// The rows as they are stored, with each of the [`world_leaves`](Self::world_leaves) as a cell of its own.
+    pub fn leaf_visibility(&self) -> Visibility<'static> {
+        if self.visibility.is_empty() {
+            return Visibility::default();
+        }
+        let leaf_count = self.world_leaves().len();
+        let decode = |offset: i32| {
+            let coded = usize::try_from(offset).ok().and_then(|offset| self.visibility.get(offset..));
+            let (mut coded, mut row) = (coded.unwrap_or_default().iter().copied(), Vec::new());
+            while row.len() < leaf_count.div_ceil(8) {
+                match coded.next() {
+                    Some(0) => row.resize(row.len() + usize::from(coded.next().unwrap_or(0)), 0),
+                    byte => row.push(byte.unwrap_or(0xff)),
+                }
+            }
+            row.truncate(leaf_count.div_ceil(8));
+            if let Some(last) = row.last_mut() {
+                *last &= 0xff >> (leaf_count.wrapping_neg() % 8);
+            }
+            bytemuck::pod_collect_to_vec::<u8, u64>(&row)
+        };
+        let mut rows = FxHashMap::default();
+        for leaf in self.world_leaves() {
+            rows.entry(leaf.visibility_offset).or_insert_with(|| decode(leaf.visibility_offset));
+        }
+        Visibility::from_rows(self.world_leaves().iter().map(|leaf| &rows[&leaf.visibility_offset][..]))
+    }
+}
