@@ -1,6 +1,28 @@
 //! The `.cull` level file and its records, which are also what the compile stages hand to each other.
+//!
+//! A [`Level`] is a set of tables. Opening a file borrows them from its bytes, and a stage replaces those it makes.
+//!
+//! ```
+//! use portcullis_format::{AlignedBytes, Level};
+//!
+//! let mut level = Level::default();
+//! level.scene.text = b"Hello".as_slice().into();
+//! let mut file = Vec::new();
+//! level.write(&mut file)?;
+//!
+//! let bytes = AlignedBytes::new(&file);
+//! assert_eq!(Level::open(&bytes)?, level);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+#[cfg(target_endian = "big")]
+compile_error!("records are cast straight from the file's little-endian bytes");
+
+mod file;
+mod level;
 mod records;
 pub mod stage;
 
+pub use file::{AlignedBytes, MAGIC, OpenError, VERSION};
+pub use level::{Level, Section};
 pub use records::*;

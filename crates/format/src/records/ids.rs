@@ -63,6 +63,10 @@ ids! {
     FaceId,
     /// Indexes [`Tree::vertices`](crate::Tree::vertices).
     VertexId,
+    /// Indexes [`Mesh::pieces`](crate::Mesh::pieces).
+    PieceId,
+    /// Indexes [`Areas::areas`](crate::Areas::areas).
+    AreaId,
 }
 
 impl ModelId {

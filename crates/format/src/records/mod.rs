@@ -22,13 +22,19 @@ macro_rules! flags {
     )+};
 }
 
+mod areas;
+mod collision;
 mod ids;
+mod mesh;
 mod scene;
 mod textures;
 mod tree;
 mod visibility;
 
+pub use areas::*;
+pub use collision::*;
 pub use ids::*;
+pub use mesh::*;
 pub use scene::*;
 pub use textures::*;
 pub use tree::*;

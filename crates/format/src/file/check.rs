@@ -1,0 +1,246 @@
+//! The rules that tie the tables together, on which the stages and the runtime rely.
+//!
+//! Rules are joined with `&` and not `&&`: without branches, a table is tested about as fast as it is read.
+
+use crate::level::section_name;
+use crate::*;
+use glam::Vec3;
+use portcullis_geom::Plane;
+
+type Checked = Result<(), OpenError>;
+
+/// Fails, naming the section and the record, unless every record of a table obeys a rule.
+macro_rules! require {
+    ($level:ident.$group:ident.$table:ident, $rule:expr) => {
+        each(section_name!($group.$table), &$level.$group.$table, $rule)?
+    };
+    ($level:ident.$group:ident.$table:ident has $count:expr) => {
+        if $level.$group.$table.len() != $count {
+            return Err(OpenError::damaged(section_name!($group.$table), "has the wrong number of records"));
+        }
+    };
+}
+
+#[inline]
+fn each<T>(section: &str, table: &[T], rule: impl Fn(&T) -> bool) -> Checked {
+    if table.iter().fold(true, |so_far, record| so_far & rule(record)) {
+        return Ok(());
+    }
+    let index = table.iter().take_while(|record| rule(record)).count();
+    Err(OpenError::damaged(section, format!("has a reference or value out of range in record {index}")))
+}
+
+#[inline]
+fn has<T>(table: &[T], index: u32) -> bool {
+    index < table.len().min(u32::MAX as usize) as u32
+}
+
+#[inline]
+fn may_have<T>(table: &[T], index: u32) -> bool {
+    has(table, index) | (index == u32::MAX)
+}
+
+#[inline]
+fn holds<T>(table: &[T], run: Run) -> bool {
+    u64::from(run.first) + u64::from(run.count) <= table.len() as u64
+}
+
+/// Whether no coordinate is NaN, or far past anything that a stage writes.
+#[inline]
+fn is_near(point: Vec3) -> bool {
+    point.abs().cmple(Vec3::splat(16.0 * COORDINATE_LIMIT as f32)).all()
+}
+
+#[inline]
+fn is_plane(plane: Plane) -> bool {
+    ((plane.normal.length_squared() - 1.0).abs() < 1e-3) & plane.distance.is_finite()
+}
+
+impl Level<'_> {
+    /// Tests that every index is in range, every hierarchy is a tree, and the numbers that stages work on are finite.
+    ///
+    /// # Errors
+    /// The first rule broken, with the section that breaks it.
+    pub fn check(&self) -> Checked {
+        if !(self.units_per_metre > 0.0 && self.units_per_metre.is_finite()) {
+            return Err(OpenError::damaged("the header", "has no usable number of units per metre"));
+        }
+        self.check_scene()?;
+        self.check_textures()?;
+        self.check_tree()?;
+        self.check_nodes()?;
+        self.check_mesh()?;
+        self.check_collision()?;
+        self.check_areas()
+    }
+
+    fn check_scene(&self) -> Checked {
+        let Scene { text, files, entities, properties, sides, control_points, surfaces, materials, .. } = &self.scene;
+        let models = entities.iter().filter_map(|entity| entity.model.some()).filter(|&model| model != ModelId::WORLD);
+        let last_model = ModelId::new(models.count());
+        require!(self.scene.files, |&name| holds(text, name));
+        require!(self.scene.entities, |entity| {
+            holds(properties, entity.properties)
+                & entity.model.some().is_none_or(|model| model <= last_model)
+                & has(files, entity.source.file.0)
+        });
+        require!(self.scene.properties, |property| holds(text, property.key) & holds(text, property.value));
+        require!(self.scene.occupants, |occupant| occupant.position.is_finite() & has(entities, occupant.entity.0));
+        require!(self.scene.brushes, |brush| {
+            holds(sides, brush.sides)
+                & (brush.model <= last_model)
+                & has(entities, brush.entity.0)
+                & has(files, brush.source.file.0)
+        });
+        if !self.scene.brushes.is_sorted_by_key(|brush| brush.model) {
+            return Err(OpenError::damaged(section_name!(scene.brushes), "is not sorted by model"));
+        }
+        require!(self.scene.sides, |side| side.points.iter().sum::<glam::DVec3>().is_finite()
+            & has(surfaces, side.surface.0));
+        require!(self.scene.patches, |patch| {
+            holds(control_points, patch.control_points)
+                & (patch.control_points.count.checked_rem(patch.width) == Some(0))
+                & has(materials, patch.material.0)
+                & (patch.model <= last_model)
+        });
+        require!(self.scene.control_points, |point| point.position.is_finite() & point.uv.is_finite());
+        require!(self.scene.surfaces, |surface| {
+            surface.axes.iter().all(|axis| axis.axis.is_finite() & axis.offset.is_finite())
+                & has(materials, surface.material.0)
+                & has(entities, surface.keys.0)
+        });
+        Ok(())
+    }
+
+    fn check_textures(&self) -> Checked {
+        let Scene { text, materials, images, pixels, palettes, .. } = &self.scene;
+        require!(self.scene.materials, |material| {
+            holds(text, material.name) & has(images, material.image.0) & may_have(materials, material.next_frame.0)
+        });
+        require!(self.scene.images, |image| {
+            let texel = if image.palette == PaletteId::NONE { 4 } else { 1 };
+            let side = |full: u32, level: u32| u128::from((full >> level).max(1));
+            let bytes = |level| side(image.width, level) * side(image.height, level) * texel;
+            (image.width.min(image.height) > 0 && (1..=32).contains(&image.levels))
+                && (0..image.levels).map(bytes).sum::<u128>() == image.pixels.count.into()
+                && holds(pixels, image.pixels)
+                && may_have(palettes, image.palette.0)
+        });
+        Ok(())
+    }
+
+    fn check_tree(&self) -> Checked {
+        let Scene { entities, sides, surfaces, .. } = &self.scene;
+        let Tree { models, nodes, leaves, leaf_faces, cells, portal_points, faces, corners, vertices, .. } = &self.tree;
+        if self.has_tree() {
+            require!(self.scene.entities, |entity| may_have(models, entity.model.0));
+        }
+        require!(self.tree.models, |model| has(entities, model.entity.0) & holds(faces, model.faces));
+        require!(self.tree.nodes, |node| is_plane(node.plane) & holds(faces, node.faces));
+        require!(self.tree.node_bounds has nodes.len());
+        require!(self.tree.leaves, |leaf| may_have(cells, leaf.cell.0) & holds(leaf_faces, leaf.faces));
+        require!(self.tree.leaf_faces, |face| has(faces, face.0));
+        require!(self.tree.cells, |cell| holds(leaves, cell.leaves));
+        require!(self.tree.portals, |&Portal { plane, cells: [front, back], points }| {
+            is_plane(plane)
+                & has(cells, front.0)
+                & has(cells, back.0)
+                & holds(portal_points, points)
+                & (points.count > 2)
+        });
+        require!(self.tree.portal_points, |&point| is_near(point));
+        require!(self.tree.faces, |face| {
+            is_plane(face.plane)
+                & holds(corners, face.corners)
+                & (face.corners.count > 2)
+                & has(surfaces, face.surface.0)
+                & (self.stripped | has(sides, face.side.0))
+        });
+        require!(self.tree.corners, |corner| has(vertices, corner.0));
+        require!(self.tree.vertices, |&vertex| is_near(vertex));
+        require!(self.tree.leak_path, |point| point.is_finite());
+        Ok(())
+    }
+
+    /// Every node must have one parent, which comes before it.
+    fn check_nodes(&self) -> Checked {
+        let Tree { models, nodes, leaves, .. } = &self.tree;
+        // The spare slot takes what is not a node, so that the loop needs no branch.
+        let mut taken = vec![false; nodes.len() + 1];
+        let mut adopt = |child: Child, lowest: usize| {
+            let (node, leaf) = (child.0 as usize, child.0 ^ Child::from(LeafId(0)).0);
+            let was_taken = std::mem::replace(&mut taken[node.min(nodes.len())], true);
+            has(leaves, leaf) | (node >= lowest) & (node < nodes.len()) & !was_taken
+        };
+        if !models.iter().all(|model| adopt(model.root, 0)) {
+            return Err(OpenError::damaged(section_name!(tree.models), "has a root that is shared or out of range"));
+        }
+        let is_tree = nodes.iter().enumerate().fold(true, |so_far, (index, node)| {
+            so_far & adopt(node.children[0], index + 1) & adopt(node.children[1], index + 1)
+        });
+        if is_tree { Ok(()) } else { Err(OpenError::damaged(section_name!(tree.nodes), "is not a tree")) }
+    }
+
+    fn check_mesh(&self) -> Checked {
+        let Mesh { vertices, indices, pieces, .. } = &self.mesh;
+        let Tree { models, faces, .. } = &self.tree;
+        if self.mesh == Mesh::default() {
+            return Ok(());
+        }
+        require!(self.mesh.indices, |&index| has(vertices, index));
+        require!(self.mesh.pieces, |piece| {
+            holds(indices, piece.indices)
+                & piece.indices.count.is_multiple_of(3)
+                & has(&self.scene.materials, piece.material.0)
+                & has(faces, piece.face.0)
+        });
+        require!(self.mesh.model_pieces has models.len());
+        require!(self.mesh.model_pieces, |&run| holds(pieces, run));
+        require!(self.mesh.face_pieces has faces.len());
+        require!(self.mesh.face_pieces, |piece| has(pieces, piece.0));
+        Ok(())
+    }
+
+    fn check_collision(&self) -> Checked {
+        let Collision { nodes, solids, planes, points, .. } = &self.collision;
+        if self.collision == Collision::default() {
+            return Ok(());
+        }
+        require!(self.collision.roots has self.tree.models.len());
+        require!(self.collision.roots, |&root| has(nodes, root));
+        require!(self.collision.solids, |solid| {
+            holds(planes, solid.planes)
+                & (solid.side_groups <= solid.planes.count)
+                & holds(points, solid.points)
+                & (self.stripped | has(&self.scene.brushes, solid.brush.0))
+        });
+        require!(self.collision.nodes, |node| {
+            let exists = |child: u32| has(nodes, child) | has(solids, child ^ BoxNode::SOLID);
+            (0..LANES)
+                .fold(true, |so_far, lane| so_far & (node.contents[lane].is_empty() | exists(node.children[lane])))
+        });
+
+        let mut depths = vec![0; nodes.len()];
+        for (index, node) in nodes.iter().enumerate() {
+            let is_node = |lane: &usize| !node.contents[*lane].is_empty() & has(nodes, node.children[*lane]);
+            for child in (0..LANES).filter(is_node).map(|lane| node.children[lane] as usize) {
+                if child <= index || depths[child] != 0 || depths[index] + 1 == BOX_DEPTH_LIMIT {
+                    return Err(OpenError::damaged(section_name!(collision.nodes), "is not a tree, or is too deep"));
+                }
+                depths[child] = depths[index] + 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_areas(&self) -> Checked {
+        let Areas { areas, neighbours, .. } = &self.areas;
+        require!(self.areas.areas, |area| {
+            may_have(&self.scene.entities, area.portal.0) & holds(neighbours, area.neighbours)
+        });
+        require!(self.areas.neighbours, |area| has(areas, area.0));
+        require!(self.areas.cell_areas has if areas.is_empty() { 0 } else { self.tree.cells.len() });
+        require!(self.areas.cell_areas, |area| has(areas, area.0));
+        Ok(())
+    }
+}
