@@ -1,6 +1,6 @@
 //! A whole level, and the list of its sections.
 
-use crate::{Areas, Collision, Mesh, OpenError, Scene, Table, Tree};
+use crate::{Areas, Collision, Mesh, OpenError, Scene, Table, Tree, Visibility};
 use bytemuck::Pod;
 
 /// Everything in a `.cull` file. The tables of a stage that has not run are empty.
@@ -14,6 +14,8 @@ pub struct Level<'a> {
     pub scene: Scene<'a>,
     /// Leaves, cells, portals and faces.
     pub tree: Tree<'a>,
+    /// What each cell may see.
+    pub visibility: Visibility<'a>,
     /// The faces as triangles.
     pub mesh: Mesh<'a>,
     /// What rays and sweeps are tested against.
@@ -139,6 +141,11 @@ sections! {
         neighbours: ToPlay,
         cell_areas: ToPlay,
     }
+    visibility {
+        rows: ToPlay,
+        blocks: ToPlay,
+        words: ToPlay,
+    }
 }
 
 impl Level<'_> {
@@ -155,6 +162,7 @@ impl Default for Level<'_> {
             stripped: false,
             scene: Scene::default(),
             tree: Tree::default(),
+            visibility: Visibility::default(),
             mesh: Mesh::default(),
             collision: Collision::default(),
             areas: Areas::default(),

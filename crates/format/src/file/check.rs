@@ -71,7 +71,9 @@ impl Level<'_> {
         self.check_nodes()?;
         self.check_mesh()?;
         self.check_collision()?;
-        self.check_areas()
+        self.check_areas()?;
+        let fits = self.visibility.check(self.tree.cells.len());
+        fits.map_err(|problem| OpenError::damaged("visibility", format!("is unusable, as {problem}")))
     }
 
     fn check_scene(&self) -> Checked {

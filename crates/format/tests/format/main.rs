@@ -1,0 +1,3 @@
+//! The container, through its public interface.
+
+mod container;
