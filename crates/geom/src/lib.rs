@@ -9,9 +9,13 @@
 //! assert_eq!(polygon::area(&half), 0.5);
 //! ```
 
+pub mod bevel;
 mod bounds;
+mod box_tree;
+pub mod exact;
 mod plane;
 pub mod polygon;
 
 pub use bounds::{Aabb, Sphere};
+pub use box_tree::BoxTree;
 pub use plane::{DPlane, Plane};
