@@ -1,0 +1,86 @@
+//! Watertightness: an edge of an opaque face is also an edge of its neighbour, with the same two vertices.
+
+use super::boxes::Boxes;
+use super::report::{Check, Sampler, Verdict};
+use super::subject::{Solid, Subject, bounds, distance_to_segment};
+use super::{NEAR, SHIFT};
+use glam::DVec3;
+use portcullis_format::stage::Error;
+use portcullis_format::{BrushFlags, Contents, ModelId, SurfaceFlags};
+use portcullis_geom::polygon;
+use rayon::prelude::*;
+
+/// One face's use of an edge.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Edge {
+    /// Edges meet only within one model, and among faces that are all opaque or all see-through.
+    sheet: (ModelId, bool),
+    /// The lower vertex, and the higher.
+    vertices: [u32; 2],
+    /// Whether the face runs from the higher to the lower.
+    is_reversed: bool,
+}
+
+/// Every edge is matched by one that runs the other way, unless the source leaves the mesh open there.
+pub fn edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
+    let all = all_edges(subject);
+    let unmatched: Vec<_> =
+        all.chunk_by(|a, b| (a.sheet, a.vertices) == (b.sheet, b.vertices)).filter_map(surplus).collect();
+    let ends = |edge: Edge| {
+        let [low, high] = edge.vertices.map(|vertex| subject.tree.vertices[vertex as usize].as_dvec3());
+        if edge.is_reversed { [high, low] } else { [low, high] }
+    };
+    let lookup = Boxes::new(unmatched.iter().map(|&edge| bounds(ends(edge))).enumerate());
+
+    let check = sampler.check("edges", unmatched.len(), |number, _| {
+        let edge = unmatched[number];
+        let ((model, is_opaque), [from, to]) = (edge.sheet, ends(edge));
+        let middle = from.midpoint(to);
+        let runs_back_beside = |other: Edge| {
+            let [a, b] = ends(other);
+            let is_opposite = (b - a).normalize_or_zero().dot((to - from).normalize_or_zero()) < -0.9999;
+            other.sheet == edge.sheet && is_opposite && distance_to_segment(middle, a, b) < NEAR / 4.0
+        };
+        if from.distance(to) > SHIFT && lookup.at(middle).any(|other| runs_back_beside(unmatched[other])) {
+            Verdict::wrong(middle, format!("faces meet from {from:.3} to {to:.3} without sharing an edge"), None)
+        } else if is_opaque && !subject.solids_at(model, middle, SHIFT).any(|solid| may_open_mesh(solid, middle)) {
+            Verdict::wrong(middle, format!("the mesh is open from {from:.3} to {to:.3}"), None)
+        } else {
+            Verdict::Right
+        }
+    })?;
+    Ok(Check { samples: all.len(), ..check })
+}
+
+/// Every face's edges, sorted.
+fn all_edges(subject: &Subject) -> Vec<Edge> {
+    let (scene, tree) = (subject.scene, subject.tree);
+    let mut is_opaque = vec![false; scene.sides.len()];
+    for brush in scene.brushes.iter().filter(|brush| brush.contents.intersects(Contents::OPAQUE)) {
+        is_opaque[brush.sides.range()].fill(true);
+    }
+    let mut edges = Vec::with_capacity(tree.corners.len());
+    for (id, model) in tree.models.iter().enumerate() {
+        for face in model.faces.of(&tree.faces) {
+            let sheet = (ModelId::new(id), is_opaque[face.side.index()]);
+            let edge = |(a, b): (u32, u32)| Edge { sheet, vertices: [a.min(b), a.max(b)], is_reversed: a > b };
+            edges.extend(polygon::edges(face.corners.of(&tree.corners)).map(|(a, b)| edge((a.0, b.0))));
+        }
+    }
+    edges.par_sort_unstable();
+    edges
+}
+
+/// Of all the uses of one edge, one that has no partner running the other way.
+fn surplus(uses: &[Edge]) -> Option<Edge> {
+    let reversed = uses.iter().filter(|edge| edge.is_reversed).count();
+    (reversed * 2 != uses.len()).then(|| Edge { is_reversed: reversed * 2 > uses.len(), ..uses[0] })
+}
+
+/// Whether `solid` is a reason for faces to end at `point`: it is not drawn there, or stands on faces left whole.
+fn may_open_mesh(solid: &Solid, point: DVec3) -> bool {
+    let mut touching = solid.flanks.iter().filter(|flank| flank.plane.distance_to(point).abs() <= SHIFT);
+    solid.brush.contents.intersects(Contents::OPAQUE)
+        && (solid.brush.flags.contains(BrushFlags::DETAIL_WALL)
+            || touching.any(|flank| flank.surface.flags.contains(SurfaceFlags::NO_DRAW)))
+}
