@@ -1,1 +1,79 @@
 //! Reads level sources into one scene description.
+//!
+//! Every dialect of `.map` ends here: later stages see contents and flags, never a texture's or a class's name.
+//!
+//! ```
+//! use portcullis_format::Contents;
+//!
+//! let source = br#"{
+//! "classname" "worldspawn"
+//! {
+//! ( 0 0 0 ) ( 0 1 0 ) ( 0 0 1 ) *water 0 0 0 1 1
+//! ( 0 0 0 ) ( 0 0 1 ) ( 1 0 0 ) *water 0 0 0 1 1
+//! ( 0 0 0 ) ( 1 0 0 ) ( 0 1 0 ) *water 0 0 0 1 1
+//! ( 64 0 0 ) ( 0 0 64 ) ( 0 64 0 ) *water 0 0 0 1 1
+//! }
+//! }"#;
+//! let scene = portcullis_parse::parse_bytes(source)?.value;
+//! assert_eq!(scene.brushes[0].contents, Contents::WATER);
+//! # Ok::<(), portcullis_format::stage::Error>(())
+//! ```
+
+mod assemble;
+mod conventions;
+mod external;
+mod files;
+mod game;
+mod layers;
+mod map;
+mod projection;
+mod regions;
+mod syntax;
+mod textures;
+
+pub use files::{Disk, Files, Memory, Reader};
+pub use game::Game;
+
+use map::Map;
+use portcullis_format::Scene;
+use portcullis_format::stage::{Built, Error, Progress, Silent};
+use std::path::{Path, PathBuf};
+use textures::Library;
+
+/// How to read a source.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Folders to search for WADs, images and the palette, before the map's own.
+    pub assets: Vec<PathBuf>,
+    /// Whose conventions the map follows; `None` works it out from the map.
+    pub game: Option<Game>,
+    /// Liquids block sight, for engines that draw them opaque.
+    pub opaque_liquids: bool,
+}
+
+/// Reads the map at `path`, the maps that it includes and the textures that they name, all through `files`.
+pub fn parse(
+    path: &Path,
+    files: &dyn Files,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Built<Scene<'static>>, Error> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let name = Path::new(path.file_name().unwrap_or(path.as_os_str()));
+
+    let mut map = Map::default();
+    let mut document = syntax::read(&mut map, files, folder, name, progress)?;
+    layers::drop_omitted(&map, &mut document.entities);
+    external::include(&mut map, &mut document.entities, files, folder, name, progress)?;
+    regions::crop(&mut map, &mut document.entities);
+    let game = options.game.unwrap_or_else(|| Game::detect(&map, &document));
+    let library = Library::load(&mut map, &document.entities, files, path, &options.assets);
+    progress.checkpoint()?;
+    Ok(assemble::scene(map, document.entities, library, game, options))
+}
+
+/// Reads a map that stands alone: it is called `level.map`, and its textures are placeholders.
+pub fn parse_bytes(source: &[u8]) -> Result<Built<Scene<'static>>, Error> {
+    let files = Memory::default().with("level.map", source);
+    parse(Path::new("level.map"), &files, &Options::default(), &Silent)
+}

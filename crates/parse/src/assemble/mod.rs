@@ -1,0 +1,169 @@
+//! Gives the map its meaning and lays it out as a scene.
+
+mod brushes;
+mod keys;
+mod role;
+
+use crate::conventions::{Fill, Meaning};
+use crate::map::{self, Map, starts_with};
+use crate::textures::Library;
+use crate::{Game, Options};
+use glam::DVec3;
+use portcullis_format::stage::Built;
+use portcullis_format::{
+    Brush, ControlPoint, Entity, EntityFlags, EntityId, ModelId, Occupant, Patch, Property, Run, Scene, Side, Surface,
+    SurfaceId,
+};
+use role::Role;
+use rustc_hash::FxHashMap;
+
+struct Assembly {
+    map: Map,
+    library: Library,
+    game: Game,
+    /// One for each of the map's paints.
+    meanings: Vec<Meaning>,
+    /// Each with its entity's `_chop_order`.
+    brushes: Vec<(i64, Brush)>,
+    sides: Vec<Side>,
+    patches: Vec<Patch>,
+    control_points: Vec<ControlPoint>,
+    surfaces: Vec<Surface>,
+    surface_ids: FxHashMap<[u32; size_of::<Surface>() / 4], SurfaceId>,
+}
+
+pub fn scene(
+    map: Map,
+    mut sources: Vec<map::Entity>,
+    library: Library,
+    game: Game,
+    options: &Options,
+) -> Built<Scene<'static>> {
+    let mut assembly = Assembly::new(map, library, game);
+    let lit_liquids = assembly.map.switch(&sources[0], "_litwater").unwrap_or(true);
+    let targets = keys::rotation_centres(&assembly.map, &sources);
+    let mut lighting = keys::Lighting::default();
+    let (mut text, mut properties, mut entities, mut occupants) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut models = 1;
+
+    for (index, source) in sources.iter_mut().enumerate() {
+        let id = EntityId::new(index);
+        let mut role = Role::of(&assembly.map, source, id, ModelId(models), game);
+        let mut model = if index == 0 { ModelId::WORLD } else { ModelId::NONE };
+        if index == 0 || source.has_geometry() {
+            role.keys = lighting.first_like(&assembly.map, source, id);
+            role.lit_liquids = assembly.map.switch(source, "_litwater").unwrap_or(lit_liquids);
+            role.opaque_liquids |= options.opaque_liquids;
+            role.origin = assembly.take_origin(source, &role, &targets);
+            if assembly.add_geometry(source, &role) && role.model != ModelId::WORLD {
+                assembly.map.set(source, b"model", format!("*{models}").as_bytes());
+                model = role.model;
+                models += 1;
+            }
+        } else if !role.is_merged {
+            occupants.extend(
+                keys::standing_place(&mut assembly.map, source).map(|position| Occupant { position, entity: id }),
+            );
+        }
+        if game.has_quake_engine() && !role.is_merged {
+            keys::check_for_engine(&mut assembly.map, source);
+        }
+
+        let mut store = |bytes: &[u8]| Run::append(&mut text, bytes.iter().copied());
+        let kept = assembly.map.pairs(source).filter(|(key, _)| !key.starts_with(b"_tb_"));
+        let kept = kept.map(|(key, value)| Property { key: store(key), value: store(value) });
+        let flags = if role.is_merged { EntityFlags::MERGED } else { EntityFlags::empty() };
+        entities.push(Entity { properties: Run::append(&mut properties, kept), model, flags, source: source.source });
+    }
+
+    let Assembly { mut map, library, mut brushes, sides, patches, control_points, surfaces, .. } = assembly;
+    brushes.sort_by_key(|&(chop_order, brush)| (brush.model, chop_order));
+    let files = map.files.iter().map(|name| Run::append(&mut text, name.bytes())).collect();
+    let textures = library.finish(&mut text, &mut map.diagnostics);
+    let scene = Scene {
+        text: text.into(),
+        files,
+        entities: entities.into(),
+        properties: properties.into(),
+        occupants: occupants.into(),
+        brushes: brushes.into_iter().map(|(_, brush)| brush).collect(),
+        sides: sides.into(),
+        patches: patches.into(),
+        control_points: control_points.into(),
+        surfaces: surfaces.into(),
+        ..textures
+    };
+    Built { value: scene, diagnostics: map.diagnostics }
+}
+
+impl Assembly {
+    fn new(map: Map, library: Library, game: Game) -> Self {
+        let named: Vec<_> = map.textures.iter().map(|name| Meaning::of_name(game, name)).collect();
+        let meaning = |paint: &map::Paint| {
+            let written = paint.tail.filter(|&tail| tail != map::Tail::default());
+            named[paint.texture].with_flags(game, written.unwrap_or(library.flags(paint.texture)))
+        };
+        Self {
+            meanings: map.paints.iter().map(meaning).collect(),
+            sides: Vec::with_capacity(map.sides.len()),
+            map,
+            library,
+            game,
+            brushes: Vec::new(),
+            patches: Vec::new(),
+            control_points: Vec::new(),
+            surfaces: Vec::new(),
+            surface_ids: FxHashMap::default(),
+        }
+    }
+
+    /// Where a model's coordinates start, which also goes into its `origin` key.
+    fn take_origin(&mut self, entity: &mut map::Entity, role: &Role, targets: &FxHashMap<Vec<u8>, DVec3>) -> DVec3 {
+        if role.model == ModelId::WORLD {
+            return DVec3::ZERO;
+        }
+        let markers = entity.brushes.iter().filter(|brush| self.fill(brush).0 == Fill::Origin);
+        let centres: Vec<_> = markers.map(|brush| self.map.bounds(brush)).filter(|bounds| !bounds.is_empty()).collect();
+        if centres.len() > 1 {
+            self.map.warn(
+                entity.source,
+                "this entity has several origin brushes; the first counts",
+                "delete the others",
+            );
+        }
+        let origin = if let Some(bounds) = centres.first() {
+            bounds.centre()
+        } else if starts_with(self.map.class(entity), "rotate_") {
+            let Some(origin) = self.map.value(entity, "target").and_then(|name| targets.get(name)) else {
+                let remedy = "add an origin brush, or set `target` to an `info_rotate`";
+                self.map.warn(entity.source, "this rotating entity has no centre", remedy);
+                return DVec3::ZERO;
+            };
+            origin.as_vec3()
+        } else {
+            // Quake adds a typed origin to where the brushes are; its successors leave the brushes in place.
+            return self.map.origin(entity).filter(|_| !self.game.has_quake_engine()).unwrap_or_default();
+        } + 0.0;
+        self.map.set(entity, b"origin", format!("{} {} {}", origin.x, origin.y, origin.z).as_bytes());
+        origin.as_dvec3()
+    }
+
+    /// Whether anything went into the entity's own model.
+    fn add_geometry(&mut self, entity: &map::Entity, role: &Role) -> bool {
+        let first = self.brushes.len();
+        entity.brushes.iter().for_each(|brush| self.add_brush(brush, role));
+        for patch in &entity.patches {
+            let meaning = Meaning::of_name(self.game, &self.map.textures[patch.texture]);
+            let moved =
+                |point: &ControlPoint| ControlPoint { position: point.position - role.origin.as_vec3(), ..*point };
+            self.patches.push(Patch {
+                control_points: Run::append(&mut self.control_points, patch.points.iter().map(moved)),
+                width: patch.width,
+                material: self.library.material(patch.texture, meaning.material, meaning.surface),
+                model: role.model,
+                source: patch.source,
+            });
+        }
+        !entity.patches.is_empty() || self.brushes[first..].iter().any(|(_, brush)| brush.model == role.model)
+    }
+}

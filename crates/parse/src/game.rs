@@ -1,0 +1,63 @@
+//! Which game a map was made for. The same names and flags mean different things in each.
+
+use crate::map::{Document, Map, starts_with};
+use crate::projection::Projection;
+
+/// A family of conventions for texture names and side flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Game {
+    /// Quake and its kin. Names decide; flags after a side are ignored.
+    Quake,
+    /// As Quake, with `!` liquids and Half-Life's tool textures.
+    HalfLife,
+    /// Content and surface flags decide, from the side or else from its texture.
+    Quake2,
+    /// `common/` shaders and the detail flag decide.
+    Quake3,
+}
+
+impl Game {
+    pub(crate) fn detect(map: &Map, document: &Document) -> Self {
+        let header = |key: &str| document.header.lines().find_map(|line| Some(line.strip_prefix(key)?.trim()));
+        match (header("// Game:"), header("// Format:").unwrap_or_default()) {
+            (Some("Quake" | "Hexen 2"), _) => return Self::Quake,
+            (Some("Half-Life"), _) => return Self::HalfLife,
+            (Some("Quake 3"), _) => return Self::Quake3,
+            (_, format) if format.starts_with("Quake3") => return Self::Quake3,
+            (_, format) if format.starts_with("Quake2") => return Self::Quake2,
+            _ => {}
+        }
+
+        let world = &document.entities[0];
+        let value = |key| String::from_utf8_lossy(map.value(world, key).unwrap_or_default()).to_lowercase();
+        let any_texture = |test: &dyn Fn(&[u8]) -> bool| map.textures.iter().any(|name| test(name));
+        let wads = value("wad") + &value("_wad");
+        let in_folders = map.textures.iter().filter(|name| name.contains(&b'/')).count() * 2 > map.textures.len();
+        let in_quake2_unit = |name: &[u8]| matches!(name, [b'e', b'1'..=b'3', b'u', b'1'..=b'4', b'/', ..]);
+        let tails = map.paints.iter().filter(|paint| paint.tail.is_some()).count();
+
+        if any_texture(&in_quake2_unit) {
+            Self::Quake2
+        } else if any_texture(&|name| starts_with(name, "common/"))
+            || document.entities.iter().any(|entity| !entity.patches.is_empty())
+        {
+            Self::Quake3
+        } else if wads.is_empty() && in_folders && tails > 0 {
+            // Radiant writes every Quake 3 side's flags, and only those Quake 2 flags that differ from the texture's.
+            let has_primitives = map.paints.iter().any(|paint| matches!(paint.projection, Projection::Primitive(_)));
+            if has_primitives || tails == map.paints.len() { Self::Quake3 } else { Self::Quake2 }
+        } else if ["halflife", "half-life"].iter().any(|name| wads.contains(name) || value("_generator").contains(name))
+            || map.value(world, "MaxRange").is_some()
+            || any_texture(&|name| starts_with(name, "aaatrigger"))
+        {
+            Self::HalfLife
+        } else {
+            Self::Quake
+        }
+    }
+
+    /// Whether its engine is Quake's, with that engine's limits on entities.
+    pub(crate) fn has_quake_engine(self) -> bool {
+        matches!(self, Self::Quake | Self::HalfLife)
+    }
+}

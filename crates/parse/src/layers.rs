@@ -1,0 +1,40 @@
+//! TrenchBroom's layers: what its export step would leave out.
+
+use crate::map::{Entity, Map};
+use rustc_hash::FxHashMap;
+
+/// Removes all that is in a layer marked "omit from export", however deep in groups, and what `_omitbrushes` names.
+pub fn drop_omitted(map: &Map, entities: &mut Vec<Entity>) {
+    let is_marked = |entity: &Entity| map.switch(entity, "_tb_layer_omit_from_export") == Some(true);
+    let is_layer = |entity: &Entity| map.value(entity, "_tb_type") == Some(b"_tb_layer");
+    let mut omitted = vec![false; entities.len()];
+    let mut pending: Vec<_> = (0..entities.len()).filter(|&index| is_marked(&entities[index])).collect();
+
+    if !pending.is_empty() {
+        let ids: FxHashMap<_, _> = entities
+            .iter()
+            .enumerate()
+            .filter_map(|(index, entity)| Some((map.value(entity, "_tb_id")?, index)))
+            .collect();
+        // The world stands for the default layer, which holds whatever names no other.
+        let mut members = vec![Vec::new(); entities.len()];
+        for (index, entity) in entities.iter().enumerate().skip(1).filter(|(_, entity)| !is_layer(entity)) {
+            let parent = ["_tb_group", "_tb_layer"].iter().find_map(|key| ids.get(map.value(entity, key)?));
+            members[parent.copied().unwrap_or(0)].push(index);
+        }
+        while let Some(index) = pending.pop() {
+            omitted[index] = true;
+            pending.append(&mut members[index]);
+        }
+    }
+
+    for (entity, &omitted) in entities.iter_mut().zip(&omitted) {
+        if omitted || map.switch(entity, "_omitbrushes") == Some(true) {
+            entity.brushes.clear();
+            entity.patches.clear();
+        }
+    }
+    omitted[0] = false;
+    let mut omitted = omitted.into_iter();
+    entities.retain(|_| omitted.next() == Some(false));
+}

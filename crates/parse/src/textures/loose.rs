@@ -1,0 +1,50 @@
+//! Textures that are files of their own.
+
+use super::picture::{Colours, Picture, SIZE_LIMIT, level_size, words};
+use crate::map::Tail;
+use glam::UVec2;
+use image::{ImageFormat, ImageReader, Limits};
+use std::io::{self, Cursor};
+use std::path::Path;
+
+/// In order of preference. A `.wal` goes first because it holds flags, and sets the size that sides are aligned to.
+pub const EXTENSIONS: [&str; 5] = ["wal", "png", "tga", "jpg", "jpeg"];
+
+pub fn decode(path: &Path, bytes: &[u8]) -> io::Result<Picture> {
+    let Ok(format) = ImageFormat::from_path(path) else { return decode_wal(bytes) };
+    let mut limits = Limits::default();
+    (limits.max_image_width, limits.max_image_height) = (Some(SIZE_LIMIT), Some(SIZE_LIMIT));
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format).with_guessed_format()?;
+    reader.limits(limits);
+    let image = reader.decode().map_err(io::Error::other)?.into_rgba8();
+    let size = UVec2::from(image.dimensions());
+    if size.min_element() == 0 {
+        return Err(io::Error::other("it has no pixels"));
+    }
+    let levels = size.max_element().ilog2() + 1;
+    let (mut pixels, mut start) = (image.into_raw(), 0);
+    for level in 0..levels - 1 {
+        let smaller = halved(pixels[start..].as_chunks().0, level_size(size, level));
+        start = pixels.len();
+        pixels.extend(smaller.as_flattened());
+    }
+    Ok(Picture { size, levels, colours: Colours::Direct, pixels, flags: None })
+}
+
+/// The next mip level: each texel is the mean of four.
+fn halved(texels: &[[u8; 4]], size: UVec2) -> Vec<[u8; 4]> {
+    let half = level_size(size, 1);
+    let texel = |x: u32, y: u32| texels[(y.min(size.y - 1) * size.x + x.min(size.x - 1)) as usize];
+    let mean = |x, y| {
+        let four = [texel(x, y), texel(x + 1, y), texel(x, y + 1), texel(x + 1, y + 1)];
+        std::array::from_fn(|channel| ((four.iter().map(|texel| u16::from(texel[channel])).sum::<u16>() + 2) / 4) as u8)
+    };
+    (0..half.y).flat_map(|y| (0..half.x).map(move |x| mean(2 * x, 2 * y))).collect()
+}
+
+/// Quake 2's format: a name, the levels' sizes and offsets, the next frame's name, then flags.
+fn decode_wal(bytes: &[u8]) -> io::Result<Picture> {
+    let (picture, _) = Picture::from_quake_levels(bytes, 32)?;
+    let [surface, contents] = words(bytes, 88)?;
+    Ok(Picture { flags: Some(Tail { contents, surface }), ..picture })
+}

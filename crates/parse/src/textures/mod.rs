@@ -1,0 +1,199 @@
+//! Finds the picture for each texture name, and makes materials of those that are used.
+
+mod loose;
+mod palette;
+mod picture;
+mod search;
+mod wad;
+
+use crate::Files;
+use crate::map::{Entity, Map, Tail, base_name};
+use glam::DVec2;
+use picture::{Colours, Picture};
+use portcullis_format::stage::Diagnostic;
+use portcullis_format::{
+    Image, ImageId, Material, MaterialFlags, MaterialId, Palette, PaletteId, Run, Scene, SurfaceFlags,
+};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use search::Search;
+use std::path::{Path, PathBuf};
+
+#[derive(Default)]
+struct Texture {
+    /// As spelt where it was found.
+    name: Vec<u8>,
+    picture: Option<Picture>,
+    /// The texture that stands for it: itself, unless an earlier name led to the same picture.
+    same_as: usize,
+    /// Every frame of its animation, itself included: `+0` to `+9`, then `+a` to `+j`.
+    frames: Vec<usize>,
+    materials: Vec<(MaterialFlags, MaterialId)>,
+    is_drawn: bool,
+}
+
+/// The pictures of a map's textures, indexed as [`Map::textures`] is.
+pub struct Library {
+    textures: Vec<Texture>,
+    /// Each material's texture and flags.
+    materials: Vec<(usize, MaterialFlags)>,
+    palette: Palette,
+    /// Where missing textures were looked for.
+    searched: String,
+}
+
+/// The characters that follow `+` in the two sequences of an animation.
+const SEQUENCES: [&[u8]; 2] = [b"0123456789", b"abcdefghij"];
+
+/// For a frame of an animation: where in its name the frame's character is, its sequence, and its place in that.
+fn frame_of(name: &[u8]) -> Option<(usize, usize, usize)> {
+    let base = base_name(name);
+    let [b'+', frame, ..] = base else { return None };
+    let place = |sequence: usize| SEQUENCES[sequence].iter().position(|known| known.eq_ignore_ascii_case(frame));
+    (0..2).find_map(|sequence| Some((name.len() - base.len() + 1, sequence, place(sequence)?)))
+}
+
+impl Library {
+    /// Reads the pictures that `entities` use, and no others.
+    pub fn load(map: &mut Map, entities: &[Entity], files: &dyn Files, path: &Path, assets: &[PathBuf]) -> Self {
+        let mut search = Search::new(map, &entities[0], files, path, assets);
+        let mut is_used = vec![false; map.textures.len()];
+        for entity in entities {
+            let sides = entity.brushes.iter().flat_map(|brush| brush.sides.of(&map.sides));
+            let patches = entity.patches.iter().map(|patch| patch.texture);
+            sides.map(|side| map.paint(side).texture).chain(patches).for_each(|texture| is_used[texture] = true);
+        }
+        let mut wanted: Vec<_> = (0..is_used.len()).filter(|&texture| is_used[texture]).collect();
+        let animations: Vec<_> = wanted.iter().map(|&texture| frames(map, &mut search, texture)).collect();
+        wanted.extend(animations.iter().flatten());
+        wanted.sort_unstable();
+        wanted.dedup();
+
+        let untouched =
+            |(same_as, name): (usize, &Vec<u8>)| Texture { name: name.clone(), same_as, ..Texture::default() };
+        let mut textures: Vec<_> = map.textures.iter().enumerate().map(untouched).collect();
+        for frames in &animations {
+            frames.iter().for_each(|&frame| textures[frame].frames.extend(frames));
+        }
+        let sources: Vec<_> =
+            wanted.iter().filter_map(|&index| Some((index, search.locate(&map.textures[index])?))).collect();
+        let pictures: Vec<_> = sources.par_iter().map(|(_, source)| source.read(files)).collect();
+        let mut first_with_name = FxHashMap::default();
+        for ((index, source), picture) in sources.into_iter().zip(pictures) {
+            let texture = &mut textures[index];
+            texture.name = source.name;
+            texture.same_as = *first_with_name.entry(texture.name.clone()).or_insert(index);
+            texture.picture = picture.map_err(|warning| map.diagnostics.push(*warning)).ok();
+        }
+        let is_quake2 = textures.iter().flat_map(|texture| &texture.picture).any(|picture| picture.flags.is_some());
+        let palette = search.palette(is_quake2).unwrap_or(palette::QUAKE);
+        Self { textures, materials: Vec::new(), palette, searched: search.describe() }
+    }
+
+    /// The Quake 2 flags stored with the picture.
+    pub fn flags(&self, texture: usize) -> Tail {
+        self.textures[texture].picture.as_ref().and_then(|picture| picture.flags).unwrap_or_default()
+    }
+
+    /// In texels.
+    pub fn size(&self, texture: usize) -> DVec2 {
+        self.textures[texture].picture.as_ref().map_or(picture::PLACEHOLDER_SIZE, |picture| picture.size).as_dvec2()
+    }
+
+    /// The material that shows `texture` in the manner of `flags`, for a surface with the flags `surface`.
+    pub fn material(&mut self, texture: usize, flags: MaterialFlags, surface: SurfaceFlags) -> MaterialId {
+        let index = self.textures[texture].same_as;
+        let texture = &mut self.textures[index];
+        texture.is_drawn |= !surface.contains(SurfaceFlags::NO_DRAW);
+        if let Some(&(_, known)) = texture.materials.iter().find(|(known, _)| *known == flags) {
+            return known;
+        }
+        let id = MaterialId::new(self.materials.len());
+        texture.materials.push((flags, id));
+        self.materials.push((index, flags));
+        for frame in texture.frames.clone() {
+            self.material(frame, flags, SurfaceFlags::NO_DRAW);
+        }
+        id
+    }
+
+    fn next_frame(&self, index: usize, flags: MaterialFlags) -> Option<MaterialId> {
+        let (_, sequence, place) = frame_of(&self.textures[index].name)?;
+        let steps_ahead = |frame: &Texture| {
+            let (_, its_sequence, its_place) = frame_of(&frame.name)?;
+            (its_sequence == sequence && its_place != place).then_some((its_place + 10 - place) % 10)
+        };
+        let frames = self.textures[index].frames.iter().map(|&frame| &self.textures[self.textures[frame].same_as]);
+        let (_, next) =
+            frames.filter_map(|frame| Some((steps_ahead(frame)?, frame))).min_by_key(|&(steps, _)| steps)?;
+        next.materials.iter().find(|(known, _)| *known == flags).map(|&(_, id)| id)
+    }
+
+    /// A scene that holds only the materials and their pictures, with their names added to `text`.
+    pub fn finish(self, text: &mut Vec<u8>, diagnostics: &mut Vec<Diagnostic>) -> Scene<'static> {
+        let stored =
+            self.textures.iter().flat_map(|texture| &texture.picture).map(|picture| picture.pixels.len()).sum();
+        let (mut materials, mut images, mut pixels) = (Vec::new(), Vec::new(), Vec::with_capacity(stored));
+        let mut palettes = vec![self.palette];
+        let mut image_ids = FxHashMap::default();
+        for &(index, flags) in &self.materials {
+            let texture = &self.textures[index];
+            let image = *image_ids.entry(index).or_insert_with(|| {
+                let placeholder = texture.picture.is_none().then(|| Picture::placeholder(&texture.name, flags));
+                let picture = texture.picture.iter().chain(&placeholder).next().expect("one of the two exists");
+                let palette = match &picture.colours {
+                    Colours::Direct => PaletteId::NONE,
+                    Colours::Game => PaletteId(0),
+                    Colours::Own(own) => {
+                        palettes.push(**own);
+                        PaletteId::new(palettes.len() - 1)
+                    }
+                };
+                let pixels = Run::append(&mut pixels, picture.pixels.iter().copied());
+                images.push(Image {
+                    width: picture.size.x,
+                    height: picture.size.y,
+                    levels: picture.levels,
+                    palette,
+                    pixels,
+                });
+                ImageId::new(images.len() - 1)
+            });
+            materials.push(Material {
+                name: Run::append(text, texture.name.iter().copied()),
+                image,
+                flags: if texture.picture.is_some() { flags } else { flags | MaterialFlags::MISSING },
+                next_frame: self.next_frame(index, flags).unwrap_or(MaterialId::NONE),
+            });
+        }
+        diagnostics.extend(self.report_missing());
+        let (materials, images, pixels, palettes) = (materials.into(), images.into(), pixels.into(), palettes.into());
+        Scene { materials, images, pixels, palettes, ..Scene::default() }
+    }
+
+    fn report_missing(&self) -> Option<Diagnostic> {
+        let missing = self.textures.iter().filter(|texture| texture.is_drawn && texture.picture.is_none());
+        let mut names: Vec<_> = missing.map(|texture| String::from_utf8_lossy(&texture.name)).collect();
+        names.sort_unstable();
+        let subject = match names.len() {
+            0 => return None,
+            1 => "1 texture is missing and gets a placeholder".into(),
+            count => format!("{count} textures are missing and get placeholders"),
+        };
+        let warning = Diagnostic::warning(format!("{subject}: {}", names.join(", ")));
+        Some(warning.remedy(format!("{}; name the folder that holds them with --assets", self.searched)))
+    }
+}
+
+/// The frames that go with `texture`: those that exist, and all before them, since engines refuse a gap.
+fn frames(map: &mut Map, search: &mut Search, texture: usize) -> Vec<usize> {
+    let name = map.textures[texture].clone();
+    let Some((at, ..)) = frame_of(&name) else { return Vec::new() };
+    let mut frames = Vec::new();
+    for sequence in SEQUENCES {
+        let names: Vec<_> = sequence.iter().map(|&frame| [&name[..at], &[frame], &name[at + 1..]].concat()).collect();
+        let last = names.iter().rposition(|frame| frame.eq_ignore_ascii_case(&name) || search.locate(frame).is_some());
+        frames.extend(names[..last.map_or(0, |last| last + 1)].iter().map(|frame| map.texture(frame)));
+    }
+    frames
+}

@@ -1,0 +1,95 @@
+//! A texture's texels, and the ones that stand in when it is missing.
+
+use crate::map::Tail;
+use glam::UVec2;
+use portcullis_format::{MaterialFlags, Palette};
+use std::io;
+
+/// No picture may be wider or higher than this many texels.
+pub const SIZE_LIMIT: u32 = 8192;
+/// How many mip levels Quake's own formats hold.
+pub const QUAKE_LEVELS: u32 = 4;
+pub const PLACEHOLDER_SIZE: UVec2 = UVec2::splat(64);
+
+pub enum Colours {
+    /// Red, green, blue and alpha.
+    Direct,
+    /// Indices into the game's palette.
+    Game,
+    /// Indices into this.
+    Own(Box<Palette>),
+}
+
+pub struct Picture {
+    pub size: UVec2,
+    pub levels: u32,
+    pub colours: Colours,
+    /// The levels one after another.
+    pub pixels: Vec<u8>,
+    /// What a Quake 2 texture says about the sides that it is on.
+    pub flags: Option<Tail>,
+}
+
+pub fn level_size(size: UVec2, level: u32) -> UVec2 {
+    (size >> level).max(UVec2::ONE)
+}
+
+pub fn damaged() -> io::Error {
+    io::Error::other("it is cut short or damaged")
+}
+
+/// `N` little-endian words from `offset` on.
+pub fn words<const N: usize>(bytes: &[u8], offset: usize) -> io::Result<[u32; N]> {
+    let (words, _) = bytes.get(offset..offset + 4 * N).ok_or_else(damaged)?.as_chunks();
+    Ok(std::array::from_fn(|index| u32::from_le_bytes(words[index])))
+}
+
+impl Picture {
+    /// Reads the width, height and four level offsets at `header`, as WADs and `.wal` files store them.
+    /// Also gives the bytes that follow the last level.
+    pub fn from_quake_levels(bytes: &[u8], header: usize) -> io::Result<(Self, &[u8])> {
+        let [width, height, offsets @ ..] = words::<6>(bytes, header)?;
+        let size = UVec2::new(width, height);
+        if size.min_element() == 0 || size.max_element() > SIZE_LIMIT || offsets[0] == 0 {
+            return Err(damaged());
+        }
+        // Sizes that do not halve evenly are rounded differently by different tools.
+        let levels = QUAKE_LEVELS.min((width | height).trailing_zeros() + 1);
+        let (mut pixels, mut rest) = (Vec::with_capacity(bytes.len()), bytes);
+        for (level, offset) in (0..QUAKE_LEVELS).zip(offsets) {
+            let length = (size >> level).element_product() as usize;
+            let texels;
+            (texels, rest) =
+                bytes.get(offset as usize..).and_then(|from| from.split_at_checked(length)).ok_or_else(damaged)?;
+            pixels.extend(if level < levels { texels } else { &[] });
+        }
+        Ok((Self { size, levels, colours: Colours::Game, pixels, flags: None }, rest))
+    }
+
+    /// A chequerboard whose colour follows from the name, so that a level with no textures can still be read.
+    pub fn placeholder(name: &[u8], flags: MaterialFlags) -> Self {
+        // Pairs of shades in Quake's palette.
+        const WALLS: [[u8; 2]; 8] =
+            [[6, 9], [26, 31], [41, 45], [117, 123], [135, 131], [151, 147], [167, 163], [182, 177]];
+        const SKY: [u8; 2] = [45, 47];
+        const HOLE: u8 = 255;
+        let hash = name.iter().fold(0usize, |hash, byte| (hash * 31 + usize::from(byte.to_ascii_lowercase())) % 1021);
+        let (size, mut shades) = if flags.contains(MaterialFlags::SKY) {
+            // Quake's engines take only this size, as two layers.
+            (UVec2::new(256, 128), SKY)
+        } else {
+            (PLACEHOLDER_SIZE, WALLS[hash % WALLS.len()])
+        };
+        if flags.contains(MaterialFlags::ALPHA_TESTED) {
+            shades[0] = HOLE;
+        }
+        let mut pixels = Vec::new();
+        for level in 0..QUAKE_LEVELS {
+            let (size, square) = (level_size(size, level), 4 - level);
+            for y in 0..size.y {
+                pixels.extend((0..size.x).map(|x| shades[((x ^ y) >> square & 1) as usize]));
+            }
+        }
+        Self { size, levels: QUAKE_LEVELS, colours: Colours::Game, pixels, flags: None }
+    }
+}

@@ -1,0 +1,148 @@
+//! Where textures are looked for: the map's WADs, then folders of images.
+
+use super::picture::Picture;
+use super::wad::{self, Lump};
+use super::{loose, palette};
+use crate::files::{self, Files, Finder, written_path};
+use crate::map::{Entity, Map, base_name, shown};
+use portcullis_format::Palette;
+use portcullis_format::stage::Diagnostic;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+
+/// The game's folder may be this many levels above the map's, as in `game/maps/src/episode`.
+const LEVELS_ABOVE: usize = 4;
+
+/// Where one texture is.
+pub struct Source {
+    /// As spelt there.
+    pub name: Vec<u8>,
+    path: PathBuf,
+    lump: Option<Lump>,
+}
+
+impl Source {
+    pub fn read(&self, files: &dyn Files) -> Result<Picture, Box<Diagnostic>> {
+        let picture = match self.lump {
+            Some(lump) => files.open(&self.path).and_then(|mut file| lump.read(&mut *file)),
+            None => files::read(files, &self.path).and_then(|bytes| loose::decode(&self.path, &bytes)),
+        };
+        picture.map_err(|error| {
+            let message =
+                format!("cannot read the texture {} from {}: {error}", shown(&self.name), self.path.display());
+            Box::new(Diagnostic::warning(message))
+        })
+    }
+}
+
+pub struct Search<'a> {
+    files: &'a dyn Files,
+    finder: Finder<'a>,
+    /// The asset folders, then the map's, then those above it.
+    roots: Vec<PathBuf>,
+    /// How many of `roots` are asset folders or the map's.
+    near: usize,
+    /// Found on first need.
+    image_folders: Option<Vec<PathBuf>>,
+    wads: Vec<PathBuf>,
+    absent_wads: Vec<String>,
+    /// By lower-case name, each with its index in `wads`.
+    lumps: FxHashMap<Vec<u8>, (usize, Lump)>,
+}
+
+impl<'a> Search<'a> {
+    /// Opens the WADs that `world` names, for the map at `path`.
+    pub fn new(map: &mut Map, world: &Entity, files: &'a dyn Files, path: &Path, assets: &[PathBuf]) -> Self {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let above = std::iter::successors(Some(folder.to_owned()), |folder| Some(folder.join("..")));
+        let mut search = Self {
+            files,
+            finder: Finder::new(files),
+            roots: assets.iter().cloned().chain(above.take(1 + LEVELS_ABOVE)).collect(),
+            near: assets.len() + 1,
+            image_folders: None,
+            wads: Vec::new(),
+            absent_wads: Vec::new(),
+            lumps: FxHashMap::default(),
+        };
+        let list = ["_wad", "wad"].iter().filter_map(|key| map.value(world, key)).find(|list| !list.is_empty());
+        let written = list.unwrap_or_default().split(|&byte| byte == b';').map(written_path);
+        let mut found = Vec::new();
+        for written in written.filter(|path| path.file_name().is_some()) {
+            match search.find_wad(&written) {
+                Some(path) => found.push(path),
+                None => search.absent_wads.push(written.display().to_string()),
+            }
+        }
+        if found.is_empty() {
+            let namesake = path.with_extension("wad");
+            found.extend(namesake.file_name().and_then(|name| search.finder.find_file(folder, name.as_ref())));
+        }
+        for path in found {
+            match files.open(&path).and_then(|mut file| wad::directory(&mut *file)) {
+                Ok(lumps) => search.add_wad(path, lumps),
+                Err(error) => {
+                    map.warn(world.source, format!("cannot read {}: {error}", path.display()), "replace the file")
+                }
+            }
+        }
+        search
+    }
+
+    /// Where two WADs hold a name, the later one counts.
+    fn add_wad(&mut self, path: PathBuf, lumps: Vec<Lump>) {
+        let index = self.wads.len();
+        self.lumps.extend(lumps.into_iter().map(|lump| (lump.name().to_ascii_lowercase(), (index, lump))));
+        self.wads.push(path);
+    }
+
+    /// Tries the path as written, then from the working folder, then ever shorter endings of it, since it may be
+    /// another machine's.
+    fn find_wad(&mut self, written: &Path) -> Option<PathBuf> {
+        let (near, far) = self.roots.split_at(self.near);
+        let working = PathBuf::new();
+        let mut as_written = near.iter().chain([&working]).chain(far);
+        as_written.find_map(|root| self.finder.find_file(root, written)).or_else(|| {
+            let count = written.iter().count();
+            let mut endings = (count.saturating_sub(8).max(1)..count).map(|from| written.iter().skip(from).collect());
+            endings.find_map(|ending: PathBuf| self.roots.iter().find_map(|root| self.finder.find_file(root, &ending)))
+        })
+    }
+
+    pub fn locate(&mut self, name: &[u8]) -> Option<Source> {
+        let in_wad = |name: &[u8]| self.lumps.get(&name.to_ascii_lowercase());
+        if let Some(&(wad, lump)) = in_wad(name).or_else(|| in_wad(base_name(name))) {
+            return Some(Source { name: lump.name().to_vec(), path: self.wads[wad].clone(), lump: Some(lump) });
+        }
+        let folders = self.image_folders.get_or_insert_with(|| {
+            let named = self.roots.iter().filter_map(|root| self.finder.find(root, Path::new("textures")));
+            named.chain(self.roots[..self.near].iter().cloned()).collect()
+        });
+        // Windows allows no `*` in a file's name, so engines look for `#`.
+        let stem = String::from_utf8_lossy(name).replace('*', "#");
+        let mut candidates = folders.iter().flat_map(|folder| loose::EXTENSIONS.map(|extension| (folder, extension)));
+        let path = candidates
+            .find_map(|(folder, extension)| self.finder.find(folder, format!("{stem}.{extension}").as_ref()))?;
+        Some(Source { name: name.to_vec(), path, lump: None })
+    }
+
+    /// The game's own palette.
+    pub fn palette(&mut self, is_quake2: bool) -> Option<Palette> {
+        let name = Path::new(if is_quake2 { "pics/colormap.pcx" } else { "gfx/palette.lmp" });
+        let path = self.roots.iter().map(|root| root.join(name)).find(|path| self.files.open(path).is_ok())?;
+        // It is the whole of the one file and the end of the other.
+        palette::from_bytes(files::read(self.files, &path).ok()?.last_chunk::<{ size_of::<Palette>() }>()?)
+    }
+
+    /// Where it looked, for a message.
+    pub fn describe(&self) -> String {
+        let places = self.wads.iter().chain(self.image_folders.iter().flatten());
+        let show = |path: &PathBuf| Some(files::tidy(path).display().to_string()).filter(|shown| !shown.is_empty());
+        let places: Vec<_> = places.map(|path| show(path).unwrap_or_else(|| ".".into())).collect();
+        let mut text = format!("looked in {}", places.join(", "));
+        if !self.absent_wads.is_empty() {
+            text += &format!("; did not find {}", self.absent_wads.join(", "));
+        }
+        text
+    }
+}
