@@ -2,7 +2,7 @@
 
 use crate::files::{Files, Finder, tidy, written_path};
 use crate::map::{Entity, Map, shown};
-use crate::{layers, syntax};
+use crate::{Options, layers, syntax};
 use glam::{DAffine3, DMat3, DVec3};
 use portcullis_format::stage::{Diagnostic, Error, Progress};
 use rustc_hash::FxHashMap;
@@ -20,10 +20,11 @@ pub fn include(
     files: &dyn Files,
     folder: &Path,
     name: &Path,
+    options: &Options,
     progress: &dyn Progress,
 ) -> Result<(), Error> {
     let (finder, open, prefabs) = (Finder::new(files), vec![name.to_owned()], FxHashMap::default());
-    Includer { map, files, finder, folder, progress, open, prefabs, copied: 0 }.expand(entities)
+    Includer { map, files, finder, folder, options, progress, open, prefabs, copied: 0 }.expand(entities)
 }
 
 struct Includer<'a> {
@@ -32,6 +33,7 @@ struct Includer<'a> {
     finder: Finder<'a>,
     /// The first map's folder, to which the other paths here are relative.
     folder: &'a Path,
+    options: &'a Options,
     progress: &'a dyn Progress,
     /// The chain of files being included.
     open: Vec<PathBuf>,
@@ -85,7 +87,7 @@ impl Includer<'_> {
 
     fn read(&mut self, name: &Path) -> Result<Entity, Error> {
         let mut entities = syntax::read(self.map, self.files, self.folder, name, self.progress)?.entities;
-        layers::drop_omitted(self.map, &mut entities);
+        layers::drop_omitted(self.map, &mut entities, self.options);
         self.open.push(name.to_owned());
         self.expand(&mut entities)?;
         self.open.pop();

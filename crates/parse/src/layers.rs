@@ -1,11 +1,13 @@
 //! TrenchBroom's layers: what its export step would leave out.
 
+use crate::Options;
 use crate::map::{Entity, Map};
 use rustc_hash::FxHashMap;
 
 /// Removes all that is in a layer marked "omit from export", however deep in groups, and what `_omitbrushes` names.
-pub fn drop_omitted(map: &Map, entities: &mut Vec<Entity>) {
-    let is_marked = |entity: &Entity| map.switch(entity, "_tb_layer_omit_from_export") == Some(true);
+pub fn drop_omitted(map: &Map, entities: &mut Vec<Entity>, options: &Options) {
+    let is_marked =
+        |entity: &Entity| !options.keep_omitted && map.switch(entity, "_tb_layer_omit_from_export") == Some(true);
     let is_layer = |entity: &Entity| map.value(entity, "_tb_type") == Some(b"_tb_layer");
     let mut omitted = vec![false; entities.len()];
     let mut pending: Vec<_> = (0..entities.len()).filter(|&index| is_marked(&entities[index])).collect();

@@ -49,6 +49,8 @@ pub struct Options {
     pub game: Option<Game>,
     /// Liquids block sight, for engines that draw them opaque.
     pub opaque_liquids: bool,
+    /// Layers marked "omit from export" are built too, as ericw-tools does with a saved map.
+    pub keep_omitted: bool,
 }
 
 /// Reads the map at `path`, the maps that it includes and the textures that they name, all through `files`.
@@ -63,8 +65,8 @@ pub fn parse(
 
     let mut map = Map::default();
     let mut document = syntax::read(&mut map, files, folder, name, progress)?;
-    layers::drop_omitted(&map, &mut document.entities);
-    external::include(&mut map, &mut document.entities, files, folder, name, progress)?;
+    layers::drop_omitted(&map, &mut document.entities, options);
+    external::include(&mut map, &mut document.entities, files, folder, name, options, progress)?;
     regions::crop(&mut map, &mut document.entities);
     let game = options.game.unwrap_or_else(|| Game::detect(&map, &document));
     let library = Library::load(&mut map, &document.entities, files, path, &options.assets);
