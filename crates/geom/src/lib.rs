@@ -13,9 +13,11 @@ pub mod bevel;
 mod bounds;
 mod box_tree;
 pub mod exact;
+mod frustum;
 mod plane;
 pub mod polygon;
 
 pub use bounds::{Aabb, Sphere};
 pub use box_tree::BoxTree;
+pub use frustum::{Crossed, Frustum};
 pub use plane::{DPlane, Plane};

@@ -1,0 +1,125 @@
+//! A ray against one model.
+
+use super::boxes::{self, Path};
+use super::planes::{self, Tolerances};
+use super::{Contact, TOUCH};
+use crate::World;
+use crate::cells::{Met, descend};
+use fearless_simd::{dispatch, f32x8, prelude::*};
+use glam::Vec3;
+use portcullis_format::{Collision, Contents, Face, FaceId, LANES, ModelId, PlaneGroup, Solid, Tree};
+use portcullis_geom::{Sphere, polygon};
+use std::ops::ControlFlow;
+
+/// A solid includes its surface, so that no ray slips between two that are flush.
+const EXACT: Tolerances = Tolerances { outside: f32::MIN_POSITIVE, contact: 0.0, parallel: 0.0 };
+
+/// How far, in units, a hit may lie from a face and still be on it.
+const ON_FACE: f32 = 1.0 / 16.0;
+
+/// The first solid on the way by time `limit` or, with `ANY`, whichever is found first.
+pub(super) fn cast<'w, const ANY: bool>(
+    world: &'w World,
+    model: ModelId,
+    (from, motion): (Vec3, Vec3),
+    mask: Contents,
+    limit: f32,
+) -> Option<Contact<'w>> {
+    let path = Path { from, motion, half: Vec3::ZERO };
+    dispatch!(world.simd, simd => cast_with::<_, ANY>(simd, &world.level.collision, model, path, mask, limit))
+}
+
+#[inline(always)]
+fn cast_with<'w, S: Simd, const ANY: bool>(
+    simd: S,
+    collision: &'w Collision,
+    model: ModelId,
+    path: Path,
+    mask: Contents,
+    limit: f32,
+) -> Option<Contact<'w>> {
+    let (Path { from, motion, .. }, all_planes) = (path, &*collision.planes);
+    let mut first = None;
+    boxes::walk(
+        simd,
+        collision,
+        model,
+        path,
+        mask,
+        limit,
+        #[inline(always)]
+        |solid, limit| {
+            let sides = sides(solid, all_planes);
+            let Some(entry) = planes::enter(
+                simd,
+                sides,
+                (from, motion),
+                #[inline(always)]
+                |_| f32x8::splat(simd, 0.0),
+                EXACT,
+                *limit,
+            ) else {
+                return;
+            };
+            if entry.starts_outside || !leaves_surface(sides, from, motion) {
+                let gap = if entry.starts_outside { 0.0 } else { entry.plane.distance_to(from) };
+                first = Some(Contact { time: entry.time, gap, normal: entry.plane.normal, solid });
+                *limit = if ANY { -1.0 } else { entry.time };
+            }
+        },
+    );
+    first
+}
+
+#[inline]
+fn sides<'c>(solid: &Solid, planes: &'c [PlaneGroup]) -> &'c [PlaneGroup] {
+    portcullis_format::Run { count: solid.side_groups, ..solid.planes }.of(planes)
+}
+
+/// Whether a ray that starts in a solid is only on its surface and points out, as one from an earlier hit does.
+#[cold]
+fn leaves_surface(sides: &[PlaneGroup], from: Vec3, motion: Vec3) -> bool {
+    let mut planes = sides.iter().flat_map(|group| (0..LANES).map(|lane| group.plane(lane)));
+    planes.any(|plane| plane.distance_to(from) > -TOUCH && plane.normal.dot(motion) > 0.0)
+}
+
+/// The contents of all the solids of `model` in `mask` that hold `point`.
+pub(super) fn contents(world: &World, model: ModelId, point: Vec3, mask: Contents) -> Contents {
+    let (collision, path) = (&world.level.collision, Path { from: point, motion: Vec3::ZERO, half: Vec3::ZERO });
+    let mut contents = Contents::empty();
+    dispatch!(world.simd, simd => boxes::walk(simd, collision, model, path, mask, 1.0, |solid, _| {
+        let holds = |group: &PlaneGroup| (0..LANES).all(|lane| group.plane(lane).distance_to(point) <= 0.0);
+        if sides(solid, &collision.planes).iter().all(holds) {
+            contents |= solid.contents;
+        }
+    }));
+    contents
+}
+
+/// The face of `model` that `point` is on and that faces along `normal`.
+pub(super) fn face_at(tree: &Tree, model: ModelId, point: Vec3, normal: Vec3) -> Option<FaceId> {
+    // How far the point is outside the face's outline; zero or less inside.
+    let miss = |face: &Face| {
+        let corner = |id: portcullis_format::VertexId| tree.vertices.get(id.index()).copied().unwrap_or_default();
+        polygon::edges(face.corners.of(&tree.corners))
+            .map(|(a, b)| (corner(a), corner(b)))
+            .fold(f32::MIN, |miss, (a, b)| {
+                miss.max((b - a).cross(face.plane.normal).normalize_or_zero().dot(point - a))
+            })
+    };
+    let (mut found, mut least) = (None, ON_FACE);
+    let _ = descend(tree, model, &Sphere { centre: point, radius: ON_FACE }.into(), |met| {
+        let Met::Plane(node) = met else { return ControlFlow::Continue(()) };
+        for (face, index) in node.faces.of(&tree.faces).iter().zip(node.faces.range()) {
+            let miss = if face.plane.normal.dot(normal) > 0.999 { miss(face) } else { f32::MAX };
+            if miss < least {
+                (found, least) = (Some(FaceId::new(index)), miss);
+            }
+            if least <= 0.0 {
+                return ControlFlow::Break(());
+            }
+        }
+        ControlFlow::Continue(())
+    });
+    found
+}

@@ -1,0 +1,65 @@
+//! The level as the queries see it.
+
+use crate::Batch;
+use portcullis_format::{FaceId, Level, MaterialId, ModelId, Piece, Run};
+use std::borrow::Cow;
+
+/// A level that answers queries. Making one copies and computes nothing.
+#[derive(Clone, Debug)]
+pub struct World<'a> {
+    pub(crate) level: Level<'a>,
+    pub(crate) simd: fearless_simd::Level,
+}
+
+impl<'a> World<'a> {
+    /// Wraps a level: one opened from bytes, or one straight from the compiler.
+    pub fn new(level: Level<'a>) -> Self {
+        Self { level, simd: fearless_simd::Level::new() }
+    }
+
+    /// The same world, using only the instructions that the program was compiled for. Every answer stays the same.
+    #[must_use]
+    pub fn with_baseline_simd(self) -> Self {
+        Self { simd: fearless_simd::Level::baseline(), ..self }
+    }
+
+    /// The raw tables.
+    pub fn level(&self) -> &Level<'a> {
+        &self.level
+    }
+
+    /// The vertex buffer to upload: [`MeshVertex`](portcullis_format::MeshVertex) records.
+    pub fn vertex_bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.level.mesh.vertices)
+    }
+
+    /// The index buffer to upload: 32-bit indices.
+    pub fn index_bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.level.mesh.indices)
+    }
+
+    /// The triangles and the material of `face`.
+    #[inline]
+    pub fn piece(&self, face: FaceId) -> Option<&Piece> {
+        self.level.mesh.pieces.get(self.level.mesh.face_pieces.get(face.index())?.index())
+    }
+
+    /// The triangles of `model`, face by face.
+    pub fn model_pieces(&self, model: ModelId) -> &[Piece] {
+        self.level.mesh.model_pieces.get(model.index()).map_or(&[], |run| run.of(&self.level.mesh.pieces))
+    }
+
+    /// All of `model`, as one range of the index buffer for each material.
+    pub fn model_batches(&self, model: ModelId) -> impl Iterator<Item = Batch> {
+        self.model_pieces(model).chunk_by(|a, b| a.material == b.material).map(|pieces| {
+            let count = pieces.iter().fold(0, |count, piece| piece.indices.count.saturating_add(count));
+            Batch { material: pieces[0].material, indices: Run { first: pieces[0].indices.first, count } }
+        })
+    }
+
+    /// The name of `material`. It allocates only to replace bytes that are not UTF-8.
+    pub fn material_name(&self, material: MaterialId) -> Cow<'_, str> {
+        let scene = &self.level.scene;
+        String::from_utf8_lossy(scene.materials.get(material.index()).map_or(&[], |found| found.name.of(&scene.text)))
+    }
+}
