@@ -62,7 +62,8 @@ fn divide<'i, 'h>(items: &'i mut [Item<'h>], evenly: bool) -> Vec<(Aabb, &'i mut
 fn partition(items: &mut [Item]) -> Option<usize> {
     let centres = Aabb::around(items.iter().map(|item| item.bounds.centre()));
     let scale = BINS as f32 / centres.size();
-    let bins_of = |item: &Item| ((item.bounds.centre() - centres.min) * scale).to_array().map(|at| (at as usize).min(BINS - 1));
+    let bins_of =
+        |item: &Item| ((item.bounds.centre() - centres.min) * scale).to_array().map(|at| (at as usize).min(BINS - 1));
     let join = |a: (Aabb, usize), b: (Aabb, usize)| (a.0.union(b.0), a.1 + b.1);
 
     let mut bins = [[(Aabb::EMPTY, 0); BINS]; 3];
