@@ -1,8 +1,9 @@
 //! What the compiler reads from entities' keys, and what an engine would misread.
 
+use crate::conventions::Fill;
 use crate::map::{Entity, Map, shown, starts_with};
 use glam::{DVec3, Vec3};
-use portcullis_format::EntityId;
+use portcullis_format::{Contents, EntityId};
 use rustc_hash::FxHashMap;
 
 /// Groups entities whose surfaces are lit alike, so that their faces may merge.
@@ -34,6 +35,19 @@ impl Lighting {
         pairs.sort_unstable();
         *self.0.entry(pairs.as_flattened().join(&0)).or_insert(id)
     }
+}
+
+/// Whether the texture `name` is of a liquid that the world's `_wateralpha` or its like lets one see through.
+pub fn is_translucent_liquid(map: &Map, world: &Entity, name: &[u8], fill: Fill) -> bool {
+    let keys: &[&str] = match fill {
+        Fill::With(Contents::WATER) if starts_with(name, "*tele") => &["_telealpha"],
+        Fill::With(Contents::WATER) => &["_wateralpha"],
+        Fill::With(Contents::SLIME) => &["_slimealpha", "_wateralpha"],
+        Fill::With(Contents::LAVA) => &["_lavaalpha"],
+        _ => &[],
+    };
+    let alpha = keys.iter().flat_map(|key| [key, &key[1..]]).find_map(|key| map.numbers(world, key));
+    alpha.is_some_and(|[alpha]| alpha > 0.0 && alpha < 1.0)
 }
 
 /// The origin of the first entity with each `targetname`, if any `rotate_*` entity could ask for one.

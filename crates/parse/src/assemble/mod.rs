@@ -11,8 +11,8 @@ use crate::{Game, Options};
 use glam::DVec3;
 use portcullis_format::stage::Built;
 use portcullis_format::{
-    Brush, ControlPoint, Entity, EntityFlags, EntityId, ModelId, Occupant, Patch, Property, Run, Scene, Side, Surface,
-    SurfaceId,
+    Brush, ControlPoint, Entity, EntityFlags, EntityId, MaterialFlags, ModelId, Occupant, Patch, Property, Run, Scene,
+    Side, Surface, SurfaceId,
 };
 use role::Role;
 use rustc_hash::FxHashMap;
@@ -39,7 +39,7 @@ pub fn scene(
     game: Game,
     options: &Options,
 ) -> Built<Scene<'static>> {
-    let mut assembly = Assembly::new(map, library, game);
+    let mut assembly = Assembly::new(map, &sources[0], library, game, options);
     let lit_liquids = assembly.map.switch(&sources[0], "_litwater").unwrap_or(true);
     let targets = keys::rotation_centres(&assembly.map, &sources);
     let mut lighting = keys::Lighting::default();
@@ -97,8 +97,15 @@ pub fn scene(
 }
 
 impl Assembly {
-    fn new(map: Map, library: Library, game: Game) -> Self {
-        let named: Vec<_> = map.textures.iter().map(|name| Meaning::of_name(game, name)).collect();
+    fn new(map: Map, world: &map::Entity, library: Library, game: Game, options: &Options) -> Self {
+        let of_name = |name: &Vec<u8>| {
+            let mut meaning = Meaning::of_name(game, name);
+            if !options.opaque_liquids && keys::is_translucent_liquid(&map, world, name, meaning.fill) {
+                meaning.material |= MaterialFlags::TRANSLUCENT;
+            }
+            meaning
+        };
+        let named: Vec<_> = map.textures.iter().map(of_name).collect();
         let meaning = |paint: &map::Paint| {
             let written = paint.tail.filter(|&tail| tail != map::Tail::default());
             named[paint.texture].with_flags(game, written.unwrap_or(library.flags(paint.texture)))
