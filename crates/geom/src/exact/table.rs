@@ -118,6 +118,17 @@ impl Planes {
         self.entry(id).axis.map(usize::from)
     }
 
+    /// Whether `plane` lies strictly behind `other`; both are axial and face the same way.
+    #[inline]
+    pub fn is_behind_parallel(&self, plane: PlaneId, other: PlaneId) -> bool {
+        let gap = self.unit(other).distance - self.unit(plane).distance;
+        if gap.abs() > FILTER {
+            return gap > 0.0;
+        }
+        let [(a, p), (b, q)] = [plane, other].map(|id| self.integers(id));
+        i128::from(p) * i128::from(b.abs().max_element()) < i128::from(q) * i128::from(a.abs().max_element())
+    }
+
     #[inline]
     fn entry(&self, id: PlaneId) -> &Entry {
         &self.entries[id.0 as usize]

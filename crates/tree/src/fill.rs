@@ -1,0 +1,236 @@
+//! Finds the space that the occupants can reach, and fills the rest.
+//!
+//! A quick, rough tree is built for this alone. The lasting one is then built from only what faces that space.
+
+use crate::matter::Fill;
+use crate::partition::{Bsp, Costs, Entry, Partition};
+use crate::piece::{self, Drawn, Piece, Rank, Role};
+use crate::solids::SolidSet;
+use crate::tolerance::THIN;
+use glam::{DVec3, Vec3};
+use portcullis_format::stage::{Diagnostic, Error, Progress};
+use portcullis_format::{Contents, EntityId, Occupant, Scene};
+use portcullis_geom::exact::{PlaneBox, Planes};
+use rayon::prelude::*;
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+
+/// Which side an occupant is on when it stands exactly on a surface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OnSurface {
+    Solid,
+    Open,
+}
+
+/// A way from an occupant to the void.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Leak {
+    pub entity: EntityId,
+    pub path: Vec<Vec3>,
+}
+
+/// What the occupants reach.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Reach {
+    /// For each entry of the rough tree, what should fill it if it is a leaf.
+    Sealed(Vec<Fill>),
+    Leak(Leak),
+    /// No occupant is in open space.
+    Nothing,
+}
+
+/// An opening from one leaf of the rough tree into another.
+#[derive(Clone, Copy, Debug)]
+struct Link {
+    from: u32,
+    to: u32,
+    middle: Vec3,
+}
+
+/// How a flood came into a leaf.
+#[derive(Clone, Copy, Debug)]
+enum Arrival {
+    Occupant(u32),
+    Link(u32),
+}
+
+/// The rough tree and the openings between its leaves.
+pub(crate) struct Survey<'a> {
+    planes: &'a Planes,
+    bsp: Bsp,
+    /// Sorted by the leaf they lead from.
+    links: Vec<Link>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(set: &SolidSet<'a>, pieces: &[Piece], outer: PlaneBox, progress: &dyn Progress) -> Result<Self, Error> {
+        let planes = set.planes;
+        let plain = |piece: &Piece| Piece {
+            role: Role { rank: Rank::Detail, drawn: Drawn::Never, ..piece.role },
+            ..piece.clone()
+        };
+        let pieces = pieces.par_iter().filter(|piece| piece.role.rank != Rank::Hint).map(plain).collect();
+        let fill_at = &|point| set.fill_at(point);
+        let bsp = Partition {
+            planes,
+            outer,
+            costs: Costs::named("R", [1.0, 2.0, 0.1, 0.5, 0.0, 0.0, 0.0, 2.0]),
+            fill_at,
+            progress,
+        }
+        .split(pieces)?;
+
+        let links_of_fork = |mut links: Vec<Link>, at: usize| {
+            let is_open = |leaf| bsp.fill(leaf).is_some_and(|fill| !fill.seals);
+            bsp.openings(
+                planes,
+                at,
+                |_| true,
+                is_open,
+                |leaves, opening| {
+                    if !piece::is_thin(opening) {
+                        let ([a, b], middle) = (leaves.map(|leaf| leaf as u32), opening.centre().as_vec3());
+                        links.extend([Link { from: a, to: b, middle }, Link { from: b, to: a, middle }]);
+                    }
+                },
+            );
+            links
+        };
+        let mut links: Vec<Link> =
+            (0..bsp.entries.len()).into_par_iter().fold(Vec::new, links_of_fork).flatten_iter().collect();
+        links.par_sort_unstable_by_key(|link| (link.from, link.to));
+        Ok(Self { planes, bsp, links })
+    }
+
+    /// Floods from the occupants twice: through detail to look for a leak, then around it to leave out its pockets.
+    pub fn reach(&self, occupants: &[Occupant], on_surface: OnSurface) -> Reach {
+        let (order, inside) = self.flood(occupants, on_surface, |fill| !fill.seals);
+        if order.is_empty() {
+            return Reach::Nothing;
+        }
+        let way_out = |&leaf: &usize| {
+            let face = self.bsp.region(self.planes, leaf).face_on(self.planes, &self.bsp.outer)?;
+            Some((leaf, face.centre().as_vec3()))
+        };
+        if let Some((leaf, end)) = order.par_iter().find_map_first(way_out) {
+            return Reach::Leak(self.retrace(&inside, leaf, end, occupants));
+        }
+        let (open_order, open) = self.flood(occupants, on_surface, |fill| !fill.is_opaque());
+        let fills = (0..self.bsp.entries.len()).map(|at| match self.bsp.fill(at).unwrap_or_default() {
+            fill if fill.seals => fill,
+            _ if inside[at].is_none() => Fill::SOLID,
+            fill if fill.is_opaque() || open[at].is_some() || open_order.is_empty() => fill,
+            _ => Fill { contents: Contents::SOLID, seals: false },
+        });
+        Reach::Sealed(fills.collect())
+    }
+
+    /// The leaves reached, nearest first, and how each entry was reached.
+    fn flood(
+        &self,
+        occupants: &[Occupant],
+        on_surface: OnSurface,
+        passes: impl Fn(Fill) -> bool,
+    ) -> (Vec<usize>, Vec<Option<Arrival>>) {
+        let is_open = |leaf: &usize| self.bsp.fill(*leaf).is_some_and(&passes);
+        let (mut order, mut arrivals) = (Vec::new(), vec![None; self.bsp.entries.len()]);
+        let mut queue = VecDeque::new();
+        for (occupant, index) in occupants.iter().zip(0..) {
+            let leaves = self.bsp.leaves_at(self.planes, occupant.position.as_dvec3(), THIN);
+            if on_surface == OnSurface::Open || leaves.iter().all(is_open) {
+                queue.extend(leaves.into_iter().filter(is_open).map(|leaf| (leaf, Arrival::Occupant(index))));
+            }
+        }
+        while let Some((leaf, arrival)) = queue.pop_front() {
+            if arrivals[leaf].is_some() {
+                continue;
+            }
+            arrivals[leaf] = Some(arrival);
+            order.push(leaf);
+            let first = self.links.partition_point(|link| (link.from as usize) < leaf);
+            let links =
+                self.links[first..].iter().zip(first as u32..).take_while(|(link, _)| link.from as usize == leaf);
+            let onward = links.map(|(link, index)| (link.to as usize, Arrival::Link(index)));
+            queue.extend(onward.filter(|(to, _)| arrivals[*to].is_none() && is_open(to)));
+        }
+        (order, arrivals)
+    }
+
+    fn retrace(&self, arrivals: &[Option<Arrival>], mut leaf: usize, end: Vec3, occupants: &[Occupant]) -> Leak {
+        let mut leak = Leak { entity: EntityId::NONE, path: vec![end] };
+        while let Some(Arrival::Link(index)) = arrivals[leaf] {
+            let link = self.links[index as usize];
+            leak.path.push(link.middle);
+            leaf = link.from as usize;
+        }
+        if let Some(Arrival::Occupant(index)) = arrivals[leaf] {
+            leak.entity = occupants[index as usize].entity;
+            leak.path.push(occupants[index as usize].position);
+        }
+        leak.path.reverse();
+        leak
+    }
+
+    /// Gives the leaves the fills of [`Reach::Sealed`].
+    pub fn filled(self, fills: &[Fill]) -> Interior<'a> {
+        let refill = |(entry, &fill)| if let Entry::Leaf(_) = entry { Entry::Leaf(fill) } else { entry };
+        let entries = self.bsp.entries.into_iter().zip(fills).map(refill).collect();
+        Interior { planes: self.planes, bsp: Bsp::pruned(entries, self.bsp.outer) }
+    }
+}
+
+/// A sealed level with its outside filled.
+pub(crate) struct Interior<'a> {
+    planes: &'a Planes,
+    bsp: Bsp,
+}
+
+impl Interior<'_> {
+    pub fn fill_at(&self, point: DVec3) -> Fill {
+        self.bsp.fill(self.bsp.leaves_at(self.planes, point, 0.0)[0]).unwrap_or_default()
+    }
+
+    /// Drops the pieces that are now buried. Structure buried only in detail stays, since it bounds a cell.
+    pub fn keep_exposed(&self, pieces: Vec<Piece>) -> Vec<Piece> {
+        let touches = |piece: &Piece, is_wanted: fn(Fill) -> bool| {
+            let search = self.bsp.descend(
+                self.planes,
+                (0, &piece.polygon),
+                |_| true,
+                |leaf, part| {
+                    let is_found =
+                        self.bsp.fill(leaf).is_some_and(is_wanted) && (piece.is_thin || !piece::is_thin(part));
+                    if is_found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                },
+            );
+            search.is_break()
+        };
+        let exposed = |mut piece: Piece| {
+            if piece.is_structural() && touches(&piece, |fill| !fill.seals) {
+                return Some(piece);
+            }
+            let is_hint = std::mem::replace(&mut piece.role.rank, Rank::Detail) == Rank::Hint;
+            (!is_hint && touches(&piece, |fill| fill.contents != Contents::SOLID)).then_some(piece)
+        };
+        pieces.into_par_iter().filter_map(exposed).collect()
+    }
+}
+
+impl Reach {
+    /// Why the outside was not filled.
+    pub fn warning(&self, scene: &Scene) -> Diagnostic {
+        let Self::Leak(Leak { entity, path }) = self else {
+            return Diagnostic::warning("no entity stands in open space, so the outside was not filled")
+                .remedy("put an info_player_start inside the level");
+        };
+        let (entity, Vec3 { x, y, z }) = (&scene.entities[entity.index()], path[0]);
+        let name = String::from_utf8_lossy(scene.value(entity, "classname").unwrap_or(b"entity"));
+        Diagnostic::warning(format!("the level leaks: the {name} at {x} {y} {z} can reach the void"))
+            .at(scene.place(entity.source))
+            .remedy("follow the leak path to the gap and close it with a brush that is not detail")
+    }
+
+    pub fn into_path(self) -> Vec<Vec3> {
+        if let Self::Leak(leak) = self { leak.path } else { Vec::new() }
+    }
+}

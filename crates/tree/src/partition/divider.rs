@@ -1,0 +1,224 @@
+//! Chooses the plane that divides a node: few splits first, then axial planes, then balance.
+
+use crate::piece::{Piece, Rank};
+use crate::tolerance::THIN;
+use glam::Vec3;
+use portcullis_geom::exact::{PlaneId, Planes};
+
+/// What a divider's faults and merits are worth, in splits of one piece.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Costs {
+    /// Splitting a detail piece while structure is being divided.
+    pub detail_split: f32,
+    /// Not being axial.
+    pub slant: f32,
+    /// Each piece by which one side outnumbers the other.
+    pub imbalance: f32,
+    /// The merit of each piece that lies in the divider.
+    pub coplanar: f32,
+    /// The merit of covering the node's whole cross-section.
+    pub coverage: f32,
+    pub entropy: f32,
+    pub power: f32,
+    /// How many of the largest slanted planes are tried. Every axial one is.
+    pub slanted_tries: usize,
+}
+
+pub(crate) fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+impl Costs {
+    pub fn named(n: &str, d: [f32; 8]) -> Self {
+        let k = |i: usize, s: &str| knob(&format!("{n}_{s}"), d[i]);
+        Self {
+            detail_split: k(0, "DET"),
+            slant: k(1, "SLANT"),
+            imbalance: k(2, "IMB"),
+            coplanar: k(3, "COP"),
+            coverage: k(4, "COV"),
+            entropy: k(5, "ENT"),
+            power: k(6, "POW"),
+            slanted_tries: k(7, "TRY") as usize,
+        }
+    }
+}
+
+/// Below this many structural pieces, a hint is taken before any other plane. Above, it would slice other rooms too.
+const HINT_REACH: usize = 64;
+/// In units, how far a piece may reach over a plane without counting as split.
+const OVERHANG: f32 = 2.0 * THIN as f32;
+
+/// A plane that some pieces lie in.
+#[derive(Clone, Copy, Debug)]
+struct Candidate {
+    plane: PlaneId,
+    distance: f32,
+    pieces: f32,
+    area: f32,
+    is_hint: bool,
+}
+
+/// What a plane does to the pieces.
+#[derive(Clone, Copy, Debug, Default)]
+struct Tally {
+    front: f32,
+    back: f32,
+    splits: f32,
+}
+
+/// Scratch space for choosing dividers.
+#[derive(Default)]
+pub(super) struct Chooser {
+    /// Those across each axis, then the slanted ones.
+    candidates: [Vec<Candidate>; 4],
+    changes: Vec<Tally>,
+    distances: Vec<f32>,
+}
+
+/// The choice at one node.
+struct Contest<'a> {
+    costs: &'a Costs,
+    pieces: &'a [Piece],
+    detail_weight: f32,
+    size: Vec3,
+    best: Option<(f32, PlaneId)>,
+}
+
+impl Contest<'_> {
+    fn weight(&self, piece: &Piece) -> f32 {
+        if piece.is_thin {
+            0.0
+        } else if piece.is_structural() {
+            1.0
+        } else {
+            self.detail_weight
+        }
+    }
+
+    /// The part of the cost that does not depend on the other pieces.
+    fn handicap(&self, candidate: &Candidate, normal: Vec3) -> f32 {
+        let size = self.size;
+        let section = normal.abs().dot(Vec3::new(size.y * size.z, size.z * size.x, size.x * size.y));
+        let slant = if normal.abs().max_element() == 1.0 { 0.0 } else { self.costs.slant };
+        let coverage = (candidate.area / section.max(1e-6)).min(1.0);
+        slant
+            - self.costs.coplanar * candidate.pieces
+            - self.costs.coverage * coverage * (self.pieces.len() as f32).powf(self.costs.power)
+    }
+
+    fn offer(&mut self, plane: PlaneId, handicap: f32, tally: Tally) {
+        let n = (tally.front + tally.back).max(1.0);
+        let lean = (tally.front - tally.back).abs();
+        let cost = handicap + tally.splits + self.costs.imbalance * lean + self.costs.entropy * lean * lean / n;
+        if self.best.is_none_or(|(best, _)| cost < best) {
+            self.best = Some((cost, plane));
+        }
+    }
+}
+
+impl Chooser {
+    /// The cheapest plane among those of the structural pieces, or of the detail. `pieces` are sorted by plane.
+    pub fn choose(&mut self, planes: &Planes, pieces: &[Piece], structural: bool, costs: &Costs) -> Option<PlaneId> {
+        let size = self.gather(planes, pieces, structural);
+        let mut all = self.candidates.iter().flatten();
+        if let (first, None) = (all.next(), all.next()) {
+            return first.map(|only| only.plane);
+        }
+        let detail_weight = if structural { costs.detail_split } else { 1.0 };
+        let mut contest = Contest { costs, pieces, detail_weight, size, best: None };
+        (0..3).for_each(|axis| self.try_axis(axis, &mut contest));
+        self.try_slanted(planes, &mut contest);
+        contest.best.map(|(_, plane)| plane)
+    }
+
+    /// Lists the candidates, and returns the size of the box around the pieces.
+    fn gather(&mut self, planes: &Planes, pieces: &[Piece], structural: bool) -> Vec3 {
+        self.candidates.iter_mut().for_each(Vec::clear);
+        let (mut bounds, mut count, mut has_hint) = (portcullis_geom::Aabb::EMPTY, 0, false);
+        for sheet in pieces.chunk_by(|a, b| a.polygon.plane().pair() == b.polygon.plane().pair()) {
+            let plane = sheet[0].polygon.plane().positive();
+            let mut candidate = Candidate { plane, distance: 0.0, pieces: 0.0, area: 0.0, is_hint: false };
+            for piece in sheet.iter().filter(|piece| !piece.is_thin && piece.is_structural() == structural) {
+                candidate.pieces += 1.0;
+                candidate.area += piece.area;
+                candidate.is_hint |= piece.role.rank == Rank::Hint;
+                (bounds, count) = (bounds.union(piece.bounds), count + 1);
+            }
+            if candidate.pieces > 0.0 {
+                has_hint |= candidate.is_hint;
+                candidate.distance = planes.unit(plane).distance as f32;
+                self.candidates[planes.axis(plane).unwrap_or(3)].push(candidate);
+            }
+        }
+        if has_hint && count < HINT_REACH {
+            self.candidates.iter_mut().for_each(|list| list.retain(|candidate| candidate.is_hint));
+        }
+        bounds.size()
+    }
+
+    /// Tries every plane across one axis in a single sweep.
+    fn try_axis(&mut self, axis: usize, contest: &mut Contest) {
+        let candidates = &mut self.candidates[axis];
+        if candidates.is_empty() {
+            return;
+        }
+        candidates.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance).then(a.plane.cmp(&b.plane)));
+        self.distances.clear();
+        self.distances.extend(candidates.iter().map(|candidate| candidate.distance));
+        self.changes.clear();
+        self.changes.resize(candidates.len() + 1, Tally::default());
+        let mut tally = Tally::default();
+        for piece in contest.pieces {
+            let weight = contest.weight(piece);
+            let enters = self.distances.partition_point(|&at| at <= piece.bounds.min[axis] + OVERHANG);
+            let leaves = self.distances.partition_point(|&at| at < piece.bounds.max[axis] - OVERHANG);
+            tally.front += weight;
+            self.changes[enters.min(leaves)].front -= weight;
+            self.changes[enters.max(leaves)].back += weight;
+            let split = if enters < leaves { weight } else { 0.0 };
+            self.changes[enters].splits += split;
+            self.changes[leaves].splits -= split;
+        }
+        for (candidate, change) in candidates.iter().zip(&self.changes) {
+            tally.front += change.front;
+            tally.back += change.back;
+            tally.splits += change.splits;
+            contest.offer(candidate.plane, contest.handicap(candidate, Vec3::AXES[axis]), tally);
+        }
+    }
+
+    fn try_slanted(&mut self, planes: &Planes, contest: &mut Contest) {
+        let candidates = &mut self.candidates[3];
+        let tries = contest.costs.slanted_tries.max(usize::from(contest.best.is_none()));
+        if candidates.len() > tries {
+            candidates.select_nth_unstable_by(tries, |a, b| b.area.total_cmp(&a.area).then(a.plane.cmp(&b.plane)));
+            candidates.truncate(tries);
+        }
+        'candidates: for candidate in candidates {
+            let exact = planes.unit(candidate.plane);
+            let plane = exact.as_plane();
+            let handicap = contest.handicap(candidate, plane.normal);
+            let affordable = contest.best.map_or(f32::MAX, |(best, _)| best - handicap);
+            let mut tally = Tally::default();
+            for piece in contest.pieces {
+                let middle = plane.distance_to(piece.bounds.centre());
+                let reach = plane.normal.abs().dot(piece.bounds.size()) * 0.5;
+                let (mut low, mut high) = (middle - reach, middle + reach);
+                if low < -OVERHANG && high > OVERHANG {
+                    let heights = piece.polygon.points().map(|point| exact.distance_to(point) as f32);
+                    (low, high) = heights.fold((high, low), |(low, high), at| (low.min(at), high.max(at)));
+                }
+                let weight = contest.weight(piece);
+                match (high > OVERHANG, low < -OVERHANG) {
+                    (true, false) => tally.front += weight,
+                    (false, true) => tally.back += weight,
+                    (true, true) if tally.splits >= affordable => continue 'candidates,
+                    (true, true) => tally.splits += weight,
+                    (false, false) => {}
+                }
+            }
+            contest.offer(candidate.plane, handicap, tally);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Divides space along the pieces' planes until every leaf has one kind of contents.
+
+mod bsp;
+mod divider;
+mod region;
+
+pub(crate) use bsp::{Bsp, Entry, Fork};
+pub(crate) use divider::Costs;
+pub(crate) use region::Region;
+
+use crate::matter::Fill;
+use crate::piece::{Drawn, Piece, Rank};
+use divider::Chooser;
+use glam::DVec3;
+use portcullis_format::stage::{Error, Progress};
+use portcullis_geom::exact::{PlaneBox, PlaneId, Planes, Split};
+
+/// A subtree of fewer pieces is not worth a task of its own.
+const TASK_PIECES: usize = 200;
+
+/// What stays the same throughout one tree.
+pub(crate) struct Partition<'a> {
+    pub planes: &'a Planes,
+    /// A box around all the pieces.
+    pub outer: PlaneBox,
+    pub costs: Costs,
+    /// What fills the leaf around a point.
+    pub fill_at: &'a (dyn Fn(DVec3) -> Fill + Sync),
+    pub progress: &'a dyn Progress,
+}
+
+/// A subtree yet to be built.
+struct Job {
+    pieces: Vec<Piece>,
+    region: Region,
+    /// A point on the region's surface.
+    foothold: DVec3,
+}
+
+impl Partition<'_> {
+    /// Builds the tree of `pieces`, which are sorted by plane. Structure divides before detail.
+    pub fn split(&self, pieces: Vec<Piece>) -> Result<Bsp, Error> {
+        let foothold = DVec3::from_array(self.outer.map(|[_, high]| self.planes.unit(high).distance));
+        let entries = self.grow(Job { pieces, region: Region::new(self.outer), foothold })?;
+        Ok(Bsp::pruned(entries, self.outer))
+    }
+
+    fn grow(&self, job: Job) -> Result<Vec<Entry>, Error> {
+        self.progress.checkpoint()?;
+        let (mut entries, mut chooser) = (Vec::new(), Chooser::default());
+        // Each job, with the fork that it is the back of.
+        let mut stack = vec![(job, None::<usize>)];
+        while let Some((mut job, back_of)) = stack.pop() {
+            let at = entries.len();
+            if let Some(parent) = back_of
+                && let Entry::Fork(fork) = &mut entries[parent]
+            {
+                fork.back = (at - parent) as u32;
+            }
+            let Some((plane, is_structural)) = self.divider(&mut job, &mut chooser) else {
+                entries.push(Entry::Leaf((self.fill_at)(job.region.inner_point(self.planes, job.foothold))));
+                continue;
+            };
+            let (faces, [front, back]) = self.divide(job, plane);
+            let mut fork = Fork { plane, back: 0, is_structural, faces };
+            if front.pieces.len().min(back.pieces.len()) >= TASK_PIECES {
+                let (front, back) = rayon::join(|| self.grow(front), || self.grow(back));
+                let (front, back) = (front?, back?);
+                fork.back = 1 + front.len() as u32;
+                entries.reserve(1 + front.len() + back.len());
+                entries.push(Entry::Fork(fork));
+                entries.extend(front);
+                entries.extend(back);
+            } else {
+                entries.push(Entry::Fork(fork));
+                stack.extend([(back, Some(at)), (front, None)]);
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The next plane and whether it is structural; `None` at a leaf.
+    fn divider(&self, job: &mut Job, chooser: &mut Chooser) -> Option<(PlaneId, bool)> {
+        [true, false].into_iter().find_map(|structural| {
+            let is_due = |piece: &Piece| piece.is_structural() == structural;
+            if !job.pieces.iter().any(is_due) {
+                return None;
+            }
+            let plane = chooser.choose(self.planes, &job.pieces, structural, &self.costs).or_else(|| {
+                // Only slivers are left. They are passed over, unless one closes a gap as thin as itself.
+                let mut slivers = job.pieces.iter().filter(|piece| is_due(piece));
+                slivers.find(|piece| job.region.pinches(self.planes, &piece.polygon)).map(|piece| piece.polygon.plane())
+            });
+            if plane.is_none() {
+                job.pieces.iter_mut().for_each(|piece| piece.role.rank = Rank::Detail);
+            }
+            plane.map(|plane| (plane.positive(), structural))
+        })
+    }
+
+    /// The drawn pieces in `plane`, and the jobs in front of it and behind.
+    fn divide(&self, job: Job, plane: PlaneId) -> (Vec<Piece>, [Job; 2]) {
+        let rough = self.planes.unit(plane).as_plane();
+        let (mut faces, mut sides) = (Vec::new(), [(); 2].map(|()| Vec::with_capacity(job.pieces.len() * 2 / 3 + 1)));
+        let mut foothold = (-1.0, job.foothold);
+        for piece in job.pieces {
+            /// In units, more than single precision can be off by within the coordinate limit.
+            const DOUBT: f32 = 0.125;
+            let height = rough.distance_to(piece.bounds.centre());
+            if height.abs() > rough.normal.abs().dot(piece.bounds.size()) * 0.5 + DOUBT {
+                sides[usize::from(height < 0.0)].push(piece);
+                continue;
+            }
+            match piece.polygon.split(self.planes, plane) {
+                Split::Front => sides[0].push(piece),
+                Split::Back => sides[1].push(piece),
+                Split::Across(parts) => {
+                    sides.iter_mut().zip(parts).for_each(|(side, part)| side.push(Piece::new(part, piece.role)));
+                }
+                Split::On => {
+                    if piece.area > foothold.0 {
+                        foothold = (piece.area, piece.polygon.centre());
+                    }
+                    faces.extend((piece.role.drawn != Drawn::Never).then_some(piece));
+                }
+            }
+        }
+        let ([front, back], [ahead, behind]) = (sides, job.region.halves(self.planes, plane));
+        (faces, [(front, ahead), (back, behind)].map(|(pieces, region)| Job { pieces, region, foothold: foothold.1 }))
+    }
+}

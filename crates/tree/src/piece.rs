@@ -1,0 +1,60 @@
+//! The polygons that the tree is built from.
+
+use crate::tolerance;
+use portcullis_format::SideId;
+use portcullis_geom::Aabb;
+use portcullis_geom::exact::ExactPolygon;
+
+/// Pieces of a lower rank divide space first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rank {
+    /// The mapper's own cut between cells.
+    Hint,
+    /// It bounds a cell.
+    Structure,
+    /// It only divides a cell into leaves.
+    Detail,
+}
+
+/// From which sides a piece is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Drawn {
+    Never,
+    Front,
+    Both,
+}
+
+/// Where a piece came from and what it is for; its parts inherit this.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Role {
+    pub side: SideId,
+    pub rank: Rank,
+    pub drawn: Drawn,
+}
+
+/// Part of a brush's side, across which contents may change.
+#[derive(Clone, Debug)]
+pub(crate) struct Piece {
+    pub polygon: ExactPolygon,
+    pub bounds: Aabb,
+    pub area: f32,
+    /// Too thin to be worth a divider of its own.
+    pub is_thin: bool,
+    pub role: Role,
+}
+
+impl Piece {
+    pub fn new(polygon: ExactPolygon, role: Role) -> Self {
+        let (bounds, area) = (polygon.bounds(), polygon.area());
+        let is_thin = tolerance::is_thin(area, bounds.size().length().into());
+        Self { polygon, bounds, area: area as f32, is_thin, role }
+    }
+
+    pub fn is_structural(&self) -> bool {
+        self.role.rank != Rank::Detail
+    }
+}
+
+pub(crate) fn is_thin(polygon: &ExactPolygon) -> bool {
+    tolerance::is_thin(polygon.area(), polygon.bounds().size().length().into())
+}
