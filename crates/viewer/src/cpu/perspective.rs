@@ -1,0 +1,110 @@
+//! The view from the camera: find each pixel's nearest opaque triangle, shade it once, then blend the rest over it.
+
+use super::raster::{BAND, Corner, SAMPLE, Triangle};
+use super::{Renderer, Shot, narrow, widen};
+use crate::draws::{Draw, DrawList};
+use crate::look;
+use glam::{DMat3, DVec2, DVec3, Mat3, Vec3, Vec4};
+use portcullis_format::{MaterialFlags, MeshVertex};
+use rayon::prelude::*;
+
+/// A triangle in view.
+struct Patch<'d> {
+    triangle: Triangle,
+    draw: &'d Draw,
+    /// Its place in the index buffer, which settles ties in depth however the level was culled.
+    number: u32,
+    light: f32,
+}
+
+struct Painter<'r> {
+    renderer: &'r Renderer<'r>,
+    /// From a column, a row and 1 to a direction in the world.
+    rays: Mat3,
+    width: usize,
+}
+
+pub(super) fn draw(renderer: &Renderer, list: &DrawList, shot: &Shot) -> Vec<[u8; 3]> {
+    let size @ [width, height] = shot.sampled_size();
+    let projection = projection(shot);
+    let (mesh, eye) = (&renderer.world.level().mesh, shot.camera.eye.as_dvec3());
+    let patches: Vec<Patch> = (list.draws.par_iter())
+        .flat_map_iter(|draw| {
+            let corner = move |vertex: &MeshVertex| {
+                let position =
+                    draw.pose.rotation.as_dquat() * vertex.position.as_dvec3() + draw.pose.position.as_dvec3();
+                Corner { place: projection * (position - eye), nearness: 1.0, uv: vertex.uv }
+            };
+            let triangles = draw.indices.of(&mesh.indices).as_chunks::<3>().0.iter().zip(draw.indices.first / 3..);
+            triangles.filter_map(move |(indices, number)| {
+                let [a, b, c] = indices.map(|index| mesh.vertices.get(index as usize));
+                let triangle = Triangle::new([a?, b?, c?].map(corner), size)?;
+                let normal = Vec4::from_array(a?.normal.map(f32::from)).truncate() / 127.0;
+                Some(Patch { triangle, draw, number, light: look::light(draw.pose.rotation * normal) })
+            })
+        })
+        .collect();
+
+    let painter = Painter { renderer, rays: projection.inverse().as_mat3(), width };
+    let mut samples = vec![narrow(look::BACKGROUND * 255.0); width * height];
+    let bands = samples.par_chunks_mut(width.max(1) * BAND).enumerate();
+    bands.for_each(|(band, samples)| painter.paint(&patches, band * BAND, samples));
+    samples
+}
+
+/// From an offset from the eye to a [`Corner::place`].
+fn projection(shot: &Shot) -> DMat3 {
+    let half = DVec2::from_array(shot.sampled_size().map(|side| side as f64)) / 2.0;
+    let scale = half / shot.camera.spread((half.x / half.y) as f32).as_dvec2();
+    let [right, up, forward]: [DVec3; 3] = shot.camera.axes().map(|axis| axis.as_dvec3());
+    let centre = half - SAMPLE;
+    DMat3::from_cols(right * scale.x + forward * centre.x, forward * centre.y - up * scale.y, forward).transpose()
+}
+
+impl Painter<'_> {
+    fn paint(&self, patches: &[Patch], top: usize, samples: &mut [[u8; 3]]) {
+        let (width, rows) = (self.width, top..top + samples.len() / self.width);
+        let (opaque, translucent) = patches.split_at(patches.partition_point(|patch| !patch.draw.is_translucent()));
+        let rank =
+            |patch: &Patch, x, y| u64::from(patch.triangle.nearness(x, y).to_bits()) << 32 | u64::from(patch.number);
+
+        let mut nearest: Vec<(u64, Option<&Patch>)> = vec![(0, None); samples.len()];
+        for patch in opaque {
+            let has_holes = patch.draw.flags.contains(MaterialFlags::ALPHA_TESTED);
+            patch.triangle.cover(rows.clone(), width, |x, y| {
+                let (rank, nearest) = (rank(patch, x, y), &mut nearest[(y - top) * width + x]);
+                if rank > nearest.0 && (!has_holes || self.shade(patch, x, y).w >= 127.5) {
+                    *nearest = (rank, Some(patch));
+                }
+            });
+        }
+        for (y, (samples, nearest)) in rows.clone().zip(samples.chunks_mut(width).zip(nearest.chunks(width))) {
+            for (x, (sample, (_, patch))) in samples.iter_mut().zip(nearest).enumerate() {
+                *sample = patch.map_or(*sample, |patch| narrow(self.shade(patch, x, y).truncate()));
+            }
+        }
+        for patch in translucent {
+            patch.triangle.cover(rows.clone(), width, |x, y| {
+                let at = (y - top) * width + x;
+                if rank(patch, x, y) > nearest[at].0 {
+                    let colour = self.shade(patch, x, y).min(Vec4::splat(255.0));
+                    samples[at] = narrow(widen(samples[at]).lerp(colour.truncate(), look::OPACITY * colour.w / 255.0));
+                }
+            });
+        }
+    }
+
+    /// From 0 to 255, with the texture's alpha.
+    #[inline]
+    fn shade(&self, patch: &Patch, x: usize, y: usize) -> Vec4 {
+        let (flags, texture) = (patch.draw.flags, self.renderer.texture(patch.draw.material));
+        if flags.contains(MaterialFlags::SKY) {
+            // Just above level zero, so that the sky is smooth however it is magnified.
+            return texture.sample(look::sky_uv(self.rays * Vec3::new(x as f32, y as f32, 1.0)), 0.01);
+        }
+        let [uv, across, down] = patch.triangle.uv(x, y);
+        let footprint = (across * texture.size()).length_squared().max((down * texture.size()).length_squared());
+        let uv = if flags.contains(MaterialFlags::LIQUID) { look::ripple(uv) } else { uv };
+        texture.sample(uv, 0.5 * footprint.log2() + look::MIP_BIAS) * Vec3::splat(patch.light).extend(1.0)
+    }
+}

@@ -1,0 +1,124 @@
+//! A material's image as red, green, blue and alpha, with every mip level.
+
+use glam::{Vec2, Vec4};
+use portcullis_format::{MaterialFlags, MaterialId, Scene};
+
+type Texel = [u8; 4];
+
+/// The palette index of a hole in an alpha-tested image.
+const HOLE: u8 = 255;
+
+/// The first level is the largest and the last is one texel.
+pub struct Texture {
+    pub levels: Vec<Mip>,
+}
+
+pub struct Mip {
+    pub width: u32,
+    pub height: u32,
+    pub texels: Vec<Texel>,
+}
+
+impl Texture {
+    /// The smaller levels are made afresh, since a file's own are few and limited to its palette.
+    pub fn new(scene: &Scene, material: MaterialId) -> Self {
+        let first = Mip::decode(scene, material).unwrap_or(Mip { width: 1, height: 1, texels: vec![[255; 4]] });
+        Self { levels: std::iter::successors(Some(first), Mip::halved).collect() }
+    }
+
+    /// The size of the first level.
+    pub fn size(&self) -> Vec2 {
+        self.levels[0].size()
+    }
+
+    /// From 0 to 255: the nearest texel when magnified, and a trilinear blend otherwise.
+    pub fn sample(&self, uv: Vec2, mip_level: f32) -> Vec4 {
+        let uv = uv - uv.floor();
+        if mip_level > 0.0 {
+            let level = |index: usize| self.levels[index.min(self.levels.len() - 1)].bilinear(uv);
+            let lower = mip_level.min(32.0) as usize;
+            level(lower).lerp(level(lower + 1), mip_level.min(32.0) - lower as f32)
+        } else {
+            let at = (uv * self.size()).as_uvec2();
+            self.levels[0].texel(at.x, at.y)
+        }
+    }
+}
+
+impl Mip {
+    fn decode(scene: &Scene, material: MaterialId) -> Option<Self> {
+        let material = scene.materials.get(material.index())?;
+        let image = scene.images.get(material.image.index())?;
+        let (width, height, bytes) = (image.width, image.height, image.pixels.of(&scene.pixels));
+        let count = (width as usize).checked_mul(height as usize).filter(|&count| count > 0)?;
+        let Some(palette) = scene.palettes.get(image.palette.index()) else {
+            return Some(Self { width, height, texels: bytes.as_chunks().0.get(..count)?.to_vec() });
+        };
+        let (indices, has_holes) = (bytes.get(..count)?, material.flags.contains(MaterialFlags::ALPHA_TESTED));
+        let colour = |index: u8| {
+            let [red, green, blue] = palette[usize::from(index)];
+            [red, green, blue, if has_holes && index == HOLE { 0 } else { 255 }]
+        };
+        if material.flags.contains(MaterialFlags::SKY) && width / 2 == height {
+            // Quake's sky is two layers side by side: clouds, with holes of index 0, and what lies behind them.
+            let layers = indices.chunks(width as usize).map(|row| row.split_at(height as usize));
+            let pairs = layers.flat_map(|(clouds, behind)| clouds.iter().zip(behind));
+            let texels = pairs.map(|(&cloud, &behind)| colour(if cloud == 0 { behind } else { cloud })).collect();
+            return Some(Self { width: height, height, texels });
+        }
+        Some(Self { width, height, texels: indices.iter().copied().map(colour).collect() }.with_holes_filled())
+    }
+
+    /// Gives holes the mean colour of the rest, or their own would fringe the edges when filtered.
+    fn with_holes_filled(mut self) -> Self {
+        if self.texels.iter().any(|texel| texel[3] == 0) {
+            let mean = mean(self.texels.iter().copied().map(widen));
+            self.texels.iter_mut().filter(|texel| texel[3] == 0).for_each(|hole| hole[..3].copy_from_slice(&mean[..3]));
+        }
+        self
+    }
+
+    fn halved(&self) -> Option<Self> {
+        if self.texels.len() == 1 {
+            return None;
+        }
+        let (width, height) = ((self.width / 2).max(1), (self.height / 2).max(1));
+        let texel = |x, y| mean((0..4).map(|corner| self.texel(2 * x + corner % 2, 2 * y + corner / 2)));
+        let texels = (0..height).flat_map(|y| (0..width).map(move |x| texel(x, y))).collect();
+        Some(Self { width, height, texels })
+    }
+
+    fn size(&self) -> Vec2 {
+        Vec2::new(self.width as f32, self.height as f32)
+    }
+
+    /// One past the last row or column is the first again.
+    #[inline]
+    fn texel(&self, x: u32, y: u32) -> Vec4 {
+        let wrap = |at: u32, size: u32| if at < size { at as usize } else { 0 };
+        widen(self.texels[wrap(y, self.height) * self.width as usize + wrap(x, self.width)])
+    }
+
+    /// `uv` is from 0 to 1.
+    #[inline]
+    fn bilinear(&self, uv: Vec2) -> Vec4 {
+        let at = uv * self.size() + 0.5;
+        let after = at.as_uvec2();
+        let before = |at: u32, size: u32| at.checked_sub(1).unwrap_or(size - 1);
+        let share = at - after.as_vec2();
+        let row = |y| self.texel(before(after.x, self.width), y).lerp(self.texel(after.x, y), share.x);
+        row(before(after.y, self.height)).lerp(row(after.y), share.y)
+    }
+}
+
+#[inline]
+fn widen(texel: Texel) -> Vec4 {
+    Vec4::from_array(texel.map(f32::from))
+}
+
+/// Colours count by their alpha.
+fn mean(texels: impl Iterator<Item = Vec4>) -> Texel {
+    let (sum, count) =
+        texels.fold((Vec4::ZERO, 0.0), |(sum, count), texel| (sum + texel.with_w(1.0) * (texel.w + 1e-3), count + 1.0));
+    ((sum / sum.w).with_w(sum.w / count) + 0.5).to_array().map(|part| part as u8)
+}
