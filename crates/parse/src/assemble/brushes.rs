@@ -25,7 +25,8 @@ impl Assembly {
         let is_detail = sides.iter().any(|side| self.meanings[side.paint as usize].is_detail);
         let (fill, is_mixed) = self.fill(brush);
         let Some((contents, flags)) = role.shape(fill, is_detail) else { return };
-        if is_mixed {
+        // A model is solid whatever its textures say.
+        if is_mixed && (role.model == ModelId::WORLD || contents != Contents::SOLID) {
             let message = "this brush's textures ask for different contents; its first side decides";
             self.map.warn(brush.source, message, "keep liquid, sky and clip textures on brushes of their own");
         }

@@ -74,6 +74,7 @@ fn explain(&Expected { rest, what }: &Expected, source: &[u8], file: &str) -> Di
             error.remedy("Doom 3 and Source maps cannot be read; export a Quake or Valve 220 map")
         }
         _ if what == "a number" && token.contains(&b',') => error.remedy("write decimals with a point"),
+        (_, [b'"', ..]) if what.contains("brush") => error.remedy("a `}` is missing above this line"),
         (_, [b'/', b'*', ..]) => error.remedy("comments start with `//` and end with their line"),
         _ => error,
     }

@@ -1,0 +1,6 @@
+//! Tests of the parse stage.
+
+mod describe;
+mod fixtures;
+mod properties;
+mod textures;
