@@ -1,0 +1,91 @@
+//! `portcullis build`: every stage, from a source to a file.
+
+use crate::cli::console::Console;
+use crate::cli::flags::{OutputFlags, SourceFlags, TreeFlags, VisMode};
+use crate::cli::input::{Kind, cannot_read};
+use crate::cli::target::Target;
+use crate::cli::watch::Watched;
+use crate::cli::wrong_usage;
+use clap::ValueEnum;
+use portcullis::parse::{Disk, Files};
+use portcullis::{Options, Stage};
+use portcullis_format::Level;
+use portcullis_format::stage::Error;
+use std::io::Write;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The .map file
+    input: PathBuf,
+    /// The .cull or .bsp file to write [default: INPUT as .cull]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Stop after this stage
+    #[arg(long, value_name = "STAGE", default_value = "vis")]
+    until: Until,
+    /// How to compute visibility
+    #[arg(long, value_name = "MODE", default_value = "full")]
+    vis: VisMode,
+    /// How to compute lightmaps
+    #[arg(long, value_name = "MODE", default_value = "none", value_parser = ["none"])]
+    light: String,
+    /// Build again whenever a source file is saved
+    #[arg(long)]
+    watch: bool,
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    tree: TreeFlags,
+    #[command(flatten)]
+    format: OutputFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Until {
+    Parse,
+    Tree,
+    Vis,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
+    if matches!(Kind::of(&args.input), Some(Kind::Cull | Kind::Bsp)) {
+        let error = cannot_read(&args.input, "it is a compiled level, not a source");
+        return Err(error.remedy("give the .map file, or use `tree`, `vis` or `export`").into());
+    }
+    let path = args.output.clone().unwrap_or_else(|| args.input.with_extension("cull"));
+    let target = Target::new(&path, &args.format).with_hulls(args.tree.options());
+    let until = match (args.until, args.vis) {
+        (Until::Parse, _) if target.is_bsp() => {
+            wrong_usage("a .bsp needs a tree, so it cannot stop at `--until parse`")
+        }
+        (Until::Parse, _) => Stage::Parse,
+        (Until::Tree, _) | (_, VisMode::None) => Stage::Tree,
+        (Until::Vis, _) => Stage::Vis,
+    };
+    let options = Options {
+        parse: args.source.options(),
+        tree: args.tree.options(),
+        until,
+        stop_at_leak: args.tree.deny_leaks,
+        skip_runtime_sections: target.is_bsp(),
+    };
+    let build = |previous: Option<&Level<'static>>, files: &dyn Files| {
+        console.open_source(&args.input);
+        let level = portcullis::rebuild(previous, &args.input, files, &options, console)?.level;
+        target.save_built(&level, args.tree.deny_leaks, console)?;
+        Ok(level)
+    };
+    if !args.watch {
+        return build(None, &Disk).map(drop);
+    }
+
+    let mut previous = None;
+    loop {
+        let files = Watched::default();
+        let result = build(previous.as_ref(), &files).map(|level| previous = Some(level));
+        console.conclude(result);
+        let _ = writeln!(std::io::stderr(), "watching for changes; Ctrl+C stops");
+        files.wait_for_change();
+    }
+}

@@ -1,0 +1,76 @@
+//! `portcullis inspect`: what a file holds, and how well its PVS works.
+
+use crate::cli::console::Console;
+use crate::cli::input::{self, Kind};
+use crate::cli::messages::printable;
+use portcullis::quake::bsp::{Format, Limit};
+use portcullis_format::stage::Error;
+use portcullis_format::{Level, MaterialFlags, Section};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The .cull or .bsp file, or a .map to build first
+    file: PathBuf,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
+    if Kind::of(&args.file) == Some(Kind::Bsp) {
+        return bsp(&args.file, console);
+    }
+    input::with_level(&args.file, console, |level| {
+        cull(&level, console);
+        Ok(())
+    })
+}
+
+fn cull(level: &Level, console: &Console) {
+    let (leaks, scene) = (!level.tree.leak_path.is_empty(), &level.scene);
+    console.finding("format", "cull".into(), "Portcullis level");
+    console.finding("stripped", level.stripped.into(), if level.stripped { ", stripped" } else { "" });
+    console.finding("leaks", leaks.into(), if leaks { ", leaks\n" } else { "\n" });
+
+    let sections = level.sections();
+    let object =
+        |section: &Section| json!({ "name": section.name, "records": section.count(), "bytes": section.bytes.len() });
+    let row = |section: &Section| format!("{:<26}{:>10}{:>12}\n", section.name, section.count(), section.bytes.len());
+    let rows: String = sections.iter().map(row).collect();
+    let table = format!("\n{:<26}{:>10}{:>12}\n{rows}", "section", "records", "bytes");
+    console.finding("sections", sections.iter().map(object).collect(), &table);
+
+    let missing = scene.materials.iter().filter(|material| material.flags.contains(MaterialFlags::MISSING));
+    let names: Vec<_> = missing.map(|material| String::from_utf8_lossy(material.name.of(&scene.text))).collect();
+    let text =
+        if names.is_empty() { String::new() } else { format!("\nplaceholders: {}\n", printable(&names.join(", "))) };
+    console.finding("placeholders", json!(names), &text);
+}
+
+fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
+    let (bsp, format) = input::read_bsp(path)?;
+    let name = if format == Format::Bsp29 { "bsp29" } else { "bsp2" };
+    console.finding("format", name.into(), &format!("Quake {}\n", name.to_uppercase()));
+
+    let limits = bsp.limits();
+    let object = |limit: &Limit| json!({ "name": limit.name, "count": limit.count, "classic": limit.classic, "bsp29": limit.bsp29 });
+    let row = |limit: &Limit| {
+        let [classic, bsp29] =
+            [limit.classic, limit.bsp29].map(|most| most.map_or("-".into(), |most| most.to_string()));
+        let verdict = match (limit.needs_bsp2(), limit.is_past_classic()) {
+            (true, _) => "  needs BSP2",
+            (_, true) => "  needs a modern engine",
+            _ => "",
+        };
+        format!("{:<22}{:>9}{classic:>9}{bsp29:>9}{verdict}\n", limit.name, limit.count)
+    };
+    let rows: String = limits.iter().map(row).collect();
+    let table = format!("\n{:<22}{:>9}{:>9}{:>9}\n{rows}", "", "count", "classic", "BSP29");
+    console.finding("limits", limits.iter().map(object).collect(), &table);
+
+    let lumps = bsp.bspx.iter().map(|lump| String::from_utf8_lossy(&lump.name).trim_end_matches('\0').to_owned());
+    let lumps: Vec<_> = lumps.collect();
+    let text = if lumps.is_empty() { String::new() } else { format!("\nBSPX: {}\n", printable(&lumps.join(", "))) };
+    console.finding("bspx", json!(lumps), &text);
+
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! One module for each command.
+
+mod build;
+mod export;
+mod inspect;
+mod tree;
+mod verify;
+
+use super::console::Console;
+use portcullis_format::stage::Error;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Compile a map to a .cull file or a Quake BSP
+    Build(build::Args),
+    /// Build the tree of a .cull file
+    Tree(tree::Args),
+    /// Write a .cull file as a Quake BSP, or stripped for shipping
+    Export(export::Args),
+    /// Show what a .cull file or a Quake BSP holds, and how well its PVS works
+    Inspect(inspect::Args),
+    /// Check a level against its source brushes
+    Verify(verify::Args),
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Result<(), Error> {
+        match self {
+            Self::Build(args) => build::run(&args, console),
+            Self::Tree(args) => tree::run(&args, console),
+            Self::Export(args) => export::run(&args, console),
+            Self::Inspect(args) => inspect::run(&args, console),
+            Self::Verify(args) => verify::run(&args, console),
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! `portcullis verify`: a level held against its source brushes.
+
+use crate::cli::console::Console;
+use crate::cli::input;
+use portcullis::verify::{Check, Options, verify};
+use portcullis_format::stage::{Diagnostic, Error};
+use serde_json::json;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The .cull file, or a .map to build first
+    file: PathBuf,
+    /// Picks other samples
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    seed: u64,
+    /// How many points or lines each check draws
+    #[arg(long, value_name = "N", default_value_t = Options::default().samples)]
+    samples: usize,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
+    let options = Options { seed: args.seed, samples: args.samples };
+    let report = input::with_level(&args.file, console, |level| verify(&level, &options, console))?;
+    console.report(&report.diagnostics());
+
+    let object = |check: &Check| json!({ "name": check.name, "samples": check.samples, "faults": check.faults });
+    let row = |check: &Check| format!("{:<24}{:>10}{:>8}\n", check.name, check.samples, check.faults);
+    let rows: String = report.checks.iter().map(row).collect();
+    let table = format!("{:<24}{:>10}{:>8}\n{rows}", "check", "samples", "faults");
+    console.finding("checks", report.checks.iter().map(object).collect(), &table);
+    match report.faults() {
+        0 => Ok(()),
+        faults => Err(Diagnostic::error(format!("the level fails verification; faults: {faults}")).into()),
+    }
+}

@@ -1,0 +1,102 @@
+//! Flags that several commands share.
+
+use super::wrong_usage;
+use clap::{Args, ValueEnum};
+use portcullis::{parse, tree};
+use std::path::PathBuf;
+
+#[derive(Args)]
+#[command(next_help_heading = "Source")]
+pub struct SourceFlags {
+    /// A folder to search for WADs, textures and the palette; may be repeated
+    #[arg(long, value_name = "DIR")]
+    assets: Vec<PathBuf>,
+    /// Whose conventions the map follows [default: worked out from the map]
+    #[arg(long)]
+    game: Option<Game>,
+    /// Let liquids block sight, for engines that draw them opaque
+    #[arg(long)]
+    opaque_liquids: bool,
+    /// Build the layers that TrenchBroom marks "omit from export" too
+    #[arg(long)]
+    keep_omitted: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Game {
+    Quake,
+    HalfLife,
+    Quake2,
+    Quake3,
+}
+
+impl SourceFlags {
+    pub fn options(&self) -> parse::Options {
+        if let Some(absent) = self.assets.iter().find(|folder| !folder.is_dir()) {
+            wrong_usage(format!("--assets {} is not a folder", absent.display()));
+        }
+        let game = self.game.map(|game| match game {
+            Game::Quake => parse::Game::Quake,
+            Game::HalfLife => parse::Game::HalfLife,
+            Game::Quake2 => parse::Game::Quake2,
+            Game::Quake3 => parse::Game::Quake3,
+        });
+        let Self { opaque_liquids, keep_omitted, .. } = *self;
+        parse::Options { assets: self.assets.clone(), game, opaque_liquids, keep_omitted }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Tree")]
+pub struct TreeFlags {
+    /// Treat a leak as an error, and write only the .pts file
+    #[arg(long)]
+    pub deny_leaks: bool,
+    /// Keep the outside of the level and the rooms that hold no entity
+    #[arg(long)]
+    no_fill: bool,
+}
+
+impl TreeFlags {
+    pub fn options(&self) -> tree::Options {
+        tree::Options { fill: !self.no_fill }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum VisMode {
+    /// No PVS: everything is drawn
+    None,
+    /// A loose PVS, quickly
+    Fast,
+    /// A tight PVS
+    Full,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Output")]
+pub struct OutputFlags {
+    /// .cull: leave out what only the compile stages need
+    #[arg(long)]
+    pub strip: bool,
+    /// .bsp: which kind to write [default: auto]
+    #[arg(long, value_name = "FORMAT")]
+    bsp_format: Option<BspFormat>,
+    /// .bsp: add the BSPX lump BRUSHLIST, from which Bevy games take collision
+    #[arg(long)]
+    brush_list: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BspFormat {
+    /// BSP29 if the level fits, and otherwise BSP2
+    Auto,
+    Bsp29,
+    Bsp2,
+}
+
+impl OutputFlags {
+    pub fn asks_for_bsp(&self) -> bool {
+        self.bsp_format.is_some() || self.brush_list
+    }
+}

@@ -1,0 +1,67 @@
+//! Reads the file that a command is given.
+
+use super::console::Console;
+use portcullis::parse::{Disk, Files};
+use portcullis::quake::bsp::{Bsp, Format};
+use portcullis_format::stage::{Diagnostic, Error};
+use portcullis_format::{AlignedBytes, Level};
+use std::fmt::Display;
+use std::io::Read;
+use std::path::Path;
+
+/// What a file's extension says it is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Source,
+    Cull,
+    Bsp,
+}
+
+impl Kind {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "map" => Some(Self::Source),
+            "cull" => Some(Self::Cull),
+            "bsp" => Some(Self::Bsp),
+            _ => None,
+        }
+    }
+}
+
+pub fn cannot_read(path: &Path, error: impl Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot read {}: {error}", path.display()))
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    Disk.open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|error| cannot_read(path, error))?;
+    Ok(bytes)
+}
+
+pub fn read_bsp(path: &Path) -> Result<(Bsp, Format), Error> {
+    Bsp::read(&read(path)?).map_err(|error| cannot_read(path, error).into())
+}
+
+/// A copy of a `.cull` file. Windows would not let a mapped one be replaced.
+pub fn read_cull(path: &Path) -> Result<AlignedBytes, Error> {
+    let remedy = match Kind::of(path) {
+        Some(Kind::Source) => "compile it first with `portcullis build`",
+        Some(Kind::Bsp) => "only `vis` and `inspect` take a Quake BSP",
+        _ => return Ok(AlignedBytes::new(&read(path)?)),
+    };
+    Err(cannot_read(path, "this command takes a .cull file").remedy(remedy).into())
+}
+
+/// The level in `bytes`, which came from `path`.
+pub fn level<'a>(path: &Path, bytes: &'a AlignedBytes) -> Result<Level<'a>, Error> {
+    Level::open(bytes).map_err(|error| cannot_read(path, error).into())
+}
+
+/// Calls `then` with the level in a `.cull` file, or with one built from a source with the default options.
+pub fn with_level<T>(path: &Path, console: &Console, then: impl FnOnce(Level) -> Result<T, Error>) -> Result<T, Error> {
+    if Kind::of(path) != Some(Kind::Source) {
+        return then(level(path, &read_cull(path)?)?);
+    }
+    console.open_source(path);
+    then(portcullis::build(path, &Disk, &portcullis::Options::default(), console)?.level)
+}

@@ -1,0 +1,77 @@
+//! The file that a level is saved as, and the files that go beside it.
+
+use super::console::Console;
+use super::flags::OutputFlags;
+use super::input::Kind;
+use super::output::Output;
+use super::wrong_usage;
+use portcullis::tree;
+use portcullis_format::Level;
+use portcullis_format::stage::{Diagnostic, Error};
+use std::path::Path;
+
+pub struct Target<'a> {
+    path: &'a Path,
+    flags: &'a OutputFlags,
+    /// For a BSP's collision hulls.
+    hulls: tree::Options,
+}
+
+impl<'a> Target<'a> {
+    /// Ends the program if `path` names no format that suits `flags`.
+    pub fn new(path: &'a Path, flags: &'a OutputFlags) -> Self {
+        match Kind::of(path) {
+            Some(Kind::Cull) if flags.asks_for_bsp() => wrong_usage("--bsp-format and --brush-list need `-o NAME.bsp`"),
+            Some(Kind::Bsp) if flags.strip => wrong_usage("--strip needs `-o NAME.cull`"),
+            Some(Kind::Cull | Kind::Bsp) => Self { path, flags, hulls: tree::Options::default() },
+            _ => wrong_usage(format!("the output {} must end in .cull or .bsp", path.display())),
+        }
+    }
+
+    pub fn with_hulls(self, hulls: tree::Options) -> Self {
+        Self { hulls, ..self }
+    }
+
+    pub fn is_bsp(&self) -> bool {
+        Kind::of(self.path) == Some(Kind::Bsp)
+    }
+
+    /// Saves a level that has just been through the tree stage, with the path of its leak.
+    pub fn save_built(&self, level: &Level, deny_leaks: bool, console: &Console) -> Result<(), Error> {
+        let mut output = Output::default();
+        let leak_file = self.path.with_extension("pts");
+        let points = level.tree.leak_path.iter().map(|point| format!("{} {} {}\n", point.x, point.y, point.z));
+        let points = Some(points.collect::<String>()).filter(|points| !points.is_empty());
+        let is_denied = deny_leaks && points.is_some();
+        if !is_denied {
+            self.draft(level, &mut output, console)?;
+        }
+        if level.has_tree() {
+            output.side_file(leak_file.clone(), points.as_deref().map(str::as_bytes))?;
+        }
+        output.commit(console)?;
+        if is_denied {
+            let error = Diagnostic::error("the level leaks, and --deny-leaks is set");
+            return Err(error.remedy(format!("load {} in the editor and follow its line", leak_file.display())).into());
+        }
+        Ok(())
+    }
+
+    pub fn save(&self, level: &Level, console: &Console) -> Result<(), Error> {
+        let mut output = Output::default();
+        self.draft(level, &mut output, console)?;
+        output.commit(console)
+    }
+
+    fn draft(&self, level: &Level, output: &mut Output, console: &Console) -> Result<(), Error> {
+        if !self.is_bsp() {
+            let mut level = level.borrowed();
+            if self.flags.strip {
+                level.strip();
+            }
+            return output.write(self.path, |out| level.write(out));
+        }
+        let _ = (console, &self.hulls);
+        Err(Diagnostic::error("Quake output is not available").into())
+    }
+}
