@@ -118,11 +118,14 @@ impl<'a> Search<'a> {
             let named = self.roots.iter().filter_map(|root| self.finder.find(root, Path::new("textures")));
             named.chain(self.roots[..self.near].iter().cloned()).collect()
         });
-        // Windows allows no `*` in a file's name, so engines look for `#`.
-        let stem = String::from_utf8_lossy(name).replace('*', "#");
-        let mut candidates = folders.iter().flat_map(|folder| loose::EXTENSIONS.map(|extension| (folder, extension)));
-        let path = candidates
-            .find_map(|(folder, extension)| self.finder.find(folder, format!("{stem}.{extension}").as_ref()))?;
+        // Windows allows no `*` in a file's name, so engines look for `#`, and texture tools spell the sign out.
+        let written = String::from_utf8_lossy(name);
+        let mut stems = vec![written.replace('*', "#"), written.replace('*', "star_").replace('+', "plus_")];
+        stems.dedup();
+        let names = stems.iter().flat_map(|stem| loose::EXTENSIONS.map(|extension| format!("{stem}.{extension}")));
+        let names: Vec<_> = names.collect();
+        let path =
+            folders.iter().find_map(|folder| names.iter().find_map(|name| self.finder.find(folder, name.as_ref())))?;
         Some(Source { name: name.to_vec(), path, lump: None })
     }
 

@@ -122,6 +122,15 @@ fn a_loose_image_may_have_a_long_name_and_gets_mip_levels() {
 }
 
 #[test]
+fn a_file_may_spell_out_the_sign_that_starts_a_name() {
+    let mut tga = Cursor::new(Vec::new());
+    image::RgbImage::new(1, 1).write_to(&mut tga, image::ImageFormat::Tga).unwrap();
+    let names = ["star_lava", "plus_0lamp", "+1lamp"].map(|name| format!("game/maps/{name}.tga"));
+    let files = names.iter().fold(Memory::default(), |files, name| files.with(name, tga.get_ref().clone()));
+    assert_eq!(scene(files, "", &["*lava", "+0lamp"]).materials.len(), 3);
+}
+
+#[test]
 fn a_wal_gives_its_flags_to_a_side_that_has_none() {
     let wal = [vec![0; 32], levels(100), vec![0; 32], words(&[8, 16, 0]), vec![3; TEXELS]].concat();
     let scene = scene(Memory::default().with("game/textures/e1u1/goo.wal", wal), "", &["e1u1/goo"]);

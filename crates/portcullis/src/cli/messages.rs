@@ -68,7 +68,11 @@ impl Messages {
             let (file, line) = (printable(&place.file), place.line as usize);
             group = match self.quote(place) {
                 Some((text, span)) => group.element(
-                    Snippet::source(text).path(file).line_start(line).annotation(AnnotationKind::Primary.span(span)),
+                    Snippet::source(text)
+                        .path(file)
+                        .line_start(line)
+                        .fold(false)
+                        .annotation(AnnotationKind::Primary.span(span)),
                 ),
                 None => group.element(Origin::path(file).line(line)),
             };
@@ -98,13 +102,19 @@ impl Messages {
             bytes
         });
         let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
-        let line = source.split(|&byte| byte == b'\n').nth(place.line.checked_sub(1)? as usize)?.trim_ascii_end();
+        let mut lines = source.split(|&byte| byte == b'\n').skip(place.line.checked_sub(1)? as usize);
+        let mut line = lines.next()?.trim_ascii_end();
+        // A brace alone does not say which brush or entity is meant.
+        let mut opening = "";
+        if place.column.is_none() && line.trim_ascii_start() == b"{" {
+            (opening, line) = ("{\n", lines.next()?.trim_ascii_end());
+        }
         let start = place.column.map_or(line.len() - line.trim_ascii_start().len(), |column| column as usize - 1);
         let (before, after) = line.split_at(start.min(line.len()));
         let before = printable(&String::from_utf8_lossy(&before[before.len().saturating_sub(QUOTED)..]));
         let after = printable(&String::from_utf8_lossy(&after[..after.len().min(QUOTED)]));
         let length = place.column.and_then(|_| after.find([' ', '\t'])).unwrap_or(after.len());
-        let span = before.len()..before.len() + length;
-        Some((before + &after, span)).filter(|(text, _)| !text.is_empty())
+        let span = if opening.is_empty() { before.len()..before.len() + length } else { 0..1 };
+        Some((format!("{opening}{before}{after}"), span)).filter(|(text, _)| !text.is_empty())
     }
 }
