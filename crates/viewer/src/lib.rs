@@ -20,6 +20,10 @@ mod cpu;
 mod draws;
 mod look;
 mod texture;
+mod tour;
+#[cfg(feature = "window")]
+pub mod window;
 
 pub use cpu::{Picture, Renderer, Shot};
 pub use image;
+pub use tour::Tour;

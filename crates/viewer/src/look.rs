@@ -12,21 +12,37 @@ pub const OPACITY: f32 = 0.6;
 /// Added to the mip level. Floors seen at a slant blur without it.
 pub const MIP_BIAS: f32 = -0.5;
 
-/// What a texel is multiplied by, so that each direction of wall stands out from the next.
-///
-/// It is mostly above 1, since game textures are painted dark, to be lit.
+/// The mean light. It is above 1, since game textures are painted dark, to be lit.
+pub const AMBIENT: f32 = 1.35;
+
+/// Points to the light that is added, and is as long as that is strong.
+pub const SUN: Vec3 = Vec3::new(0.22, 0.12, 0.33);
+
+/// Added on walls that face east or west, so that they differ from all those beside them.
+pub const SHEEN: f32 = 0.14;
+
+/// How much wider than high the sky's dome is.
+pub const SKY_FLATNESS: f32 = 3.0;
+
+/// How often the sky's image repeats from the zenith to the horizon.
+pub const SKY_REPEATS: f32 = 3.0;
+
+/// How far ripples move a liquid's image, in image widths.
+pub const RIPPLE: f32 = 0.04;
+
+/// What a texel is multiplied by.
 pub fn light(normal: Vec3) -> f32 {
-    1.35 + normal.dot(Vec3::new(0.22, 0.12, 0.33)) + 0.14 * normal.x * normal.x
+    AMBIENT + normal.dot(SUN) + SHEEN * normal.x * normal.x
 }
 
 /// Where on the sky's image the eye looks: a flattened dome, as in Quake.
 pub fn sky_uv(direction: Vec3) -> Vec2 {
-    (direction * Vec3::new(1.0, 1.0, 3.0)).normalize_or_zero().truncate() * 3.0
+    (direction * Vec3::new(1.0, 1.0, SKY_FLATNESS)).normalize_or_zero().truncate() * SKY_REPEATS
 }
 
 /// A liquid's ripples at time zero. They repeat with the image, so they run on from face to face.
 pub fn ripple(uv: Vec2) -> Vec2 {
-    uv + Vec2::new(uv.y, uv.x).map(|phase| (phase * std::f32::consts::TAU).sin()) * 0.04
+    uv + Vec2::new(uv.y, uv.x).map(|phase| (phase * std::f32::consts::TAU).sin()) * RIPPLE
 }
 
 /// A colour that differs from those of cells with near numbers, from 0 to 1.

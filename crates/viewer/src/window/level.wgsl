@@ -1,0 +1,142 @@
+// Draws the level as `look.rs` and the CPU back end do, and the overlays. The constants are put in front by
+// `pipelines.rs`.
+
+struct Camera {
+    eye: vec3f,
+    seconds: f32,
+    // The first two are divided by the spread.
+    right: vec3f,
+    root: u32,
+    up: vec3f,
+    tint: f32,
+    forward: vec3f,
+    near: f32,
+}
+
+struct Node {
+    plane: vec4f,
+    children: vec2u,
+    faces: vec2u,
+}
+
+@group(0) @binding(0) var<uniform> camera: Camera;
+@group(0) @binding(1) var filtering: sampler;
+@group(0) @binding(2) var<storage> nodes: array<Node>;
+@group(0) @binding(3) var<storage> leaf_colours: array<vec4f>;
+@group(1) @binding(0) var image: texture_2d<f32>;
+
+const TAU = 6.283185307;
+const LEAF = 0x80000000u;
+
+struct Point {
+    @builtin(position) place: vec4f,
+    @location(0) offset: vec3f,
+    @location(1) uv: vec2f,
+    @location(2) @interpolate(flat) normal: vec3f,
+    @location(3) @interpolate(flat) flags: u32,
+}
+
+// Depth is reversed and has no far end.
+fn project(offset: vec3f) -> vec4f {
+    return vec4f(dot(offset, camera.right), dot(offset, camera.up), camera.near, dot(offset, camera.forward));
+}
+
+fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
+    return vector + 2.0 * cross(rotation.xyz, cross(rotation.xyz, vector) + rotation.w * vector);
+}
+
+@vertex
+fn place_corner(
+    @location(0) position: vec3f,
+    @location(1) uv: vec2f,
+    @location(2) normal: vec4f,
+    @location(3) rotation: vec4f,
+    @location(4) origin: vec3f,
+    @location(5) flags: u32,
+) -> Point {
+    let offset = rotate(rotation, position) + origin - camera.eye;
+    return Point(project(offset), offset, uv, rotate(rotation, normal.xyz), flags);
+}
+
+fn cell_colour(point: vec3f) -> vec3f {
+    var child = camera.root;
+    for (var step = 0u; child < LEAF && step < arrayLength(&nodes); step++) {
+        let node = nodes[child];
+        child = select(node.children.x, node.children.y, dot(node.plane.xyz, point) < node.plane.w);
+    }
+    return leaf_colours[child ^ LEAF].rgb;
+}
+
+fn shade(point: Point) -> vec4f {
+    let size = vec2f(textureDimensions(image));
+    let across = dpdx(point.uv) * size;
+    let down = dpdy(point.uv) * size;
+    var level = 0.5 * log2(max(dot(across, across), dot(down, down))) + MIP_BIAS;
+    var light = AMBIENT + dot(point.normal, SUN) + SHEEN * point.normal.x * point.normal.x;
+    var uv = point.uv;
+    if (point.flags & SKY) != 0u {
+        uv = normalize(point.offset * vec3f(1.0, 1.0, SKY_FLATNESS)).xy * SKY_REPEATS + camera.seconds * 0.03;
+        level = 0.01;
+        light = 1.0;
+    } else if (point.flags & LIQUID) != 0u {
+        uv += sin(uv.yx * TAU + camera.seconds * 1.5) * RIPPLE;
+    }
+
+    var texel = textureLoad(image, vec2u(min(fract(uv) * size, size - 1.0)), 0);
+    if level > 0.0 {
+        texel = textureSampleLevel(image, filtering, uv, level);
+    }
+    if camera.tint > 0.0 {
+        let cell = cell_colour(camera.eye + point.offset + point.normal * 0.5);
+        texel = vec4f(mix(texel.rgb, cell * 0.6, camera.tint), texel.a);
+    }
+    return vec4f(texel.rgb * light, texel.a);
+}
+
+@fragment
+fn paint_opaque(point: Point) -> @location(0) vec4f {
+    return vec4f(shade(point).rgb, 1.0);
+}
+
+// Apart from the opaque one, since a shader that can discard loses the early depth test.
+@fragment
+fn paint_with_holes(point: Point) -> @location(0) vec4f {
+    let colour = shade(point);
+    if colour.a < 0.5 {
+        discard;
+    }
+    return vec4f(colour.rgb, 1.0);
+}
+
+@fragment
+fn paint_translucent(point: Point) -> @location(0) vec4f {
+    let colour = shade(point);
+    return vec4f(saturate(colour.rgb), colour.a * OPACITY);
+}
+
+// Layers add up from dark red through yellow to white.
+@fragment
+fn count_layer() -> @location(0) vec4f {
+    return vec4f(0.2, 0.08, 0.035, 1.0);
+}
+
+struct End {
+    @builtin(position) place: vec4f,
+    @location(0) colour: vec3f,
+}
+
+@vertex
+fn place_end(@location(0) position: vec3f, @location(1) colour: vec3f) -> End {
+    // A little nearer than it is, so that a line shows on the face that it borders.
+    return End(project(position - camera.eye) * vec4f(1.0, 1.0, 1.005, 1.0), colour);
+}
+
+@fragment
+fn paint_seen_line(end: End) -> @location(0) vec4f {
+    return vec4f(end.colour, 0.9);
+}
+
+@fragment
+fn paint_hidden_line(end: End) -> @location(0) vec4f {
+    return vec4f(end.colour, 0.2);
+}

@@ -1,0 +1,89 @@
+//! The panel of figures and switches.
+
+use super::session::Session;
+use egui::{Color32, Context, Grid, Ui};
+use portcullis_runtime::{Counts, Culling};
+
+const HELP: &str = "W A S D move, Space jumps or rises, C sinks\n\
+    Right drag or arrows look, Tab holds the mouse\n\
+    Click inspects, P prints the camera\n\
+    R restarts, H hides this, Esc quits";
+
+pub(super) fn show(context: &Context, session: &mut Session, has_crosshair: bool) {
+    if has_crosshair {
+        context.debug_painter().circle_filled(context.content_rect().center(), 2.0, Color32::WHITE);
+    }
+    if let Some(problem) = &session.problem {
+        let window = egui::Window::new("The level did not reload").anchor(egui::Align2::CENTER_BOTTOM, [0.0, -8.0]);
+        window.resizable(false).show(context, |ui| ui.colored_label(Color32::LIGHT_RED, problem));
+    }
+    if session.shows_panel {
+        egui::Window::new("Portcullis").default_pos([8.0, 8.0]).default_width(260.0).resizable(false).show(
+            context,
+            |ui| {
+                table(ui, "figures", &figures(session));
+                ui.separator();
+                switches(ui, session);
+                if let Some(pick) = &session.picked {
+                    ui.separator();
+                    table(ui, "picked", &pick.facts);
+                }
+                ui.separator();
+                ui.small(HELP);
+            },
+        );
+    }
+}
+
+fn figures(session: &Session) -> [(&'static str, String); 9] {
+    let Counts { cells, faces, after_pvs, after_frustum, after_back_faces } = session.frame.counts();
+    let step = |before: usize, after: usize| format!("{after} left, {} removed", before.saturating_sub(after));
+    let (eye, world) = (session.tour.camera.eye, session.level.world());
+    let cell = world.cell_at(eye).map_or("none".into(), |cell| cell.0.to_string());
+    let milliseconds = |time: std::time::Duration| time.as_secs_f32() * 1e3;
+    [
+        ("Eye", format!("{:.0} {:.0} {:.0}", eye.x, eye.y, eye.z)),
+        ("Cell", format!("{cell}, sees {cells} of {}", world.level().tree.cells.len())),
+        ("Faces", faces.to_string()),
+        ("PVS", step(faces, after_pvs)),
+        ("Frustum", step(after_pvs, after_frustum)),
+        ("Back faces", step(after_frustum, after_back_faces)),
+        ("Objects", format!("{} of {}", session.frame.objects().len(), session.tour.objects.iter().count())),
+        ("Draws", session.list.draws.len().to_string()),
+        (
+            "Frame",
+            format!("{:.1} ms, culling {:.3}", milliseconds(session.frame_time), milliseconds(session.cull_time)),
+        ),
+    ]
+}
+
+fn switches(ui: &mut Ui, session: &mut Session) {
+    ui.horizontal(|ui| {
+        ui.label("Cull");
+        for (culling, label) in [(Culling::None, "none"), (Culling::Frustum, "frustum"), (Culling::Pvs, "PVS")] {
+            ui.radio_value(&mut session.culling, culling, label);
+        }
+    });
+    Grid::new("switches").show(ui, |ui| {
+        for pair in session.overlays.switches().chunks_mut(2) {
+            for (_, label, is_on) in pair {
+                ui.checkbox(is_on, *label);
+            }
+            ui.end_row();
+        }
+        if ui.checkbox(&mut session.frozen.is_some(), "7 Freeze the PVS").changed() {
+            session.toggle_frozen();
+        }
+        ui.checkbox(&mut session.tour.flying, "F Fly");
+    });
+}
+
+fn table(ui: &mut Ui, name: &str, rows: &[(&str, String)]) {
+    Grid::new(name).show(ui, |ui| {
+        for (label, value) in rows {
+            ui.weak(*label);
+            ui.label(value);
+            ui.end_row();
+        }
+    });
+}

@@ -1,0 +1,121 @@
+//! All that the window shows, brought up to date once a frame.
+
+use super::controls::Controls;
+use super::overlay::{self, Lines, Overlays};
+use super::{Loaded, pick::Pick};
+use crate::Tour;
+use crate::draws::DrawList;
+use glam::Vec3;
+use portcullis_runtime::{Camera, Culling, Frame, View};
+use std::time::{Duration, Instant};
+use winit::keyboard::KeyCode;
+
+/// A longer pause between two frames is played as this many seconds.
+const LONGEST_FRAME: f32 = 0.1;
+
+pub(super) struct Session {
+    pub level: Loaded,
+    pub tour: Tour,
+    pub frame: Frame,
+    pub list: DrawList,
+    pub lines: Lines,
+    pub overlays: Overlays,
+    pub culling: Culling,
+    /// Where the PVS is frozen.
+    pub frozen: Option<Vec3>,
+    pub shows_panel: bool,
+    pub picked: Option<Pick>,
+    /// Why the last reload failed.
+    pub problem: Option<String>,
+    /// Since the start, for what is animated.
+    pub seconds: f32,
+    /// Both are running means.
+    pub frame_time: Duration,
+    pub cull_time: Duration,
+    last_frame: Instant,
+}
+
+impl Session {
+    pub fn new(level: Loaded, camera: Option<Camera>) -> Self {
+        let world = level.world();
+        let tour = camera.map_or_else(|| Tour::new(&world), |camera| Tour::resume(&world, camera, true));
+        let frame = Frame::new(&world);
+        Self {
+            level,
+            tour,
+            frame,
+            list: DrawList::default(),
+            lines: Lines::default(),
+            overlays: Overlays { leak_path: true, ..Overlays::default() },
+            culling: Culling::Pvs,
+            frozen: None,
+            shows_panel: true,
+            picked: None,
+            problem: None,
+            seconds: 0.0,
+            frame_time: Duration::ZERO,
+            cull_time: Duration::ZERO,
+            last_frame: Instant::now(),
+        }
+    }
+
+    pub fn reload(&mut self, level: Loaded) {
+        let world = level.world();
+        self.tour = Tour::resume(&world, self.tour.camera, self.tour.flying);
+        self.frame = Frame::new(&world);
+        (self.level, self.picked, self.problem) = (level, None, None);
+    }
+
+    /// Freezing the PVS is for flying out of it.
+    pub fn toggle_frozen(&mut self) {
+        self.frozen = self.frozen.xor(Some(self.tour.camera.eye));
+        self.tour.flying |= self.frozen.is_some();
+    }
+
+    pub fn advance(&mut self, controls: &mut Controls, [width, height]: [u32; 2], on_locate: &dyn Fn(&Camera)) {
+        let elapsed = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
+        let seconds = elapsed.as_secs_f32().min(LONGEST_FRAME);
+        let (turn, motion) = (controls.take_turn(seconds), controls.motion());
+        for key in controls.pressed.drain(..) {
+            self.on_key(key, on_locate);
+        }
+        let (world, aspect) = (self.level.world(), width as f32 / height as f32);
+        let camera = &mut self.tour.camera;
+        (camera.yaw, camera.pitch) =
+            ((camera.yaw + turn.x).rem_euclid(360.0), (camera.pitch + turn.y).clamp(-90.0, 90.0));
+        self.tour.advance(&world, motion, seconds);
+        self.seconds += seconds;
+
+        let Tour { camera, objects, portals, .. } = &self.tour;
+        let mut view =
+            View { culling: self.culling, pvs_eye: self.frozen.unwrap_or(camera.eye), ..camera.view(aspect) };
+        if self.frozen.is_some() || self.overlays.overdraw {
+            // These two would show the unseen faces that merging draws.
+            view.merge_gap = 0;
+        }
+        let started = Instant::now();
+        self.frame.cull(&world, &view, objects, portals);
+        self.cull_time = (self.cull_time * 7 + started.elapsed()) / 8;
+        self.frame_time = (self.frame_time * 7 + elapsed) / 8;
+        self.list.fill(&world, &self.frame, objects);
+
+        if let Some(click) = controls.click.take() {
+            let ([right, up, forward], offset) = (camera.axes(), click * camera.spread(aspect));
+            self.picked = Pick::along(&world, objects, camera.eye, forward + right * offset.x + up * offset.y);
+        }
+        let mut lines = std::mem::take(&mut self.lines);
+        overlay::trace(&mut lines, &world, self);
+        self.lines = lines;
+    }
+
+    fn on_key(&mut self, key: KeyCode, on_locate: &dyn Fn(&Camera)) {
+        match key {
+            KeyCode::KeyF => self.tour.flying ^= true,
+            KeyCode::KeyH => self.shows_panel ^= true,
+            KeyCode::KeyP => on_locate(&self.tour.camera),
+            KeyCode::KeyR => self.tour = Tour::new(&self.level.world()),
+            KeyCode::Digit7 => self.toggle_frozen(),
+            _ => self.overlays.switches().into_iter().for_each(|(own, _, is_on)| *is_on ^= own == key),
+        }
+    }
+}

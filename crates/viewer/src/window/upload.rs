@@ -1,0 +1,116 @@
+//! The level on the GPU. Its vertices, indices and nodes go there straight from the file.
+
+use super::pipelines::Pipelines;
+use crate::look;
+use crate::texture::Texture;
+use glam::Vec3;
+use portcullis_format::{Leaf, MaterialId};
+use portcullis_runtime::World;
+use rayon::prelude::*;
+use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
+use wgpu::*;
+
+/// The shader's `Camera`.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub(super) struct CameraUniform {
+    pub eye: Vec3,
+    pub seconds: f32,
+    pub right: Vec3,
+    pub root: u32,
+    pub up: Vec3,
+    pub tint: f32,
+    pub forward: Vec3,
+    pub near: f32,
+}
+
+pub(super) struct Uploaded {
+    pub camera: Buffer,
+    pub vertices: Buffer,
+    pub indices: Buffer,
+    pub group: BindGroup,
+    /// For each material.
+    pub images: Vec<BindGroup>,
+}
+
+impl Uploaded {
+    pub fn new(device: &Device, queue: &Queue, pipelines: &Pipelines, world: &World) -> Self {
+        let (scene, tree) = (&world.level().scene, &world.level().tree);
+        let camera = buffer(device, &[0; size_of::<CameraUniform>()], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let sampler = device.create_sampler(&SamplerDescriptor {
+            address_mode_u: AddressMode::Repeat,
+            address_mode_v: AddressMode::Repeat,
+            mag_filter: FilterMode::Linear,
+            min_filter: FilterMode::Linear,
+            mipmap_filter: MipmapFilterMode::Linear,
+            ..Default::default()
+        });
+        let colour = |leaf: &Leaf| leaf.cell.some().map_or(Vec3::splat(0.3), look::cell_colour).extend(1.0);
+        let colours: Vec<_> = tree.leaves.iter().map(colour).collect();
+        let nodes = buffer(device, bytemuck::cast_slice(&tree.nodes), BufferUsages::STORAGE);
+        let colours = buffer(device, bytemuck::cast_slice(&colours), BufferUsages::STORAGE);
+        let resources = [
+            camera.as_entire_binding(),
+            BindingResource::Sampler(&sampler),
+            nodes.as_entire_binding(),
+            colours.as_entire_binding(),
+        ];
+
+        let textures: Vec<_> =
+            (0..scene.materials.len()).into_par_iter().map(|at| Texture::new(scene, MaterialId::new(at))).collect();
+        let image = |texture| {
+            group(device, &pipelines.image_layout, [BindingResource::TextureView(&view(device, queue, texture))])
+        };
+        Self {
+            group: group(device, &pipelines.level_layout, resources),
+            camera,
+            vertices: buffer(device, world.vertex_bytes(), BufferUsages::VERTEX),
+            indices: buffer(device, world.index_bytes(), BufferUsages::INDEX),
+            images: textures.iter().map(image).collect(),
+        }
+    }
+}
+
+/// An empty buffer cannot be bound, so it gets a record of zeros.
+pub(super) fn buffer(device: &Device, contents: &[u8], usage: BufferUsages) -> Buffer {
+    let contents = if contents.is_empty() { &[0; 64] } else { contents };
+    device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+}
+
+fn group<const N: usize>(device: &Device, layout: &BindGroupLayout, resources: [BindingResource; N]) -> BindGroup {
+    let entries: Vec<_> =
+        resources.into_iter().zip(0..).map(|(resource, binding)| BindGroupEntry { binding, resource }).collect();
+    device.create_bind_group(&BindGroupDescriptor { label: None, layout, entries: &entries })
+}
+
+/// A plain two-dimensional texture.
+pub(super) fn describe(
+    [width, height]: [u32; 2],
+    format: TextureFormat,
+    usage: TextureUsages,
+) -> TextureDescriptor<'static> {
+    TextureDescriptor {
+        label: None,
+        size: Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+    }
+}
+
+/// Levels too large for the GPU are left out.
+fn view(device: &Device, queue: &Queue, texture: &Texture) -> TextureView {
+    let limit = device.limits().max_texture_dimension_2d;
+    let levels = &texture.levels[texture.levels.partition_point(|level| level.width.max(level.height) > limit)..];
+    let texels = levels.iter().map(|level| level.texels.as_flattened()).collect::<Vec<_>>().concat();
+    let descriptor = TextureDescriptor {
+        mip_level_count: levels.len() as u32,
+        ..describe([levels[0].width, levels[0].height], TextureFormat::Rgba8Unorm, TextureUsages::TEXTURE_BINDING)
+    };
+    device
+        .create_texture_with_data(queue, &descriptor, TextureDataOrder::MipMajor, &texels)
+        .create_view(&Default::default())
+}
