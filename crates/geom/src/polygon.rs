@@ -50,3 +50,19 @@ pub fn solid_faces(planes: &[DPlane], reach: f64) -> Vec<Vec<DVec3>> {
     };
     planes.iter().enumerate().map(face).collect()
 }
+
+/// The polygon without the corners that lie on a straight edge.
+pub fn without_straight_corners(mut corners: Vec<DVec3>, tolerance: f64) -> Vec<DVec3> {
+    let mut at = 0;
+    while at < corners.len() && corners.len() > 3 {
+        let (before, after) = (corners[(at + corners.len() - 1) % corners.len()], corners[(at + 1) % corners.len()]);
+        let (to_corner, chord) = (corners[at] - before, after - before);
+        let is_between = to_corner.dot(after - corners[at]) >= 0.0;
+        if is_between && to_corner.cross(chord).length_squared() <= tolerance * tolerance * chord.length_squared() {
+            corners.remove(at);
+        } else {
+            at += 1;
+        }
+    }
+    corners
+}

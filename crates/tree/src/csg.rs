@@ -41,8 +41,8 @@ struct Cutter<'a> {
     cover: Cover,
 }
 
-/// What is left of a side: each part, and whether it is hidden.
-type Parts = SmallVec<[(ExactPolygon, bool); 4]>;
+/// What is left of a side: each part, and what covers it.
+type Parts = SmallVec<[(ExactPolygon, Cover); 4]>;
 
 impl<'a> Side<'a> {
     fn carve(&self, face: &ExactPolygon, neighbours: &[usize], pieces: &mut Vec<Piece>) {
@@ -63,27 +63,30 @@ impl<'a> Side<'a> {
                 Overlap::Whole | Overlap::Maybe(_) => cutters.push(cutter),
             }
         }
-        let mut parts = Parts::from_iter([(face.clone(), false)]);
+        // What removes goes first, so that nothing is cut up only to be removed.
+        cutters.sort_by_key(|cutter| std::cmp::Reverse(cutter.cover));
+        let mut parts = Parts::from_iter([(face.clone(), Cover::Bare)]);
         for cutter in cutters.iter().filter(|cutter| is_early(cutter)) {
             subtract(planes, &mut parts, cutter);
         }
-        for (polygon, is_hidden) in parts {
-            let rank = match (is_hint, matter.is_detail() || (is_hidden && matter.is_opaque())) {
-                (true, _) => Rank::Hint,
-                (false, false) => Rank::Structure,
-                (false, true) => Rank::Detail,
+        for (polygon, cover) in parts {
+            let is_under_sky = cover == Cover::Hidden && matter.is_opaque();
+            let rank = match matter.is_detail() || is_under_sky {
+                _ if is_hint => Rank::Hint,
+                false => Rank::Structure,
+                true => Rank::Detail,
             };
             let mut late = cutters.iter().filter(|cutter| !is_early(cutter)).peekable();
             if late.peek().is_some() {
-                let mut showing = Parts::from_iter([(polygon.clone(), is_hidden)]);
+                let mut showing = Parts::from_iter([(polygon.clone(), cover)]);
                 if late.fold(false, |is_cut, cutter| subtract(planes, &mut showing, cutter) | is_cut) {
-                    let showing = showing.into_iter().filter(|(_, is_hidden)| !is_hidden);
-                    pieces.extend(showing.map(|(part, _)| self.piece(part, Rank::Detail, false)));
-                    pieces.push(self.piece(polygon, rank, true));
+                    let showing = showing.into_iter().filter(|(_, cover)| *cover < Cover::Hidden);
+                    pieces.extend(showing.map(|(part, cover)| self.piece(part, Rank::Detail, cover)));
+                    pieces.push(self.piece(polygon, rank, Cover::Hidden));
                     continue;
                 }
             }
-            pieces.push(self.piece(polygon, rank, is_hidden));
+            pieces.push(self.piece(polygon, rank, cover));
         }
     }
 
@@ -97,18 +100,19 @@ impl<'a> Side<'a> {
                 Contact::Flush { wins_tie: claim(self.wall, self.index) > claim(wall, index) }
             }
         };
-        Some(Cutter { solid, cover: self.solid.matter.covered_by(solid.matter, contact)? })
+        let cover = self.solid.matter.covered_by(solid.matter, contact);
+        (cover != Cover::Bare).then_some(Cutter { solid, cover })
     }
 
-    fn piece(&self, polygon: ExactPolygon, rank: Rank, is_hidden: bool) -> Piece {
-        let drawn = if is_hidden || self.wall.flags.contains(SurfaceFlags::NO_DRAW) {
+    fn piece(&self, polygon: ExactPolygon, rank: Rank, cover: Cover) -> Piece {
+        let drawn = if cover == Cover::Hidden || self.wall.flags.contains(SurfaceFlags::NO_DRAW) {
             Drawn::Never
         } else if self.solid.matter.flags.contains(BrushFlags::MIRROR_INSIDE) {
             Drawn::Both
         } else {
             Drawn::Front
         };
-        Piece::new(polygon, Role { side: self.wall.side, rank, drawn })
+        Piece::new(polygon, Role { side: self.wall.side, rank, drawn, is_submerged: cover == Cover::Submerged })
     }
 }
 
@@ -132,13 +136,13 @@ fn overlap(planes: &Planes, polygon: &ExactPolygon, solid: &Solid) -> Overlap {
     if crossing.is_empty() { Overlap::Whole } else { Overlap::Maybe(crossing) }
 }
 
-/// Removes or hides what `cutter` covers of `parts`, and tells whether there was any.
+/// Removes or marks what `cutter` covers of `parts`, and tells whether there was any.
 fn subtract(planes: &Planes, parts: &mut Parts, cutter: &Cutter) -> bool {
     let mut is_cut = false;
-    for (polygon, is_hidden) in std::mem::take(parts) {
+    for (polygon, cover) in std::mem::take(parts) {
         let first = parts.len();
         let inside = match overlap(planes, &polygon, cutter.solid) {
-            _ if is_hidden && cutter.cover == Cover::Hidden => None,
+            _ if cover >= cutter.cover => None,
             Overlap::None => None,
             Overlap::Whole => Some(polygon.clone()),
             Overlap::Maybe(crossing) => {
@@ -146,7 +150,7 @@ fn subtract(planes: &Planes, parts: &mut Parts, cutter: &Cutter) -> bool {
                     Split::Front => None,
                     Split::Back | Split::On => Some(rest),
                     Split::Across([outside, rest]) => {
-                        parts.push((outside, is_hidden));
+                        parts.push((outside, cover));
                         Some(rest)
                     }
                 })
@@ -155,11 +159,11 @@ fn subtract(planes: &Planes, parts: &mut Parts, cutter: &Cutter) -> bool {
         match inside {
             Some(inside) => {
                 is_cut = true;
-                parts.extend((cutter.cover == Cover::Hidden).then_some((inside, true)));
+                parts.extend((cutter.cover != Cover::Removed).then_some((inside, cutter.cover)));
             }
             None => {
                 parts.truncate(first);
-                parts.push((polygon, is_hidden));
+                parts.push((polygon, cover));
             }
         }
     }

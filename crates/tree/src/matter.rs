@@ -1,6 +1,7 @@
 //! What brushes are made of, and which one shows where they overlap.
 
 use portcullis_format::{Brush, BrushFlags, Contents, MaterialFlags, Scene, SurfaceFlags};
+use std::cmp::Ordering;
 
 /// What a brush is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,8 +25,12 @@ pub(crate) enum Contact {
 }
 
 /// What becomes of the part of a side that another brush covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Cover {
+    /// Nothing.
+    Bare,
+    /// It becomes a face of its own, since engines treat faces under a liquid differently.
+    Submerged,
     /// It still parts two kinds of contents, but is not drawn.
     Hidden,
     /// It is gone.
@@ -64,6 +69,10 @@ impl Matter {
         self.contents.intersects(Contents::OPAQUE)
     }
 
+    fn is_liquid(self) -> bool {
+        self.contents.intersects(Contents::LIQUID)
+    }
+
     /// Lower is stronger. A detail wall ranks just below sky.
     fn weakness(self) -> u32 {
         let is_wall = self.contents == Contents::SOLID && self.flags.contains(BrushFlags::DETAIL_WALL);
@@ -73,27 +82,24 @@ impl Matter {
     }
 
     /// What `other` does to a side of this.
-    pub fn covered_by(self, other: Self, contact: Contact) -> Option<Cover> {
-        if other.contents.is_empty() {
-            return None;
+    pub fn covered_by(self, other: Self, contact: Contact) -> Cover {
+        let (is_liquid, in_liquid) = (self.is_liquid(), other.is_liquid());
+        if other.contents.is_empty() || (self.contents.is_empty() && (!other.is_opaque() || other.is_detail())) {
+            return Cover::Bare;
         }
-        if self.contents.is_empty() {
-            return (other.is_opaque() && !other.is_detail()).then_some(Cover::Removed);
-        }
+        let keeps_inner_faces = !self.is_opaque() && self.flags.contains(BrushFlags::KEEP_INNER_FACES);
         match (other.weakness().cmp(&self.weakness()), contact) {
-            (std::cmp::Ordering::Equal, Contact::Flush { wins_tie }) => (!wins_tie).then_some(Cover::Removed),
-            (std::cmp::Ordering::Equal, _) => {
-                let keeps_face = !self.is_opaque() && self.flags.contains(BrushFlags::KEEP_INNER_FACES);
-                (!keeps_face).then_some(Cover::Removed)
-            }
-            (std::cmp::Ordering::Less, _) if other.is_opaque() => Some(Cover::Removed),
-            (std::cmp::Ordering::Less, Contact::Inside) => {
-                let are_liquids = [self, other].iter().all(|matter| matter.contents.intersects(Contents::LIQUID));
-                are_liquids.then_some(Cover::Hidden)
-            }
-            (std::cmp::Ordering::Less, _) => Some(Cover::Hidden),
-            (std::cmp::Ordering::Greater, Contact::Flush { .. }) => None,
-            (std::cmp::Ordering::Greater, _) => (other.contents == Contents::SKY).then_some(Cover::Hidden),
+            _ if self.contents.is_empty() => Cover::Removed,
+            (Ordering::Equal, Contact::Flush { wins_tie: true }) => Cover::Bare,
+            (Ordering::Equal, Contact::Inside | Contact::Against) if keeps_inner_faces => Cover::Bare,
+            (Ordering::Equal, _) => Cover::Removed,
+            (Ordering::Less, _) if other.is_opaque() => Cover::Removed,
+            (Ordering::Less, Contact::Against | Contact::Flush { .. }) => Cover::Hidden,
+            (Ordering::Less, Contact::Inside) if is_liquid && in_liquid => Cover::Hidden,
+            (Ordering::Greater, Contact::Flush { .. }) => Cover::Bare,
+            (Ordering::Greater, _) if other.contents == Contents::SKY => Cover::Hidden,
+            _ if in_liquid && !is_liquid => Cover::Submerged,
+            _ => Cover::Bare,
         }
     }
 }

@@ -30,6 +30,7 @@ pub(crate) struct Role {
     pub side: SideId,
     pub rank: Rank,
     pub drawn: Drawn,
+    pub is_submerged: bool,
 }
 
 /// Part of a brush's side, across which contents may change.

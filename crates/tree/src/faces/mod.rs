@@ -34,12 +34,12 @@ pub struct Outline {
 /// The faces of one node: its pieces, merged where they are painted alike.
 pub(crate) fn outlines(scene: &Scene, planes: &Planes, node: NodeId, pieces: &[Piece]) -> Vec<Outline> {
     let surface = |piece: &Piece| scene.sides[piece.role.side.index()].surface;
-    let look = |piece: &&Piece| (piece.polygon.plane(), surface(piece), piece.role.drawn);
+    let look = |piece: &&Piece| (piece.polygon.plane(), surface(piece), piece.role.drawn, piece.role.is_submerged);
     let mut pieces: Vec<&Piece> = pieces.iter().collect();
     pieces.sort_by_key(look);
     let mut outlines = Vec::new();
     for alike in pieces.chunk_by(|a, b| look(a) == look(b)) {
-        let (plane, surface, drawn) = look(&alike[0]);
+        let (plane, surface, drawn, _) = look(&alike[0]);
         let plane = planes.unit(plane);
         let polygons = alike.iter().map(|piece| piece.polygon.points().collect()).collect();
         for (source, points) in merge_polygons(polygons, plane.normal, |_, _| true) {

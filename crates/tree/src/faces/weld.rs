@@ -7,6 +7,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+/// Adding this and taking it away rounds to 2⁻²⁰ units, so that what should be zero is zero.
+const DUST: f64 = (3_u64 << 31) as f64;
+
 /// Indices of vertices around a face; fewer than three if it closed up.
 pub(super) type Loop = SmallVec<[u32; 8]>;
 
@@ -20,7 +23,7 @@ pub(super) fn weld(polygons: &[&[DVec3]]) -> Mesh {
     let mut outlines: Vec<Loop> =
         polygons.iter().map(|points| points.iter().map(|&point| vertices.near(point)).collect()).collect();
     let points = vertices.points;
-    let vertices: Vec<Vec3> = points.iter().map(|point| point.as_vec3() + 0.0).collect();
+    let vertices: Vec<Vec3> = points.iter().map(|&point| ((point + DUST) - DUST).as_vec3()).collect();
     let boxes = BoxTree::new(vertices.iter().map(|&vertex| Aabb { min: vertex, max: vertex }));
     outlines.par_iter_mut().with_min_len(64).for_each_init(Vec::new, |near, outline| {
         near.clear();

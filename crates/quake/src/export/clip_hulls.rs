@@ -1,0 +1,52 @@
+//! The two trees that players and monsters collide with.
+
+use super::planes::PlaneLump;
+use crate::bsp::{Bsp, ClipNode, contents};
+use glam::IVec3;
+use portcullis_format::{BrushFlags, Contents};
+use portcullis_tree::{Hull, HullBox, HullChild};
+use rustc_hash::FxHashMap;
+
+const fn hull(half_width: i32, top: i32, ignores: BrushFlags) -> HullBox {
+    let (min, max) = (IVec3::new(-half_width, -half_width, -24), IVec3::new(half_width, half_width, top));
+    HullBox { min, max, stopped_by: Contents::BLOCKS_PLAYER, ignores }
+}
+
+/// The player's box, and the large monsters'.
+pub(super) const BOXES: [HullBox; 2] =
+    [hull(16, 32, BrushFlags::NOT_IN_HULL_1), hull(32, 64, BrushFlags::NOT_IN_HULL_2)];
+
+/// Fills the clip node lump and the models' heads. Subtrees that are alike are stored once.
+pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, hulls: &[Hull]) {
+    // Children are added before their parents and the lump is then reversed: engines refuse a node below its head.
+    let (mut nodes, mut known) = (Vec::new(), FxHashMap::default());
+    for (number, hull) in hulls.iter().enumerate().rev() {
+        let mut stored = vec![0; hull.nodes.len()];
+        let reference = |child, stored: &[i32]| match child {
+            HullChild::Node(node) => stored[node as usize],
+            HullChild::Open => contents::EMPTY,
+            HullChild::Solid => contents::SOLID,
+        };
+        for (index, node) in hull.nodes.iter().enumerate().rev() {
+            let (plane, children) = (planes.index(node.plane), node.children.map(|child| reference(child, &stored)));
+            stored[index] = if children[0] == children[1] {
+                children[0]
+            } else {
+                *known.entry((plane, children)).or_insert_with(|| {
+                    nodes.push(ClipNode { plane, children });
+                    nodes.len() as i32 - 1
+                })
+            };
+        }
+        for (model, &root) in bsp.models.iter_mut().zip(&hull.roots) {
+            model.heads[1 + number] = reference(root, &stored);
+        }
+    }
+    nodes.reverse();
+    let last = nodes.len() as i32 - 1;
+    let heads = bsp.models.iter_mut().flat_map(|model| &mut model.heads[1..=hulls.len()]);
+    for reference in nodes.iter_mut().flat_map(|node| &mut node.children).chain(heads).filter(|at| **at >= 0) {
+        *reference = last - *reference;
+    }
+    bsp.clip_nodes = nodes;
+}

@@ -1,0 +1,87 @@
+//! A compiled level as a Quake BSP, with the files that editors and light compilers expect beside it.
+
+mod brush_list;
+mod clip_hulls;
+mod entities;
+mod faces;
+mod light_keys;
+mod miptex;
+mod nodes;
+mod planes;
+mod portal_file;
+mod subdivide;
+mod textures;
+
+use crate::bsp::{Ambience, Bsp, BspxLump, Format, Limit};
+use planes::PlaneLump;
+use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
+use portcullis_format::{Scene, Tree, Visibility};
+use textures::Paint;
+
+/// How a level is written as a BSP.
+#[derive(Clone, Debug, Default)]
+pub struct ExportOptions {
+    /// `None` picks BSP29 if the level fits in it.
+    pub format: Option<Format>,
+    /// Adds the BSPX lump `BRUSHLIST`, from which some engines take their collision.
+    pub brush_list: bool,
+    /// How the clip hulls are built; the same as for the level's own tree.
+    pub tree: portcullis_tree::Options,
+}
+
+/// The files of an exported level.
+#[derive(Clone, Debug)]
+pub struct Export {
+    /// The `.bsp`.
+    pub bsp: Vec<u8>,
+    /// The `.prt`; a level that leaks has none.
+    pub portals: Option<Vec<u8>>,
+    /// The `.texinfo.json`, if any brush has keys that a light compiler needs.
+    pub tex_info_keys: Option<Vec<u8>>,
+    /// How the `.bsp` is stored.
+    pub format: Format,
+    /// Its counts and their limits.
+    pub limits: Vec<Limit>,
+}
+
+/// Writes a level as a Quake BSP. With no `visibility`, engines draw everything.
+///
+/// # Errors
+/// If the level does not fit the format that `options` forces, or `progress` cancels it.
+pub fn export(
+    scene: &Scene,
+    tree: &Tree,
+    visibility: Option<&Visibility>,
+    options: &ExportOptions,
+    progress: &dyn Progress,
+) -> Result<Built<Export>, Error> {
+    let (mut bsp, mut planes, mut diagnostics) = (Bsp::default(), PlaneLump::default(), Vec::new());
+    let draw = || {
+        let paint = Paint::new(scene, tree, &mut bsp, &mut diagnostics);
+        let tree = subdivide::to_fit_lightmaps(tree, |surface| paint.tex_info(surface));
+        let face_runs = faces::add(&mut bsp, &mut planes, &tree, &paint);
+        let leaf_cells = nodes::add(&mut bsp, &mut planes, &tree, &face_runs);
+        bsp.entities = entities::lump(scene);
+        let portals = tree.leak_path.is_empty().then(|| portal_file::write(&tree, &leaf_cells));
+        (paint, leaf_cells, portals)
+    };
+    let (hulls, (paint, leaf_cells, portals)) =
+        rayon::join(|| portcullis_tree::hulls(scene, &clip_hulls::BOXES, &options.tree, progress), draw);
+    clip_hulls::add(&mut bsp, &mut planes, &hulls?);
+    bsp.planes = planes.into_records();
+    if let Some(visibility) = visibility.filter(|visibility| !visibility.is_empty()) {
+        let ambience = Ambience { silent_tex_infos: paint.silent_tex_infos(), ..Ambience::default() };
+        bsp.set_visibility(&nodes::seen_from_the_void(tree, visibility), &leaf_cells, &ambience);
+    }
+    if options.brush_list {
+        bsp.bspx.push(BspxLump::new("BRUSHLIST", brush_list::lump(scene, tree.models.len())));
+    }
+
+    let (limits, format) = (bsp.limits().to_vec(), options.format.unwrap_or_else(|| bsp.smallest_format()));
+    if let (None, Some(limit)) = (options.format, limits.iter().find(|limit| limit.needs_bsp2())) {
+        let Limit { count, name, .. } = limit;
+        diagnostics.push(Diagnostic::note(format!("wrote BSP2, since BSP29 cannot hold {count} {name}")));
+    }
+    let tex_info_keys = light_keys::json(scene, paint.surfaces());
+    Ok(Built { value: Export { bsp: bsp.write(format)?, portals, tex_info_keys, format, limits }, diagnostics })
+}
