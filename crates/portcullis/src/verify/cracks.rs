@@ -2,13 +2,16 @@
 
 use super::boxes::Boxes;
 use super::report::{Check, Sampler, Verdict};
-use super::subject::{Solid, Subject, bounds, distance_to_segment};
+use super::subject::{Flank, Solid, Subject, bounds, contents_of, covers, distance_to_segment};
 use super::{NEAR, SHIFT};
 use glam::DVec3;
 use portcullis_format::stage::Error;
 use portcullis_format::{BrushFlags, Contents, ModelId, SurfaceFlags};
 use portcullis_geom::polygon;
 use rayon::prelude::*;
+
+/// In units, edges this close are meant to be one. Farther apart, they may bound a real slot.
+const TOUCHING: f64 = 1.0 / 256.0;
 
 /// One face's use of an edge.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,11 +42,11 @@ pub fn edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
         let runs_back_beside = |other: Edge| {
             let [a, b] = ends(other);
             let is_opposite = (b - a).normalize_or_zero().dot((to - from).normalize_or_zero()) < -0.9999;
-            other.sheet == edge.sheet && is_opposite && distance_to_segment(middle, a, b) < NEAR / 4.0
+            other.sheet == edge.sheet && is_opposite && distance_to_segment(middle, a, b) < TOUCHING
         };
         if from.distance(to) > SHIFT && lookup.at(middle).any(|other| runs_back_beside(unmatched[other])) {
             Verdict::wrong(middle, format!("faces meet from {from:.3} to {to:.3} without sharing an edge"), None)
-        } else if is_opaque && !subject.solids_at(model, middle, SHIFT).any(|solid| may_open_mesh(solid, middle)) {
+        } else if is_opaque && !may_be_open(subject, model, middle) {
             Verdict::wrong(middle, format!("the mesh is open from {from:.3} to {to:.3}"), None)
         } else {
             Verdict::Right
@@ -56,7 +59,7 @@ pub fn edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
 fn all_edges(subject: &Subject) -> Vec<Edge> {
     let (scene, tree) = (subject.scene, subject.tree);
     let mut is_opaque = vec![false; scene.sides.len()];
-    for brush in scene.brushes.iter().filter(|brush| brush.contents.intersects(Contents::OPAQUE)) {
+    for brush in scene.brushes.iter().filter(|brush| contents_of(scene, brush).intersects(Contents::OPAQUE)) {
         is_opaque[brush.sides.range()].fill(true);
     }
     let mut edges = Vec::with_capacity(tree.corners.len());
@@ -77,10 +80,28 @@ fn surplus(uses: &[Edge]) -> Option<Edge> {
     (reversed * 2 != uses.len()).then(|| Edge { is_reversed: reversed * 2 > uses.len(), ..uses[0] })
 }
 
-/// Whether `solid` is a reason for faces to end at `point`: it is not drawn there, or stands on faces left whole.
-fn may_open_mesh(solid: &Solid, point: DVec3) -> bool {
-    let mut touching = solid.flanks.iter().filter(|flank| flank.plane.distance_to(point).abs() <= SHIFT);
-    solid.brush.contents.intersects(Contents::OPAQUE)
-        && (solid.brush.flags.contains(BrushFlags::DETAIL_WALL)
-            || touching.any(|flank| flank.surface.flags.contains(SurfaceFlags::NO_DRAW)))
+/// Whether an edge through `point` may lack a partner: no eye can look past it, or the source wants a hole there.
+fn may_be_open(subject: &Subject, model: ModelId, point: DVec3) -> bool {
+    let is_buried = || {
+        let directions = (0..27).map(|n| DVec3::from([n % 3, n / 3 % 3, n / 9].map(|step| f64::from(step) - 1.0)));
+        let mut leaves = directions.map(|direction| subject.leaf_at(model, point + direction * NEAR));
+        leaves.all(|leaf| leaf.contents.intersects(Contents::OPAQUE))
+    };
+    let stands_on = |face: usize| {
+        let (plane, corners) = (subject.tree.faces[face].plane.as_dplane(), &subject.polygons[face]);
+        plane.distance_to(point).abs() < NEAR
+            && covers(corners, plane.normal, point, 0.0)
+            && polygon::edges(corners).all(|(a, b)| distance_to_segment(point, a, b) > NEAR)
+    };
+    // A face of a fence or an illusionary brush may have been merged with an opaque one.
+    let opens_mesh = |solid: &Solid| {
+        let mut touching = solid.flanks.iter().filter(|flank| flank.plane.distance_to(point).abs() <= SHIFT);
+        let is_undrawn = |flank: &Flank| flank.surface.flags.contains(SurfaceFlags::NO_DRAW);
+        solid.brush.flags.contains(BrushFlags::DETAIL_WALL)
+            || (solid.contents.intersects(Contents::FENCE | Contents::ILLUSIONARY) && solid.clearance(point) > -SHIFT)
+            || (solid.contents.intersects(Contents::OPAQUE) && touching.any(is_undrawn))
+    };
+    subject.solids_at(model, point, SHIFT).any(opens_mesh)
+        || subject.lookups[model.index()].faces.at(point).any(stands_on)
+        || is_buried()
 }

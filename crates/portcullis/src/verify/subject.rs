@@ -7,8 +7,8 @@ use fastrand::Rng;
 use glam::DVec3;
 use portcullis_format::stage::Place;
 use portcullis_format::{
-    Brush, BrushFlags, COORDINATE_LIMIT, Contents, Leaf, Level, ModelId, Scene, Side, SourceLine, Subtree, Surface,
-    Tree,
+    Brush, BrushFlags, COORDINATE_LIMIT, Contents, Leaf, Level, MaterialFlags, ModelId, Scene, Side, SourceLine,
+    Subtree, Surface, SurfaceFlags, Tree,
 };
 use portcullis_geom::{Aabb, DPlane, polygon};
 use rayon::prelude::*;
@@ -40,6 +40,7 @@ pub struct Lookup {
 /// A source brush.
 pub struct Solid<'a> {
     pub brush: &'a Brush,
+    pub contents: Contents,
     pub flanks: Vec<Flank<'a>>,
 }
 
@@ -86,7 +87,7 @@ impl<'a> Solid<'a> {
             (!corners.is_empty()).then_some(Flank { side, surface, plane, corners })
         };
         let flanks = sides.into_iter().zip(planes).zip(polygons).filter_map(flank).collect();
-        let solid = Self { brush, flanks };
+        let solid = Self { brush, contents: contents_of(scene, brush), flanks };
         let is_closed = solid.corners().all(|corner| corner.abs().max_element() <= COORDINATE_LIMIT + 1.0);
         let is_thick = |flank: &Flank| solid.corners().any(|corner| flank.plane.distance_to(corner) < -1e-6);
         (solid.flanks.len() >= 4 && is_closed && solid.flanks.iter().all(is_thick)).then_some(solid)
@@ -147,9 +148,14 @@ impl<'a> Subject<'a> {
         nearby.filter(move |solid| solid.clearance(point) <= margin)
     }
 
-    /// Everything that the source puts at `point`.
+    /// Everything that the source puts at `point`. A detail wall gives way to sky.
     pub fn source_contents(&self, model: ModelId, point: DVec3) -> Contents {
-        self.solids_at(model, point, 0.0).map(|solid| solid.brush.contents).collect()
+        let (mut walls, mut others) = (Contents::empty(), Contents::empty());
+        for solid in self.solids_at(model, point, 0.0) {
+            *if solid.brush.flags.contains(BrushFlags::DETAIL_WALL) { &mut walls } else { &mut others } |=
+                solid.contents;
+        }
+        if others.contains(Contents::SKY) { others } else { others | walls }
     }
 
     /// The sides in `model` that pass through `point` and face along `normal`.
@@ -165,7 +171,7 @@ impl<'a> Subject<'a> {
         let exits = [world.min, world.max].map(|corner| (corner.as_dvec3() - line.start) / line.direction);
         let limit = if world.contains(line.start.as_vec3()) { exits[0].max(exits[1]).min_element() } else { 0.0 };
         let stop = |solid: &Solid| {
-            if solid.brush.contents.intersects(Contents::OPAQUE) {
+            if solid.contents.intersects(Contents::OPAQUE) {
                 solid.crossing(line, NEAR / 2.0).map(|(enters, _)| enters)
             } else {
                 let (enters, leaves) = also_stops(solid.brush).then(|| solid.crossing(line, 0.0))??;
@@ -240,6 +246,22 @@ impl<'a> Subject<'a> {
     /// The source line of one side of `brush`.
     pub fn place(&self, brush: &Brush, side: &Side) -> Option<Place> {
         Some(self.scene.place(SourceLine { line: side.line, ..brush.source }))
+    }
+}
+
+/// What fills `brush`. Solid detail with a texture that can be seen through must hide nothing, like a fence.
+pub fn contents_of(scene: &Scene, brush: &Brush) -> Contents {
+    let is_see_through = |side: &Side| {
+        let surface = &scene.surfaces[side.surface.index()];
+        let material = scene.materials[surface.material.index()].flags;
+        !surface.flags.contains(SurfaceFlags::NO_DRAW)
+            && material.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT)
+    };
+    let is_solid_detail = brush.contents == Contents::SOLID && brush.flags.contains(BrushFlags::DETAIL);
+    if is_solid_detail && brush.sides.of(&scene.sides).iter().any(is_see_through) {
+        Contents::FENCE
+    } else {
+        brush.contents
     }
 }
 

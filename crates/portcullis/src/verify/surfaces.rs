@@ -40,7 +40,7 @@ pub fn have_faces(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> 
 
 /// Whether the side at `point` is what an eye just in front of it sees.
 fn must_show(subject: &Subject, solid: &Solid, flank: &Flank, point: DVec3) -> bool {
-    let (model, own) = (solid.brush.model, shown(solid.brush.contents));
+    let (model, own) = (solid.brush.model, shown(solid.contents));
     let step = flank.plane.normal * NEAR / 4.0;
     let hiding = if own.intersects(Contents::OPAQUE) {
         Contents::OPAQUE
