@@ -15,7 +15,7 @@ use portcullis_format::{
     Side, Surface, SurfaceId,
 };
 use role::Role;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 struct Assembly {
     map: Map,
@@ -113,6 +113,7 @@ impl Assembly {
         Self {
             meanings: map.paints.iter().map(meaning).collect(),
             sides: Vec::with_capacity(map.sides.len()),
+            surface_ids: FxHashMap::with_capacity_and_hasher(map.paints.len(), FxBuildHasher),
             map,
             library,
             game,
@@ -120,7 +121,6 @@ impl Assembly {
             patches: Vec::new(),
             control_points: Vec::new(),
             surfaces: Vec::new(),
-            surface_ids: FxHashMap::default(),
         }
     }
 

@@ -11,7 +11,7 @@ use nom::combinator::{cut, opt};
 use nom::multi::many0;
 use nom::sequence::{delimited, preceded, terminated};
 use portcullis_format::{ControlPoint, FileId, SourceLine};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// No brush may have more sides. Cutting them against each other takes the square of this.
 const SIDE_LIMIT: usize = 4096;
@@ -37,7 +37,11 @@ fn list<'a, T>(item: impl Fn(&'a [u8]) -> Parsed<'a, T>) -> impl Fn(&'a [u8]) ->
 
 impl<'a, 'm> Grammar<'a, 'm> {
     pub fn new(map: &'m mut Map, file: FileId, source: &'a [u8]) -> Self {
-        Self { map, counted: (source, SourceLine { file, line: 1 }), known_paints: FxHashMap::default() }
+        // Editors write about 130 bytes a side, and a new paint for at most every other one.
+        let sides = source.len() / 130;
+        map.sides.reserve(sides);
+        let known_paints = FxHashMap::with_capacity_and_hasher(sides.min(1 << 20) / 2, FxBuildHasher);
+        Self { map, counted: (source, SourceLine { file, line: 1 }), known_paints }
     }
 
     /// The line on which `rest` starts. Calls must move forward through the file.
