@@ -62,7 +62,6 @@ impl Console {
     }
 
     /// Reports a step of the command's own, which began at `start`.
-    #[expect(dead_code)]
     pub fn step(
         &self,
         name: &'static str,

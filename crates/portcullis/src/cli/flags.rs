@@ -2,7 +2,7 @@
 
 use super::wrong_usage;
 use clap::{Args, ValueEnum};
-use portcullis::{parse, tree};
+use portcullis::{parse, quake, tree};
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -98,5 +98,14 @@ enum BspFormat {
 impl OutputFlags {
     pub fn asks_for_bsp(&self) -> bool {
         self.bsp_format.is_some() || self.brush_list
+    }
+
+    pub fn bsp_options(&self, tree: tree::Options) -> quake::ExportOptions {
+        let format = match self.bsp_format {
+            None | Some(BspFormat::Auto) => None,
+            Some(BspFormat::Bsp29) => Some(quake::bsp::Format::Bsp29),
+            Some(BspFormat::Bsp2) => Some(quake::bsp::Format::Bsp2),
+        };
+        quake::ExportOptions { format, brush_list: self.brush_list, tree }
     }
 }

@@ -5,10 +5,11 @@ use super::flags::OutputFlags;
 use super::input::Kind;
 use super::output::Output;
 use super::wrong_usage;
-use portcullis::tree;
+use portcullis::{quake, tree};
 use portcullis_format::Level;
 use portcullis_format::stage::{Diagnostic, Error};
 use std::path::Path;
+use std::time::Instant;
 
 pub struct Target<'a> {
     path: &'a Path,
@@ -71,7 +72,21 @@ impl<'a> Target<'a> {
             }
             return output.write(self.path, |out| level.write(out));
         }
-        let _ = (console, &self.hulls);
-        Err(Diagnostic::error("Quake output is not available").into())
+        if level.stripped || !level.has_tree() {
+            let error = Diagnostic::error("a .bsp needs the level's brushes and its tree");
+            return Err(error
+                .remedy("export a level that has been through `portcullis tree` and is not stripped")
+                .into());
+        }
+        let start = Instant::now();
+        let visibility = Some(&level.visibility).filter(|visibility| !visibility.is_empty());
+        let built =
+            quake::export(&level.scene, &level.tree, visibility, &self.flags.bsp_options(self.hulls.clone()), console)?;
+        let files = built.value;
+        let counts = files.limits.iter().filter(|limit| ["faces", "marksurfaces", "clipnodes"].contains(&limit.name));
+        console.step("bsp", start, counts.map(|limit| (limit.name, limit.count)).collect(), built.diagnostics);
+        output.write(self.path, |out| out.write_all(&files.bsp))?;
+        output.side_file(self.path.with_extension("prt"), files.portals.as_deref())?;
+        output.side_file(self.path.with_extension("texinfo.json"), files.tex_info_keys.as_deref())
     }
 }
