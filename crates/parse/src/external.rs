@@ -1,6 +1,6 @@
 //! `misc_external_map`: another file's brushes, placed by an entity.
 
-use crate::files::{Files, Finder, tidy, written_path};
+use crate::files::{Files, Finder, endings, tidy, written_path};
 use crate::map::{Entity, Map, shown};
 use crate::{Options, layers, syntax};
 use glam::{DAffine3, DMat3, DVec3};
@@ -71,8 +71,8 @@ impl Includer<'_> {
         let written = self.map.value(entity, "_external_map").unwrap_or_default();
         let path = written_path(written);
         let beside = self.open.last().and_then(|name| name.parent()).unwrap_or(Path::new("")).join(&path);
-        let tails = path.iter().enumerate().map(|(skipped, _)| path.iter().skip(skipped).collect());
-        let found = std::iter::once(beside).chain(tails).find_map(|path| self.finder.find_file(self.folder, &path));
+        let mut candidates = [beside, path.clone()].into_iter().chain(endings(&path));
+        let found = candidates.find_map(|path| self.finder.find_file(self.folder, &path));
         let Some(found) = found else {
             let remedy = "set `_external_map` to a path from this map's folder";
             return Err(self.error(entity, format!("cannot find the external map {}", shown(written)), remedy));

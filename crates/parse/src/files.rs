@@ -84,6 +84,13 @@ pub(crate) fn written_path(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).trim().replace('\\', "/").into()
 }
 
+/// `path` with ever more of its leading folders dropped, down to its name. It may be another machine's.
+pub(crate) fn endings(path: &Path) -> impl Iterator<Item = PathBuf> {
+    const LONGEST: usize = 8;
+    let count = path.iter().count();
+    (count.saturating_sub(LONGEST).max(1)..count).map(|dropped| path.iter().skip(dropped).collect())
+}
+
 /// The whole of a file.
 pub(crate) fn read(files: &dyn Files, path: &Path) -> io::Result<Vec<u8>> {
     let mut file = files.open(path)?;

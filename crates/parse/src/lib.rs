@@ -69,7 +69,7 @@ pub fn parse(
     external::include(&mut map, &mut document.entities, files, folder, name, options, progress)?;
     regions::crop(&mut map, &mut document.entities);
     let game = options.game.unwrap_or_else(|| Game::detect(&map, &document));
-    let library = Library::load(&mut map, &document.entities, files, path, &options.assets);
+    let library = Library::load(&mut map, &document.entities, files, path, &options.assets)?;
     progress.checkpoint()?;
     Ok(assemble::scene(map, document.entities, library, game, options))
 }

@@ -17,6 +17,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 const SIDE_LIMIT: usize = 4096;
 /// No entity may have more keys. Finding repeats takes the square of this.
 const KEY_LIMIT: usize = 4096;
+/// In bytes. Looking farther for a line's end would take quadratic time on a map that is all one line.
+const LONGEST_KNOWN_PAINT: usize = 512;
 
 pub struct Grammar<'a, 'm> {
     map: &'m mut Map,
@@ -119,14 +121,16 @@ impl<'a, 'm> Grammar<'a, 'm> {
         let line = self.line(input).line;
         let point = || in_parentheses(numbers::<3>).map(DVec3::from);
         let (input, points) = (point(), point(), point()).parse(input)?;
-        let (text, next_line) = rest_of_line(input);
+        let text = rest_of_line(&input[..input.len().min(LONGEST_KNOWN_PAINT)]).0;
+        let next_line = &input[text.len()..];
         let (rest, paint) = match self.known_paints.get(text) {
             Some(&known) => (next_line, known),
             None => {
                 let (rest, paint) = self.paint(input)?;
                 let index = self.map.paints.len() as u32;
                 self.map.paints.push(paint);
-                if rest.len() >= next_line.len() && skip(&rest[..rest.len() - next_line.len()]).is_empty() {
+                let unread = rest.len().checked_sub(next_line.len()).map(|length| &rest[..length]);
+                if text.len() < LONGEST_KNOWN_PAINT && unread.is_some_and(|unread| skip(unread).is_empty()) {
                     self.known_paints.insert(text, index);
                 }
                 (rest, index)

@@ -9,15 +9,17 @@ mod wad;
 use crate::Files;
 use crate::map::{Entity, Map, Tail, base_name};
 use glam::DVec2;
-use picture::{Colours, Picture};
-use portcullis_format::stage::Diagnostic;
-use portcullis_format::{
-    Image, ImageId, Material, MaterialFlags, MaterialId, Palette, PaletteId, Run, Scene, SurfaceFlags,
-};
+use picture::{Picture, Placeholder};
+use portcullis_format::stage::{Diagnostic, Error};
+use portcullis_format::{Material, MaterialFlags, MaterialId, Palette, Run, Scene, SurfaceFlags};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use search::Search;
+use search::{Search, Source};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// A map's pictures may take this many bytes in all, decoded and with their mip levels.
+const PIXEL_LIMIT: usize = 512 << 20;
 
 #[derive(Default)]
 struct Texture {
@@ -55,7 +57,13 @@ fn frame_of(name: &[u8]) -> Option<(usize, usize, usize)> {
 
 impl Library {
     /// Reads the pictures that `entities` use, and no others.
-    pub fn load(map: &mut Map, entities: &[Entity], files: &dyn Files, path: &Path, assets: &[PathBuf]) -> Self {
+    pub fn load(
+        map: &mut Map,
+        entities: &[Entity],
+        files: &dyn Files,
+        path: &Path,
+        assets: &[PathBuf],
+    ) -> Result<Self, Error> {
         let mut search = Search::new(map, &entities[0], files, path, assets);
         let mut is_used = vec![false; map.textures.len()];
         for entity in entities {
@@ -77,7 +85,16 @@ impl Library {
         }
         let sources: Vec<_> =
             wanted.iter().filter_map(|&index| Some((index, search.locate(&map.textures[index])?))).collect();
-        let pictures: Vec<_> = sources.par_iter().map(|(_, source)| source.read(files)).collect();
+        let total = AtomicUsize::new(0);
+        let read = |(_, source): &(usize, Source)| {
+            let picture = source.read(files);
+            let size = picture.as_ref().map_or(0, |picture| picture.pixels.len());
+            (total.fetch_add(size, Ordering::Relaxed) + size <= PIXEL_LIMIT).then_some(picture)
+        };
+        let pictures: Vec<_> = sources.par_iter().map(read).collect::<Option<_>>().ok_or_else(|| {
+            let message = format!("the textures take more than the limit of {} MiB", PIXEL_LIMIT >> 20);
+            Diagnostic::error(message).remedy("use fewer or smaller images")
+        })?;
         let mut first_with_name = FxHashMap::default();
         for ((index, source), picture) in sources.into_iter().zip(pictures) {
             let texture = &mut textures[index];
@@ -87,7 +104,7 @@ impl Library {
         }
         let is_quake2 = textures.iter().flat_map(|texture| &texture.picture).any(|picture| picture.flags.is_some());
         let palette = search.palette(is_quake2).unwrap_or(palette::QUAKE);
-        Self { textures, materials: Vec::new(), palette, searched: search.describe() }
+        Ok(Self { textures, materials: Vec::new(), palette, searched: search.describe() })
     }
 
     /// The Quake 2 flags stored with the picture.
@@ -130,45 +147,27 @@ impl Library {
     }
 
     /// A scene that holds only the materials and their pictures, with their names added to `text`.
-    pub fn finish(self, text: &mut Vec<u8>, diagnostics: &mut Vec<Diagnostic>) -> Scene<'static> {
-        let stored =
-            self.textures.iter().flat_map(|texture| &texture.picture).map(|picture| picture.pixels.len()).sum();
-        let (mut materials, mut images, mut pixels) = (Vec::new(), Vec::new(), Vec::with_capacity(stored));
-        let mut palettes = vec![self.palette];
-        let mut image_ids = FxHashMap::default();
-        for &(index, flags) in &self.materials {
-            let texture = &self.textures[index];
-            let image = *image_ids.entry(index).or_insert_with(|| {
-                let placeholder = texture.picture.is_none().then(|| Picture::placeholder(&texture.name, flags));
-                let picture = texture.picture.iter().chain(&placeholder).next().expect("one of the two exists");
-                let palette = match &picture.colours {
-                    Colours::Direct => PaletteId::NONE,
-                    Colours::Game => PaletteId(0),
-                    Colours::Own(own) => {
-                        palettes.push(**own);
-                        PaletteId::new(palettes.len() - 1)
-                    }
-                };
-                let pixels = Run::append(&mut pixels, picture.pixels.iter().copied());
-                images.push(Image {
-                    width: picture.size.x,
-                    height: picture.size.y,
-                    levels: picture.levels,
-                    palette,
-                    pixels,
-                });
-                ImageId::new(images.len() - 1)
-            });
-            materials.push(Material {
-                name: Run::append(text, texture.name.iter().copied()),
-                image,
-                flags: if texture.picture.is_some() { flags } else { flags | MaterialFlags::MISSING },
-                next_frame: self.next_frame(index, flags).unwrap_or(MaterialId::NONE),
-            });
-        }
+    pub fn finish(mut self, text: &mut Vec<u8>, diagnostics: &mut Vec<Diagnostic>) -> Scene<'static> {
         diagnostics.extend(self.report_missing());
-        let (materials, images, pixels, palettes) = (materials.into(), images.into(), pixels.into(), palettes.into());
-        Scene { materials, images, pixels, palettes, ..Scene::default() }
+        let mut scene = Scene { palettes: vec![self.palette].into(), ..Scene::default() };
+        let pictures = self.textures.iter().flat_map(|texture| &texture.picture);
+        scene.pixels.to_mut().reserve(pictures.map(|picture| picture.pixels.len()).sum());
+        let (mut found, mut placeholders) = (FxHashMap::default(), FxHashMap::default());
+        for &(index, flags) in &self.materials {
+            let next_frame = self.next_frame(index, flags).unwrap_or(MaterialId::NONE);
+            let texture = &mut self.textures[index];
+            if let Some(picture) = texture.picture.take() {
+                found.insert(index, picture.store(&mut scene));
+            }
+            let (image, flags) = found.get(&index).map(|&image| (image, flags)).unwrap_or_else(|| {
+                let placeholder = Placeholder::new(&texture.name, flags);
+                let image = placeholders.entry(placeholder).or_insert_with(|| placeholder.picture().store(&mut scene));
+                (*image, flags | MaterialFlags::MISSING)
+            });
+            let name = Run::append(text, texture.name.iter().copied());
+            scene.materials.to_mut().push(Material { name, image, flags, next_frame });
+        }
+        scene
     }
 
     fn report_missing(&self) -> Option<Diagnostic> {

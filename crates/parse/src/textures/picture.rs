@@ -2,7 +2,7 @@
 
 use crate::map::Tail;
 use glam::UVec2;
-use portcullis_format::{MaterialFlags, Palette};
+use portcullis_format::{Image, ImageId, MaterialFlags, Palette, PaletteId, Run, Scene};
 use std::io;
 
 /// No picture may be wider or higher than this many texels.
@@ -55,7 +55,8 @@ impl Picture {
         }
         // Sizes that do not halve evenly are rounded differently by different tools.
         let levels = QUAKE_LEVELS.min((width | height).trailing_zeros() + 1);
-        let (mut pixels, mut rest) = (Vec::with_capacity(bytes.len()), bytes);
+        let (mut pixels, mut rest) =
+            (Vec::with_capacity(bytes.len().min(size.element_product() as usize * 4 / 3)), bytes);
         for (level, offset) in (0..QUAKE_LEVELS).zip(offsets) {
             let length = (size >> level).element_product() as usize;
             let texels;
@@ -66,8 +67,28 @@ impl Picture {
         Ok((Self { size, levels, colours: Colours::Game, pixels, flags: None }, rest))
     }
 
-    /// A chequerboard whose colour follows from the name, so that a level with no textures can still be read.
-    pub fn placeholder(name: &[u8], flags: MaterialFlags) -> Self {
+    /// Adds it to the scene's tables.
+    pub fn store(self, scene: &mut Scene) -> ImageId {
+        let palette = match self.colours {
+            Colours::Direct => PaletteId::NONE,
+            Colours::Game => PaletteId(0),
+            Colours::Own(own) => PaletteId(Run::append(scene.palettes.to_mut(), [*own]).first),
+        };
+        let pixels = Run::append(scene.pixels.to_mut(), self.pixels);
+        let image = Image { width: self.size.x, height: self.size.y, levels: self.levels, palette, pixels };
+        ImageId(Run::append(scene.images.to_mut(), [image]).first)
+    }
+}
+
+/// A chequerboard whose colour follows from the name, so that a level with no textures can still be read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Placeholder {
+    size: UVec2,
+    shades: [u8; 2],
+}
+
+impl Placeholder {
+    pub fn new(name: &[u8], flags: MaterialFlags) -> Self {
         // Pairs of shades in Quake's palette.
         const WALLS: [[u8; 2]; 8] =
             [[6, 9], [26, 31], [41, 45], [117, 123], [135, 131], [151, 147], [167, 163], [182, 177]];
@@ -83,6 +104,11 @@ impl Picture {
         if flags.contains(MaterialFlags::ALPHA_TESTED) {
             shades[0] = HOLE;
         }
+        Self { size, shades }
+    }
+
+    pub fn picture(self) -> Picture {
+        let Self { size, shades } = self;
         let mut pixels = Vec::new();
         for level in 0..QUAKE_LEVELS {
             let (size, square) = (level_size(size, level), 4 - level);
@@ -90,6 +116,6 @@ impl Picture {
                 pixels.extend((0..size.x).map(|x| shades[((x ^ y) >> square & 1) as usize]));
             }
         }
-        Self { size, levels: QUAKE_LEVELS, colours: Colours::Game, pixels, flags: None }
+        Picture { size, levels: QUAKE_LEVELS, colours: Colours::Game, pixels, flags: None }
     }
 }

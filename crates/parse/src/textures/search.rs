@@ -96,16 +96,14 @@ impl<'a> Search<'a> {
         self.wads.push(path);
     }
 
-    /// Tries the path as written, then from the working folder, then ever shorter endings of it, since it may be
-    /// another machine's.
+    /// Tries the path as written, also from the working folder, and then its endings.
     fn find_wad(&mut self, written: &Path) -> Option<PathBuf> {
         let (near, far) = self.roots.split_at(self.near);
         let working = PathBuf::new();
         let mut as_written = near.iter().chain([&working]).chain(far);
         as_written.find_map(|root| self.finder.find_file(root, written)).or_else(|| {
-            let count = written.iter().count();
-            let mut endings = (count.saturating_sub(8).max(1)..count).map(|from| written.iter().skip(from).collect());
-            endings.find_map(|ending: PathBuf| self.roots.iter().find_map(|root| self.finder.find_file(root, &ending)))
+            files::endings(written)
+                .find_map(|ending| self.roots.iter().find_map(|root| self.finder.find_file(root, &ending)))
         })
     }
 

@@ -66,6 +66,15 @@ fn windows_line_ends_and_a_byte_order_mark_change_nothing() {
 }
 
 #[test]
+fn a_map_may_be_all_one_line() {
+    let clean = std::fs::read_to_string(Path::new(FIXTURES).join("rules/classes.map")).unwrap();
+    let one_line = clean.split_once('\n').unwrap().1.replace('\n', " ");
+    let [clean, one_line] =
+        [clean, one_line].map(|source| describe::scene(&parse_bytes(source.as_bytes()).unwrap(), true));
+    assert_eq!(clean, one_line);
+}
+
+#[test]
 fn utf16_is_named_as_the_cause() {
     let source: Vec<_> = "\u{feff}{\n}".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert!(parse_bytes(&source).unwrap_err().to_string().contains("UTF-16"));

@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 
 /// So many messages with the same words are shown in full; the rest are listed by line.
 const SHOWN_IN_FULL: usize = 3;
-/// So many are listed by line.
+/// So many different messages of one stage are shown.
+const KINDS_SHOWN: usize = 40;
+/// So many repeats are listed by line.
 const LISTED: usize = 30;
 /// So many bytes of a line are quoted on either side of the place.
 const QUOTED: usize = 400;
@@ -48,6 +50,10 @@ impl Messages {
             alike.resize(alike.len().max(index + 1), Vec::new());
             alike[index].push(diagnostic);
         }
+        let unshown: usize = alike.drain(alike.len().min(KINDS_SHOWN)..).map(|group| group.len()).sum();
+        let summary =
+            Diagnostic::note(format!("{unshown} more messages are not shown")).remedy("--json lists them all");
+        alike.extend((unshown > 0).then(|| vec![&summary]));
         for group in alike {
             let (shown, rest) = group.split_at(group.len().min(SHOWN_IN_FULL));
             for (index, diagnostic) in shown.iter().enumerate() {
