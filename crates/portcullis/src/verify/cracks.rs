@@ -44,7 +44,11 @@ pub fn edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
             let is_opposite = (b - a).normalize_or_zero().dot((to - from).normalize_or_zero()) < -0.9999;
             other.sheet == edge.sheet && is_opposite && distance_to_segment(middle, a, b) < TOUCHING
         };
-        if from.distance(to) > SHIFT && lookup.at(middle).any(|other| runs_back_beside(unmatched[other])) {
+        // A face that was merged from an opaque and a see-through one is on either sheet.
+        let twin = Edge { sheet: (model, !is_opaque), is_reversed: !edge.is_reversed, ..edge };
+        if unmatched.binary_search(&twin).is_ok() {
+            Verdict::Right
+        } else if from.distance(to) > SHIFT && lookup.at(middle).any(|other| runs_back_beside(unmatched[other])) {
             Verdict::wrong(middle, format!("faces meet from {from:.3} to {to:.3} without sharing an edge"), None)
         } else if is_opaque && !may_be_open(subject, model, middle) {
             Verdict::wrong(middle, format!("the mesh is open from {from:.3} to {to:.3}"), None)

@@ -158,10 +158,14 @@ impl<'a> Subject<'a> {
         if others.contains(Contents::SKY) { others } else { others | walls }
     }
 
-    /// The sides in `model` that pass through `point` and face along `normal`.
+    /// The sides in `model` that pass through `point` and show along `normal`.
     pub fn flanks_at(&self, model: ModelId, point: DVec3, normal: DVec3) -> impl Iterator<Item = &Flank<'a>> {
-        let flanks = self.solids_at(model, point, NEAR).flat_map(|solid| &solid.flanks);
-        flanks.filter(move |flank| coincides(flank.plane, point, normal))
+        self.solids_at(model, point, NEAR).flat_map(move |solid| {
+            let is_mirrored = solid.brush.flags.contains(BrushFlags::MIRROR_INSIDE);
+            solid.flanks.iter().filter(move |flank| {
+                coincides(flank.plane, point, normal) || (is_mirrored && coincides(flank.plane, point, -normal))
+            })
+        })
     }
 
     /// How far `line` goes before it comes near an opaque brush, crosses the surface of a brush that `also_stops`
