@@ -5,8 +5,8 @@
 use crate::matter::Fill;
 use crate::partition::{Bsp, Costs, Entry, Partition};
 use crate::piece::{self, Drawn, Piece, Rank, Role};
-use crate::solids::SolidSet;
-use crate::tolerance::THIN;
+
+use crate::tolerance::{self, CRACK, THIN};
 use glam::{DVec3, Vec3};
 use portcullis_format::stage::{Diagnostic, Error, Progress};
 use portcullis_format::{Contents, EntityId, Occupant, Scene};
@@ -21,6 +21,10 @@ pub(crate) enum OnSurface {
     Solid,
     Open,
 }
+
+/// Whether a flood passes openings narrower than [`CRACK`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cracks { Open, Shut }
 
 /// A way from an occupant to the void.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,8 +48,7 @@ pub(crate) enum Reach {
 struct Link {
     from: u32,
     to: u32,
-    middle: Vec3,
-}
+    middle: Vec3, is_crack: bool }
 
 /// How a flood came into a leaf.
 #[derive(Clone, Copy, Debug)]
@@ -63,14 +66,13 @@ pub(crate) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(set: &SolidSet<'a>, pieces: &[Piece], outer: PlaneBox, progress: &dyn Progress) -> Result<Self, Error> {
-        let planes = set.planes;
+    pub fn new(planes: &'a Planes, pieces: &[Piece], outer: PlaneBox, fill_at: &(dyn Fn(DVec3) -> Fill + Sync), progress: &dyn Progress) -> Result<Self, Error> {
         let plain = |piece: &Piece| Piece {
             role: Role { rank: Rank::Detail, drawn: Drawn::Never, ..piece.role },
             ..piece.clone()
         };
         let pieces = pieces.par_iter().filter(|piece| piece.role.rank != Rank::Hint).map(plain).collect();
-        let fill_at = &|point| set.fill_at(point);
+        
         let bsp = Partition {
             planes,
             outer,
@@ -88,9 +90,10 @@ impl<'a> Survey<'a> {
                 |_| true,
                 is_open,
                 |leaves, opening| {
-                    if !piece::is_thin(opening) {
-                        let ([a, b], middle) = (leaves.map(|leaf| leaf as u32), opening.centre().as_vec3());
-                        links.extend([Link { from: a, to: b, middle }, Link { from: b, to: a, middle }]);
+                    let width = tolerance::width(opening.area(), opening.bounds());
+if width > THIN { let [a, b] = leaves.map(|leaf| leaf as u32);
+let link = Link { from: a, to: b, middle: opening.centre().as_vec3(), is_crack: width < CRACK };
+ links.extend([link, Link { from: b, to: a, ..link }]);
                     }
                 },
             );
@@ -103,8 +106,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Floods from the occupants twice: through detail to look for a leak, then around it to leave out its pockets.
-    pub fn reach(&self, occupants: &[Occupant], on_surface: OnSurface) -> Reach {
-        let (order, inside) = self.flood(occupants, on_surface, |fill| !fill.seals);
+    pub fn reach(&self, occupants: &[Occupant], on_surface: OnSurface, cracks: Cracks) -> Reach { let (order, inside) = self.flood(occupants, on_surface, cracks, |fill| !fill.seals);
         if order.is_empty() {
             return Reach::Nothing;
         }
@@ -115,7 +117,7 @@ impl<'a> Survey<'a> {
         if let Some((leaf, end)) = order.par_iter().find_map_first(way_out) {
             return Reach::Leak(self.retrace(&inside, leaf, end, occupants));
         }
-        let (open_order, open) = self.flood(occupants, on_surface, |fill| !fill.is_opaque());
+        let (open_order, open) = self.flood(occupants, on_surface, cracks, |fill| !fill.is_opaque());
         let fills = (0..self.bsp.entries.len()).map(|at| match self.bsp.fill(at).unwrap_or_default() {
             fill if fill.seals => fill,
             _ if inside[at].is_none() => Fill::SOLID,
@@ -129,8 +131,7 @@ impl<'a> Survey<'a> {
     fn flood(
         &self,
         occupants: &[Occupant],
-        on_surface: OnSurface,
-        passes: impl Fn(Fill) -> bool,
+        on_surface: OnSurface, cracks: Cracks, passes: impl Fn(Fill) -> bool,
     ) -> (Vec<usize>, Vec<Option<Arrival>>) {
         let is_open = |leaf: &usize| self.bsp.fill(*leaf).is_some_and(&passes);
         let (mut order, mut arrivals) = (Vec::new(), vec![None; self.bsp.entries.len()]);
@@ -147,13 +148,24 @@ impl<'a> Survey<'a> {
             }
             arrivals[leaf] = Some(arrival);
             order.push(leaf);
-            let first = self.links.partition_point(|link| (link.from as usize) < leaf);
-            let links =
-                self.links[first..].iter().zip(first as u32..).take_while(|(link, _)| link.from as usize == leaf);
-            let onward = links.map(|(link, index)| (link.to as usize, Arrival::Link(index)));
-            queue.extend(onward.filter(|(to, _)| arrivals[*to].is_none() && is_open(to)));
+            for (link, index) in self.links_from(leaf) {
+                let to = link.to as usize;
+                if arrivals[to].is_none() && is_open(&to) {
+                    if cracks == Cracks::Open || !link.is_crack {
+                        queue.push_back((to, Arrival::Link(index)));
+                    } else if self.links_from(to).all(|(link, _)| link.is_crack) {
+                        // A narrow leaf may be open air, so it is kept; but the flood goes no farther.
+                        arrivals[to] = Some(Arrival::Link(index));
+                    }
+                }
+            }
         }
         (order, arrivals)
+    }
+
+    fn links_from(&self, leaf: usize) -> impl Iterator<Item = (&Link, u32)> {
+        let first = self.links.partition_point(|link| (link.from as usize) < leaf);
+        self.links[first..].iter().zip(first as u32..).take_while(move |(link, _)| link.from as usize == leaf)
     }
 
     fn retrace(&self, arrivals: &[Option<Arrival>], mut leaf: usize, end: Vec3, occupants: &[Occupant]) -> Leak {

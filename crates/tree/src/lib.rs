@@ -16,6 +16,7 @@
 //! ```
 
 pub mod areas;
+mod bridge;
 mod cells;
 pub mod collision;
 mod csg;
@@ -35,9 +36,9 @@ mod tolerance;
 pub use faces::{Outline, merge_polygons, set_faces};
 pub use hull::{Hull, HullBox, HullChild, HullNode, hulls};
 pub use solids::SIDE_LIMIT;
-pub use tolerance::{THIN, WELD};
+pub use tolerance::{CRACK, THIN, WELD};
 
-use fill::{OnSurface, Survey};
+use fill::OnSurface;
 use model::Plan;
 use partition::Costs;
 use portcullis_format::stage::{Built, Error, Progress};
@@ -73,14 +74,13 @@ pub fn build(scene: &Scene, options: &Options, progress: &dyn Progress) -> Resul
     for solid in solids.list.iter().filter(|solid| !solid.matter.contents.is_empty()) {
         bounds[solid.model.index()] = bounds[solid.model.index()].union(solid.bounds);
     }
-    let outer = keep_seen(&mut solids);
+    let plan = plan(&mut solids, progress);
     progress.advance(1);
 
     let partition = |model: usize| {
-        let occupants = (model == 0 && options.fill).then_some((&scene.occupants[..], OnSurface::Solid));
+        let occupants = (model == 0 && options.fill).then_some(&scene.occupants[..]);
         let set = SolidSet::of_model(&solids.planes, &solids.list, ModelId::new(model));
-        Plan { outer, costs: Costs::named("T", [0.3, 1.0, 0.02, 0.5, 0.0, 0.0, 0.0, 16.0]), occupants, progress }
-            .partition(&set)
+        plan.partition(&set, occupants)
     };
     let (partitions, unsealed): (Vec<_>, Vec<_>) =
         (0..bounds.len()).into_par_iter().map(partition).collect::<Result<_, Error>>()?;
@@ -104,18 +104,17 @@ pub fn build(scene: &Scene, options: &Options, progress: &dyn Progress) -> Resul
 /// Only when `progress` cancels it.
 pub fn same_interior(scene: &Scene, occupants: &[Occupant], progress: &dyn Progress) -> Result<bool, Error> {
     let mut solids = Solids::of_scene(scene, &mut Vec::new());
-    let outer = keep_seen(&mut solids);
+    let plan = plan(&mut solids, progress);
     let world = SolidSet::of_model(&solids.planes, &solids.list, ModelId::WORLD);
-    let survey = Survey::new(&world, &csg::resolve_overlaps(&world), outer, progress)?;
-    Ok(survey.reach(occupants, OnSurface::Solid) == survey.reach(&scene.occupants, OnSurface::Solid))
+    let outcome = |occupants| plan.explore(&world, occupants).map(|explored| (explored.is_bridged, explored.reach));
+let (old, new) = rayon::join(|| outcome(&scene.occupants), || outcome(occupants));
+Ok(old? == new?)
 }
 
-/// Drops the solids that only collide, and returns a box around them all.
-fn keep_seen(solids: &mut Solids) -> portcullis_geom::exact::PlaneBox {
+/// Drops the solids that only collide, and says how the rest are partitioned.
+fn plan<'a>(solids: &mut Solids, progress: &'a dyn Progress) -> Plan<'a> {
     let outer = solids.enclose();
     let clip = Contents::PLAYER_CLIP | Contents::MONSTER_CLIP;
     solids.list.retain(|solid| {
         !solid.matter.contents.intersects(clip) && !solid.matter.flags.contains(BrushFlags::NOT_IN_HULL_0)
-    });
-    outer
-}
+    }); Plan { outer, costs: Costs::named("T", [0.3, 1.0, 0.02, 0.5, 0.0, 0.0, 0.0, 16.0]), on_surface: OnSurface::Solid, progress } }

@@ -1,6 +1,6 @@
 //! The polygons that the tree is built from.
 
-use crate::tolerance;
+use crate::tolerance::{self, THIN};
 use portcullis_format::SideId;
 use portcullis_geom::Aabb;
 use portcullis_geom::exact::ExactPolygon;
@@ -47,7 +47,7 @@ pub(crate) struct Piece {
 impl Piece {
     pub fn new(polygon: ExactPolygon, role: Role) -> Self {
         let (bounds, area) = (polygon.bounds(), polygon.area());
-        let is_thin = tolerance::is_thin(area, bounds.size().length().into());
+        let is_thin = tolerance::width(area, bounds) <= THIN;
         Self { polygon, bounds, area: area as f32, is_thin, role }
     }
 
@@ -57,5 +57,5 @@ impl Piece {
 }
 
 pub(crate) fn is_thin(polygon: &ExactPolygon) -> bool {
-    tolerance::is_thin(polygon.area(), polygon.bounds().size().length().into())
+    tolerance::width(polygon.area(), polygon.bounds()) <= THIN
 }

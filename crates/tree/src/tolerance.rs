@@ -11,12 +11,15 @@ pub const THIN: f64 = 1.0 / 128.0;
 /// In units, the farthest that a corner moves to meet a vertex or an edge. It spans any face dropped as thin.
 pub const WELD: f64 = 2.0 * THIN;
 
-/// Whether a convex polygon of this area, whose bounding box has this diagonal, is narrower than [`THIN`].
-pub(crate) fn is_thin(area: f64, diagonal: f64) -> bool {
-    2.0 * area <= THIN * diagonal.max(THIN)
+/// In units. A gap narrower than this is closed if it would make the level leak. Released levels have gaps of
+/// 0.15 that other compilers seal.
+pub const CRACK: f64 = 0.2;
+
+/// From one to two times the width of a convex polygon with this area and these bounds.
+pub(crate) fn width(area: f64, bounds: Aabb) -> f64 {
+    2.0 * area / f64::from(bounds.size().length()).max(THIN)
 }
 
 pub(crate) fn is_thin_polygon(points: &[DVec3]) -> bool {
-    let size = Aabb::around(points.iter().map(|point| point.as_vec3())).size();
-    is_thin(polygon::area(points), size.length().into())
+    width(polygon::area(points), Aabb::around(points.iter().map(|point| point.as_vec3()))) <= THIN
 }
