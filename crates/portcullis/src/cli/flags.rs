@@ -3,6 +3,8 @@
 use super::wrong_usage;
 use clap::{Args, ValueEnum};
 use portcullis::{parse, quake, tree};
+use portcullis_runtime::{Camera, World};
+use portcullis_viewer::Shot;
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -108,4 +110,41 @@ impl OutputFlags {
         };
         quake::ExportOptions { format, brush_list: self.brush_list, tree }
     }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Camera")]
+pub struct CameraFlags {
+    /// Where to look from [default: the player's start]
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true)]
+    pub eye: Option<[f32; 3]>,
+    /// Degrees counter-clockwise from +X, and above the horizon
+    #[arg(long, value_name = "YAW,PITCH", value_parser = numbers::<2>, allow_hyphen_values = true)]
+    angles: Option<[f32; 2]>,
+    /// Degrees from the bottom of the picture to the top
+    #[arg(long, value_name = "DEGREES", default_value_t = 74, value_parser = clap::value_parser!(u8).range(1..180))]
+    fov: u8,
+    /// Of the picture, in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    pub size: [u32; 2],
+}
+
+impl CameraFlags {
+    pub fn camera(&self, world: &World) -> Camera {
+        let start = Shot::from_start(world).camera;
+        let [yaw, pitch] = self.angles.unwrap_or([start.yaw, start.pitch]);
+        Camera { eye: self.eye.map_or(start.eye, Into::into), yaw, pitch, field_of_view: self.fov.into() }
+    }
+}
+
+fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
+    let parts = text.split(',').map(|part| part.trim().parse().ok().filter(|number: &f32| number.is_finite()));
+    let numbers = parts.collect::<Option<Vec<_>>>().and_then(|numbers| numbers.try_into().ok());
+    numbers.ok_or_else(|| format!("expected {N} numbers with commas between"))
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |side: &str| side.parse().ok().filter(|side| (1..=16384).contains(side));
+    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("expected a width and a height from 1 to 16384, such as 1280x720")
 }

@@ -65,3 +65,9 @@ pub fn with_level<T>(path: &Path, console: &Console, then: impl FnOnce(Level) ->
     console.open_source(path);
     then(portcullis::build(path, &Disk, &portcullis::Options::default(), console)?.level)
 }
+
+/// Refuses a level that has nothing to draw yet.
+pub fn require_tree(path: &Path, level: &Level) -> Result<(), Error> {
+    let error = Diagnostic::error(format!("{} has no tree yet", path.display())).remedy("run `portcullis tree` on it");
+    if level.has_tree() { Ok(()) } else { Err(error.into()) }
+}

@@ -7,10 +7,12 @@
 mod boxes;
 mod contents;
 mod cracks;
+mod pictures;
 mod report;
 mod sight;
 mod subject;
 mod surfaces;
+mod walks;
 
 pub use report::{Check, Fault, Report};
 
@@ -54,7 +56,7 @@ pub fn verify(level: &Level, options: &Options, progress: &dyn Progress) -> Resu
     }
     let subject = Subject::new(level);
     let sampler = report::Sampler { options, progress };
-    let checks = vec![
+    let mut checks = vec![
         contents::occupants(&subject, &sampler)?,
         contents::points(&subject, &sampler)?,
         contents::open_air(&subject, &sampler)?,
@@ -63,5 +65,10 @@ pub fn verify(level: &Level, options: &Options, progress: &dyn Progress) -> Resu
         cracks::edges(&subject, &sampler)?,
         sight::lines(&subject, &level.visibility, &sampler)?,
     ];
+    // A level that is bound for a Quake BSP has nothing for the runtime.
+    if !level.collision.roots.is_empty() {
+        let world = portcullis_runtime::World::new(level.borrowed());
+        checks.extend([pictures::culling(&subject, &world, &sampler)?, walks::steps(&subject, &world, &sampler)?]);
+    }
     Ok(Report { checks })
 }

@@ -99,12 +99,12 @@ impl Sampler<'_> {
         count: usize,
         judge: impl Fn(usize, &mut Rng) -> Verdict + Sync,
     ) -> Result<Check, Error> {
-        const BATCH: usize = 1024;
+        let batch_size = count.div_ceil(64).clamp(1, 1024);
         let nothing = || Check { name, samples: 0, faults: 0, first: Vec::new() };
         let batch = |first: usize| {
             self.progress.checkpoint()?;
             let mut random = Rng::with_seed(Rng::with_seed(self.options.seed).u64(..) ^ first as u64).fork();
-            let (mut check, numbers) = (nothing(), first..count.min(first + BATCH));
+            let (mut check, numbers) = (nothing(), first..count.min(first + batch_size));
             for number in numbers.clone() {
                 match judge(number, &mut random) {
                     Verdict::Skipped => continue,
@@ -120,7 +120,7 @@ impl Sampler<'_> {
             Ok(check)
         };
         self.progress.begin(name, count as u64);
-        (0..count).into_par_iter().step_by(BATCH).map(batch).try_reduce(nothing, |mut all, next| {
+        (0..count).into_par_iter().step_by(batch_size).map(batch).try_reduce(nothing, |mut all, next| {
             all.samples += next.samples;
             all.faults += next.faults;
             all.first.extend(next.first);

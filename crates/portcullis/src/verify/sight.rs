@@ -48,7 +48,7 @@ pub fn lines(subject: &Subject, visibility: &Visibility, sampler: &Sampler) -> R
 }
 
 /// Whether the PVS is meant to stop at a brush that is not opaque.
-fn hides_on_purpose(brush: &Brush) -> bool {
+pub fn hides_on_purpose(brush: &Brush) -> bool {
     brush.contents.intersects(Contents::VIS_BLOCKER)
         || (brush.contents.intersects(Contents::LIQUID) && !brush.flags.contains(BrushFlags::DETAIL))
 }

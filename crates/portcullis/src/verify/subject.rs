@@ -70,6 +70,11 @@ impl<'a> Solid<'a> {
         if (brush.contents - UNSEEN).is_empty() || brush.flags.contains(BrushFlags::NOT_IN_HULL_0) {
             return None;
         }
+        Self::of_any(scene, brush)
+    }
+
+    /// The shape of `brush`, whatever fills it.
+    pub fn of_any(scene: &'a Scene, brush: &'a Brush) -> Option<Self> {
         let (mut sides, mut planes) = (Vec::new(), Vec::<DPlane>::new());
         for (side, plane) in brush.sides.of(&scene.sides).iter().filter_map(|side| Some((side, side.plane()?))) {
             // Two copies of a plane would clip each other's polygon away.
@@ -93,7 +98,7 @@ impl<'a> Solid<'a> {
         (solid.flanks.len() >= 4 && is_closed && solid.flanks.iter().all(is_thick)).then_some(solid)
     }
 
-    fn corners(&self) -> impl Iterator<Item = DVec3> {
+    pub fn corners(&self) -> impl Iterator<Item = DVec3> {
         self.flanks.iter().flat_map(|flank| flank.corners.iter().copied())
     }
 

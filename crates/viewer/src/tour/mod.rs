@@ -28,19 +28,21 @@ pub struct Tour {
 }
 
 impl Tour {
-    /// Starts at the player's start. A level with none is flown through.
+    /// Starts at the player's start.
     pub fn new(world: &World) -> Self {
-        Self::resume(world, Shot::from_start(world).camera, world.player_start().is_none())
+        Self::resume(world, Shot::from_start(world).camera, false)
     }
 
-    /// Starts at `camera`, and flies if asked to or if a walker would be stuck there.
+    /// Starts at `camera`, and flies if asked to, if a walker would be stuck there, or if the level has no start.
     pub fn resume(world: &World, camera: Camera, flying: bool) -> Self {
         let objects = Objects::from_entities(world);
         let machines = objects.iter().filter_map(|(id, object)| Machine::new(world, id, object)).collect();
         let controller = Controller::default();
         let visitor = Character::at(camera.eye - controller.eye(&Character::default()));
         let overlap = world.overlap(controller.shape, visitor.position, controller.mask);
-        let flying = flying || overlap.is_some_and(|overlap| overlap.depth > controller.step_height);
+        let flying = flying
+            || world.player_start().is_none()
+            || overlap.is_some_and(|overlap| overlap.depth > controller.step_height);
         Self { camera, flying, objects, portals: AreaPortals::new(world), visitor, machines }
     }
 

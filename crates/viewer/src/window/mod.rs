@@ -11,7 +11,8 @@ mod upload;
 
 use controls::Controls;
 use gpu::Gpu;
-use portcullis_runtime::{Camera, Level, LevelFile, World};
+use portcullis_format::{AlignedBytes, Level, OpenError};
+use portcullis_runtime::{Camera, World};
 use session::Session;
 use std::sync::{Arc, mpsc::Receiver};
 use winit::application::ApplicationHandler;
@@ -19,20 +20,23 @@ use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::{Window, WindowId};
 
-/// A level that the window can keep.
-pub enum Loaded {
-    /// Mapped from a file.
-    File(LevelFile),
-    /// Straight from the compiler.
-    Built(Box<Level<'static>>),
-}
+/// A level that the window keeps. It is a copy, so its file may be replaced or written to on any system.
+pub struct Loaded(AlignedBytes);
 
 impl Loaded {
-    fn world(&self) -> World<'_> {
-        match self {
-            Self::File(file) => file.world(),
-            Self::Built(level) => World::new(level.borrowed()),
-        }
+    /// Copies and checks a `.cull` file's bytes.
+    ///
+    /// # Errors
+    /// If they are not a sound level.
+    pub fn new(bytes: &[u8]) -> Result<Self, OpenError> {
+        let bytes = AlignedBytes::new(bytes);
+        Level::open(&bytes)?;
+        Ok(Self(bytes))
+    }
+
+    /// The level, ready for queries.
+    pub fn world(&self) -> World<'_> {
+        World::new(Level::open_trusted(&self.0).unwrap_or_default())
     }
 }
 
@@ -42,8 +46,10 @@ pub struct Options {
     pub title: String,
     /// Width and height, in points.
     pub size: [u32; 2],
-    /// Where to start; the player's start if `None`.
-    pub camera: Option<Camera>,
+    /// Where to start.
+    pub camera: Camera,
+    /// Whether to start flying. A level with no player start always does.
+    pub flying: bool,
     /// A level sent here replaces the one shown, with the camera kept. A message is shown over the old level.
     pub reloads: Receiver<Result<Loaded, String>>,
     /// Called when the user asks where the camera is.
@@ -70,7 +76,7 @@ pub enum Error {
 /// If there is no display or no GPU, or the GPU fails.
 pub fn run(level: Loaded, options: Options) -> Result<Camera, Error> {
     let events = EventLoop::new().map_err(|error| Error::NoDisplay(error.into()))?;
-    let session = Session::new(level, options.camera);
+    let session = Session::new(level, options.camera, options.flying);
     let mut app = App { options, session, controls: Controls::default(), shown: None, failure: None };
     events.run_app(&mut app).map_err(|error| Error::NoDisplay(error.into()))?;
     app.failure.map_or(Ok(app.session.tour.camera), Err)

@@ -36,9 +36,9 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(level: Loaded, camera: Option<Camera>) -> Self {
+    pub fn new(level: Loaded, camera: Camera, flying: bool) -> Self {
         let world = level.world();
-        let tour = camera.map_or_else(|| Tour::new(&world), |camera| Tour::resume(&world, camera, true));
+        let tour = Tour::resume(&world, camera, flying);
         let frame = Frame::new(&world);
         Self {
             level,

@@ -3,8 +3,10 @@
 mod build;
 mod export;
 mod inspect;
+mod render;
 mod tree;
 mod verify;
+mod view;
 
 use super::console::Console;
 use portcullis_format::stage::Error;
@@ -21,6 +23,10 @@ pub enum Command {
     Inspect(inspect::Args),
     /// Check a level against its source brushes
     Verify(verify::Args),
+    /// Draw a picture of a level, without a GPU
+    Render(render::Args),
+    /// Walk through a level in a window, which reloads it on every save
+    View(view::Args),
 }
 
 impl Command {
@@ -31,6 +37,8 @@ impl Command {
             Self::Export(args) => export::run(&args, console),
             Self::Inspect(args) => inspect::run(&args, console),
             Self::Verify(args) => verify::run(&args, console),
+            Self::Render(args) => render::run(&args, console),
+            Self::View(args) => view::run(&args, console),
         }
     }
 }

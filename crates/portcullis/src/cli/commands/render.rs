@@ -1,0 +1,87 @@
+//! `portcullis render`: a picture of a level, drawn without a GPU.
+
+use crate::cli::console::Console;
+use crate::cli::flags::CameraFlags;
+use crate::cli::input;
+use crate::cli::output::Output;
+use crate::cli::wrong_usage;
+use clap::ValueEnum;
+use portcullis_format::stage::Error;
+use portcullis_runtime::{Counts, Culling, World};
+use portcullis_viewer::image::codecs::png::PngEncoder;
+use portcullis_viewer::{Picture, Renderer, Shot};
+use serde_json::json;
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// The most samples in one picture, which then take about a gigabyte.
+const SAMPLE_LIMIT: u64 = 1 << 26;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The .cull file, or a .map to build first
+    file: PathBuf,
+    /// The PNG to write [default: FILE as .png]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// What to leave out before drawing; the picture is the same with each
+    #[arg(long, value_name = "MODE", default_value = "pvs")]
+    cull: Cull,
+    /// Draw the floors from above, with the cells that the eye may see in colour
+    #[arg(long)]
+    plan: bool,
+    /// Smooth edges with N by N samples in each pixel
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=8))]
+    samples: u32,
+    #[command(flatten)]
+    camera: CameraFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Cull {
+    None,
+    Frustum,
+    Pvs,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
+    let (path, size) = (args.output.clone().unwrap_or_else(|| args.file.with_extension("png")), args.camera.size);
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        wrong_usage("the picture's name must end in .png");
+    }
+    if u64::from(size[0]) * u64::from(size[1]) * u64::from(args.samples.pow(2)) > SAMPLE_LIMIT {
+        wrong_usage(format!("--size and --samples ask for more than {SAMPLE_LIMIT} samples"));
+    }
+    let culling = match args.cull {
+        Cull::None => Culling::None,
+        Cull::Frustum => Culling::Frustum,
+        Cull::Pvs => Culling::Pvs,
+    };
+    input::with_level(&args.file, console, |level| {
+        input::require_tree(&args.file, &level)?;
+        let (start, world) = (Instant::now(), World::new(level));
+        let shot = Shot { camera: args.camera.camera(&world), size, samples: args.samples, culling };
+        let mut renderer = Renderer::new(&world);
+        let picture = if args.plan { renderer.plan(&shot) } else { renderer.render(&shot) };
+        report(&picture, start, console);
+
+        let mut output = Output::default();
+        output.write(&path, |out| {
+            picture.image.write_with_encoder(PngEncoder::new(out)).map_err(std::io::Error::other)
+        })?;
+        output.commit(console)
+    })
+}
+
+fn report(picture: &Picture, start: Instant, console: &Console) {
+    let Counts { cells, faces, after_pvs, after_frustum, after_back_faces } = picture.counts;
+    let counts = vec![
+        ("cells", cells),
+        ("faces", faces),
+        ("in the PVS", after_pvs),
+        ("in the frustum", after_frustum),
+        ("drawn", after_back_faces),
+    ];
+    console.step("render", start, counts, Vec::new());
+    console.finding("cell", json!(picture.cell.map(|cell| cell.0)), "");
+}
