@@ -117,12 +117,12 @@ let link = Link { from: a, to: b, middle: opening.centre().as_vec3(), is_crack: 
         if let Some((leaf, end)) = order.par_iter().find_map_first(way_out) {
             return Reach::Leak(self.retrace(&inside, leaf, end, occupants));
         }
-        let (open_order, open) = self.flood(occupants, on_surface, cracks, |fill| !fill.is_opaque());
+        let (open_order, open) = self.flood(occupants, on_surface, cracks, |fill| fill.is_wall || !fill.is_opaque());
         let fills = (0..self.bsp.entries.len()).map(|at| match self.bsp.fill(at).unwrap_or_default() {
             fill if fill.seals => fill,
             _ if inside[at].is_none() => Fill::SOLID,
-            fill if fill.is_opaque() || open[at].is_some() || open_order.is_empty() => fill,
-            _ => Fill { contents: Contents::SOLID, seals: false },
+            fill if fill.is_opaque() || open[at].is_some() || open_order.is_empty() => Fill { is_wall: false, ..fill },
+            _ => Fill { seals: false, ..Fill::SOLID },
         });
         Reach::Sealed(fills.collect())
     }

@@ -1,6 +1,6 @@
 //! What brushes are made of, and which one shows where they overlap.
 
-use portcullis_format::{Brush, BrushFlags, Contents, MaterialFlags, Scene, SurfaceFlags};
+use portcullis_format::{Brush, BrushFlags, Contents, MaterialFlags, Scene, Side, SurfaceFlags};
 use std::cmp::Ordering;
 
 /// What a brush is made of.
@@ -43,21 +43,25 @@ pub(crate) struct Fill {
     pub contents: Contents,
     /// Whether it keeps the void out, which detail does not.
     pub seals: bool,
-}
+/// Whether it is only a detail wall, behind which nothing is filled.
+pub is_wall: bool }
 
 impl Matter {
     /// Plain structure.
     pub const SOLID: Self = Self { contents: Contents::SOLID, flags: BrushFlags::empty() };
 
     pub fn of(brush: &Brush, scene: &Scene) -> Self {
-        let has_holes = || {
-            let surfaces = brush.sides.of(&scene.sides).iter().map(|side| &scene.surfaces[side.surface.index()]);
-            let mut drawn = surfaces.filter(|surface| !surface.flags.contains(SurfaceFlags::NO_DRAW));
-            let see_through = MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT;
-            drawn.any(|surface| scene.materials[surface.material.index()].flags.intersects(see_through))
+        let shows_through = |side: &Side| {
+            let surface = &scene.surfaces[side.surface.index()];
+            if surface.flags.contains(SurfaceFlags::NO_DRAW) {
+                return brush.flags.contains(BrushFlags::DETAIL_WALL);
+            }
+            let material = &scene.materials[surface.material.index()];
+            material.flags.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT)
         };
         // What lies behind see-through detail must stay, whatever the mapper called it.
-        let is_fence = brush.contents == Contents::SOLID && brush.flags.contains(BrushFlags::DETAIL) && has_holes();
+        let is_solid_detail = brush.contents == Contents::SOLID && brush.flags.contains(BrushFlags::DETAIL);
+        let is_fence = is_solid_detail && brush.sides.of(&scene.sides).iter().any(shows_through);
         Self { contents: if is_fence { Contents::FENCE } else { brush.contents }, flags: brush.flags }
     }
 
@@ -69,16 +73,18 @@ impl Matter {
         self.contents.intersects(Contents::OPAQUE)
     }
 
-    fn is_liquid(self) -> bool {
+    fn is_wall(self) -> bool { self.contents == Contents::SOLID && self.flags.contains(BrushFlags::DETAIL_WALL) }
+
+fn is_liquid(self) -> bool {
         self.contents.intersects(Contents::LIQUID)
     }
 
     /// Lower is stronger. A detail wall ranks just below sky.
     fn weakness(self) -> u32 {
-        let is_wall = self.contents == Contents::SOLID && self.flags.contains(BrushFlags::DETAIL_WALL);
+        
         let liquid = self.contents & Contents::LIQUID;
         let shown = if liquid.is_empty() { self.contents } else { liquid };
-        if is_wall { 2 * Contents::SKY.bits() + 1 } else { shown.bits().saturating_mul(2) }
+        if self.is_wall() { 2 * Contents::SKY.bits() + 1 } else { shown.bits().saturating_mul(2) }
     }
 
     /// What `other` does to a side of this.
@@ -106,18 +112,18 @@ impl Matter {
 
 impl Fill {
     /// What the outside is filled with.
-    pub const SOLID: Self = Self { contents: Contents::SOLID, seals: true };
+    pub const SOLID: Self = Self { contents: Contents::SOLID, seals: true, is_wall: false };
 
     /// What fills a point that is inside all of `brushes`.
     pub fn of(brushes: &[Matter]) -> Self {
         let seals = brushes.iter().any(|matter| matter.is_opaque() && !matter.is_detail());
         let Some(strongest) = brushes.iter().min_by_key(|matter| matter.weakness()) else { return Self::default() };
         if strongest.is_opaque() {
-            return Self { contents: strongest.contents, seals };
+            return Self { contents: strongest.contents, seals, is_wall: strongest.is_wall() };
         }
         let all = brushes.iter().fold(Contents::empty(), |all, matter| all | matter.contents);
         let liquid = (all & Contents::LIQUID).iter().next().unwrap_or_default();
-        Self { contents: all.difference(Contents::LIQUID) | liquid, seals }
+        Self { contents: all.difference(Contents::LIQUID) | liquid, seals, is_wall: false }
     }
 
     pub fn is_opaque(self) -> bool {

@@ -34,7 +34,7 @@ impl Plan<'_> {
     pub fn partition(&self, set: &SolidSet, occupants: Option<&[Occupant]>) -> Result<(Bsp, Option<Reach>), Error> {
         let Self { outer, costs, progress, .. } = *self;
         let split = |pieces, fill_at: &(dyn Fn(DVec3) -> Fill + Sync)| {
-            let fill_at = &|point| Fill { seals: false, ..fill_at(point) };
+            let fill_at = &|point| Fill { contents: fill_at(point).contents, ..Fill::default() };
             Partition { planes: set.planes, outer, costs, fill_at, progress }.split(pieces)
         };
         let (pieces, unsealed) = match occupants.map(|occupants| self.explore(set, occupants)).transpose()? {
