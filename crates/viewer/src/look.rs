@@ -1,7 +1,7 @@
 //! How surfaces look until they have lightmaps. `window/level.wgsl` follows the same rules.
 
 use glam::{Vec2, Vec3};
-use portcullis_format::CellId;
+use portcullis_format::{CellId, Image, Scene};
 
 /// What shows where nothing is drawn, from 0 to 1.
 pub const BACKGROUND: Vec3 = Vec3::new(0.09, 0.10, 0.13);
@@ -12,14 +12,14 @@ pub const OPACITY: f32 = 0.6;
 /// Added to the mip level. Floors seen at a slant blur without it.
 pub const MIP_BIAS: f32 = -0.5;
 
-/// The mean light. It is above 1, since game textures are painted dark, to be lit.
-pub const AMBIENT: f32 = 1.35;
+/// The light on a wall that the sun grazes.
+pub const AMBIENT: f32 = 0.82;
 
 /// Points to the light that is added, and is as long as that is strong.
-pub const SUN: Vec3 = Vec3::new(0.22, 0.12, 0.33);
+pub const SUN: Vec3 = Vec3::new(0.15, 0.09, 0.26);
 
 /// Added on walls that face east or west, so that they differ from all those beside them.
-pub const SHEEN: f32 = 0.14;
+pub const SHEEN: f32 = 0.07;
 
 /// How much wider than high the sky's dome is.
 pub const SKY_FLATNESS: f32 = 3.0;
@@ -30,7 +30,27 @@ pub const SKY_REPEATS: f32 = 3.0;
 /// How far ripples move a liquid's image, in image widths.
 pub const RIPPLE: f32 = 0.04;
 
-/// What a texel is multiplied by.
+/// The mean of a level's colours once they are exposed, from 0 to 1.
+const EXPOSED: f32 = 0.42;
+
+/// What a level's light is multiplied by. Many games' textures are painted dark, to be lit.
+pub fn exposure(scene: &Scene) -> f32 {
+    let brightness = |image: &Image| {
+        let (bytes, palette) = (image.pixels.of(&scene.pixels), scene.palettes.get(image.palette.index()));
+        let texels = bytes.chunks_exact(if palette.is_some() { 1 } else { 4 });
+        let colour = |texel: &[u8]| {
+            palette.map_or_else(|| [texel[0], texel[1], texel[2]], |palette| palette[usize::from(texel[0])])
+        };
+        // An odd stride, so that the samples are not all in one column.
+        let some = texels.clone().step_by((texels.len() / 64) | 1);
+        some.clone().map(|texel| f32::from(colour(texel).into_iter().fold(0, u8::max))).sum::<f32>()
+            / (255 * some.len().max(1)) as f32
+    };
+    let mean = scene.images.iter().map(brightness).sum::<f32>() / scene.images.len().max(1) as f32;
+    (EXPOSED / mean).clamp(1.0, 2.0)
+}
+
+/// What a texel is multiplied by, besides the exposure.
 pub fn light(normal: Vec3) -> f32 {
     AMBIENT + normal.dot(SUN) + SHEEN * normal.x * normal.x
 }

@@ -51,22 +51,34 @@ impl Mip {
         let image = scene.images.get(material.image.index())?;
         let (width, height, bytes) = (image.width, image.height, image.pixels.of(&scene.pixels));
         let count = (width as usize).checked_mul(height as usize).filter(|&count| count > 0)?;
-        let Some(palette) = scene.palettes.get(image.palette.index()) else {
-            return Some(Self { width, height, texels: bytes.as_chunks().0.get(..count)?.to_vec() });
+        let texels = match scene.palettes.get(image.palette.index()) {
+            None => bytes.as_chunks().0.get(..count)?.to_vec(),
+            Some(palette) => {
+                let has_holes = material.flags.contains(MaterialFlags::ALPHA_TESTED);
+                let colour = |&index: &u8| {
+                    let [red, green, blue] = palette[usize::from(index)];
+                    [red, green, blue, if has_holes && index == HOLE { 0 } else { 255 }]
+                };
+                bytes.get(..count)?.iter().map(colour).collect()
+            }
         };
-        let (indices, has_holes) = (bytes.get(..count)?, material.flags.contains(MaterialFlags::ALPHA_TESTED));
-        let colour = |index: u8| {
-            let [red, green, blue] = palette[usize::from(index)];
-            [red, green, blue, if has_holes && index == HOLE { 0 } else { 255 }]
-        };
-        if material.flags.contains(MaterialFlags::SKY) && width / 2 == height {
-            // Quake's sky is two layers side by side: clouds, with holes of index 0, and what lies behind them.
-            let layers = indices.chunks(width as usize).map(|row| row.split_at(height as usize));
-            let pairs = layers.flat_map(|(clouds, behind)| clouds.iter().zip(behind));
-            let texels = pairs.map(|(&cloud, &behind)| colour(if cloud == 0 { behind } else { cloud })).collect();
-            return Some(Self { width: height, height, texels });
+        let whole = Self { width, height, texels };
+        Some(if material.flags.contains(MaterialFlags::SKY) {
+            whole.with_clouds_laid_over()
+        } else {
+            whole.with_holes_filled()
+        })
+    }
+
+    /// Quake's sky is two squares side by side: clouds, with black or clear gaps, and what lies behind them.
+    fn with_clouds_laid_over(self) -> Self {
+        if self.width / 2 != self.height {
+            return self;
         }
-        Some(Self { width, height, texels: indices.iter().copied().map(colour).collect() }.with_holes_filled())
+        let rows = self.texels.chunks(self.width as usize).map(|row| row.split_at(self.height as usize));
+        let pairs = rows.flat_map(|(clouds, behind)| clouds.iter().zip(behind));
+        let texels = pairs.map(|(&cloud, &behind)| if let [0, 0, 0, _] | [.., 0] = cloud { behind } else { cloud });
+        Self { width: self.height, height: self.height, texels: texels.collect() }
     }
 
     /// Gives holes the mean colour of the rest, or their own would fringe the edges when filtered.

@@ -5,6 +5,7 @@
 //! so a disagreement is a fault only if it is still there a [`SHIFT`] away in every direction.
 
 mod boxes;
+mod clearance;
 mod contents;
 mod cracks;
 mod pictures;
@@ -12,6 +13,7 @@ mod report;
 mod sight;
 mod subject;
 mod surfaces;
+mod sweeps;
 mod walks;
 
 pub use report::{Check, Fault, Report};
@@ -68,7 +70,10 @@ pub fn verify(level: &Level, options: &Options, progress: &dyn Progress) -> Resu
     // A level that is bound for a Quake BSP has nothing for the runtime.
     if !level.collision.roots.is_empty() {
         let world = portcullis_runtime::World::new(level.borrowed());
-        checks.extend([pictures::culling(&subject, &world, &sampler)?, walks::steps(&subject, &world, &sampler)?]);
+        let walls = clearance::Walls::new(&subject);
+        checks.push(pictures::culling(&subject, &world, &sampler)?);
+        checks.push(sweeps::stops(&subject, &walls, &world, &sampler)?);
+        checks.push(walks::steps(&subject, &walls, &world, &sampler)?);
     }
     Ok(Report { checks })
 }

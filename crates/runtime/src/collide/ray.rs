@@ -39,7 +39,7 @@ fn cast_with<'w, S: Simd, const ANY: bool>(
     limit: f32,
 ) -> Option<Contact<'w>> {
     let (Path { from, motion, .. }, all_planes) = (path, &*collision.planes);
-    let mut first = None;
+    let mut first: Option<Contact> = None;
     boxes::walk(
         simd,
         collision,
@@ -63,8 +63,10 @@ fn cast_with<'w, S: Simd, const ANY: bool>(
             };
             if entry.starts_outside || !leaves_surface(sides, from, motion) {
                 let gap = if entry.starts_outside { 0.0 } else { entry.plane.distance_to(from) };
-                first = Some(Contact { time: entry.time, gap, normal: entry.plane.normal, solid });
-                *limit = if ANY { -1.0 } else { entry.time };
+                let contact = Contact { time: entry.time, gap, normal: entry.plane.normal, solid };
+                if first.is_none_or(|first| contact.precedes(&first)) {
+                    (first, *limit) = (Some(contact), if ANY { -1.0 } else { entry.time });
+                }
             }
         },
     );

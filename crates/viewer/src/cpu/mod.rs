@@ -71,6 +71,7 @@ pub struct Renderer<'w> {
     pub portals: AreaPortals,
     world: &'w World<'w>,
     frame: Frame,
+    exposure: f32,
     textures: Arc<[OnceLock<Texture>]>,
 }
 
@@ -80,7 +81,14 @@ impl<'w> Renderer<'w> {
         // The spare one stands in for a material that a damaged file lacks.
         let textures = (0..=world.level().scene.materials.len()).map(|_| OnceLock::new()).collect();
         let (objects, portals) = (Objects::from_entities(world), AreaPortals::new(world));
-        Self { objects, portals, world, frame: Frame::new(world), textures }
+        Self {
+            objects,
+            portals,
+            world,
+            frame: Frame::new(world),
+            exposure: crate::look::exposure(&world.level().scene),
+            textures,
+        }
     }
 
     /// What the camera sees.

@@ -40,7 +40,12 @@ pub(super) fn draw(renderer: &Renderer, list: &DrawList, shot: &Shot) -> Vec<[u8
                 let [a, b, c] = indices.map(|index| mesh.vertices.get(index as usize));
                 let triangle = Triangle::new([a?, b?, c?].map(corner), size)?;
                 let normal = Vec4::from_array(a?.normal.map(f32::from)).truncate() / 127.0;
-                Some(Patch { triangle, draw, number, light: look::light(draw.pose.rotation * normal) })
+                Some(Patch {
+                    triangle,
+                    draw,
+                    number,
+                    light: look::light(draw.pose.rotation * normal) * renderer.exposure,
+                })
             })
         })
         .collect();

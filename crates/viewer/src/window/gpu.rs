@@ -11,9 +11,6 @@ use std::sync::{Arc, OnceLock};
 use wgpu::*;
 use winit::window::Window;
 
-/// Nothing nearer than this many units is drawn.
-const NEAR: f32 = 0.05;
-
 /// How many frames of an animated material show in a second.
 const FRAME_RATE: f32 = 5.0;
 
@@ -160,7 +157,7 @@ impl Gpu {
             up: up / spread.y,
             tint: if session.overlays.cell_colours { 0.7 } else { 0.0 },
             forward,
-            near: NEAR,
+            exposure: self.level.exposure,
         }
     }
 }

@@ -10,7 +10,7 @@ struct Camera {
     up: vec3f,
     tint: f32,
     forward: vec3f,
-    near: f32,
+    exposure: f32,
 }
 
 struct Node {
@@ -25,6 +25,8 @@ struct Node {
 @group(0) @binding(3) var<storage> leaf_colours: array<vec4f>;
 @group(1) @binding(0) var image: texture_2d<f32>;
 
+// Nothing nearer than this many units is drawn.
+const NEAR = 0.05;
 const TAU = 6.283185307;
 const LEAF = 0x80000000u;
 
@@ -38,7 +40,7 @@ struct Point {
 
 // Depth is reversed and has no far end.
 fn project(offset: vec3f) -> vec4f {
-    return vec4f(dot(offset, camera.right), dot(offset, camera.up), camera.near, dot(offset, camera.forward));
+    return vec4f(dot(offset, camera.right), dot(offset, camera.up), NEAR, dot(offset, camera.forward));
 }
 
 fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
@@ -72,7 +74,7 @@ fn shade(point: Point) -> vec4f {
     let across = dpdx(point.uv) * size;
     let down = dpdy(point.uv) * size;
     var level = 0.5 * log2(max(dot(across, across), dot(down, down))) + MIP_BIAS;
-    var light = AMBIENT + dot(point.normal, SUN) + SHEEN * point.normal.x * point.normal.x;
+    var light = (AMBIENT + dot(point.normal, SUN) + SHEEN * point.normal.x * point.normal.x) * camera.exposure;
     var uv = point.uv;
     if (point.flags & SKY) != 0u {
         uv = normalize(point.offset * vec3f(1.0, 1.0, SKY_FLATNESS)).xy * SKY_REPEATS + camera.seconds * 0.03;
@@ -88,7 +90,7 @@ fn shade(point: Point) -> vec4f {
     }
     if camera.tint > 0.0 {
         let cell = cell_colour(camera.eye + point.offset + point.normal * 0.5);
-        texel = vec4f(mix(texel.rgb, cell * 0.6, camera.tint), texel.a);
+        texel = vec4f(mix(texel.rgb, cell / camera.exposure, camera.tint), texel.a);
     }
     return vec4f(texel.rgb * light, texel.a);
 }

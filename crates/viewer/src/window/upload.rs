@@ -21,10 +21,11 @@ pub(super) struct CameraUniform {
     pub up: Vec3,
     pub tint: f32,
     pub forward: Vec3,
-    pub near: f32,
+    pub exposure: f32,
 }
 
 pub(super) struct Uploaded {
+    pub exposure: f32,
     pub camera: Buffer,
     pub vertices: Buffer,
     pub indices: Buffer,
@@ -63,6 +64,7 @@ impl Uploaded {
         };
         Self {
             group: group(device, &pipelines.level_layout, resources),
+            exposure: look::exposure(scene),
             camera,
             vertices: buffer(device, world.vertex_bytes(), BufferUsages::VERTEX),
             indices: buffer(device, world.index_bytes(), BufferUsages::INDEX),

@@ -45,7 +45,10 @@ mod with_window {
         let files = Watched::default();
         let level = source.load(&files, console)?;
         let (sender, reloads) = mpsc::channel();
-        std::thread::spawn(move || source.follow(files, &sender));
+        // The main thread belongs to the global pool, and from here on it is busy with the window.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build();
+        let pool = pool.map_err(|error| Diagnostic::error(format!("cannot start threads: {error}")))?;
+        pool.spawn(move || source.follow(files, &sender));
 
         let options = window::Options {
             title: format!("{} - Portcullis", args.file.file_name().unwrap_or_default().display()),
