@@ -100,6 +100,7 @@ sections! {
         occupants: ToCompile,
         brushes: ToCompile,
         sides: ToCompile,
+        triangles: ToCompile,
         patches: ToCompile,
         control_points: ToCompile,
         surfaces: ToPlay,

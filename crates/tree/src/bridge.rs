@@ -19,7 +19,8 @@ pub(crate) fn across_cracks(set: &SolidSet, outer: &PlaneBox) -> Vec<Solid> {
         for second in later.map(|other| &set.solids[other]).filter(|solid| seals(solid)) {
             let pairs = first.walls.iter().flat_map(|a| second.walls.iter().map(move |b| [a, b]));
             let faces_other = |[a, b]: &[&Wall; 2]| {
-                a.plane != b.plane.flipped() && set.planes.unit(a.plane).normal.dot(set.planes.unit(b.plane).normal) < FACING
+                a.plane != b.plane.flipped()
+                    && set.planes.unit(a.plane).normal.dot(set.planes.unit(b.plane).normal) < FACING
             };
             bridges.extend(pairs.filter(faces_other).filter_map(|sides| bridge(set, [first, second], sides, outer)));
         }
@@ -41,10 +42,12 @@ fn bridge(set: &SolidSet, solids: [&Solid; 2], sides: [&Wall; 2], outer: &PlaneB
         return None;
     }
     let turned = sides.map(|side| Wall { plane: side.plane.flipped(), flags: SurfaceFlags::NO_DRAW, ..*side });
-    let others = (0..2).flat_map(|which| solids[which].walls.iter().filter(move |wall| wall.plane != sides[which].plane));
+    let others =
+        (0..2).flat_map(|which| solids[which].walls.iter().filter(move |wall| wall.plane != sides[which].plane));
     let is_sky = solids.iter().all(|solid| solid.matter.contents == Contents::SKY);
     let matter = if is_sky { solids[0].matter } else { Matter::SOLID };
-    let mut bridge = Solid::unshaped(solids[0].brush, solids[0].model, matter, turned.into_iter().chain(others.copied()).collect());
+    let mut bridge =
+        Solid::unshaped(solids[0].brush, solids[0].model, matter, turned.into_iter().chain(others.copied()).collect());
     bridge.shape(set.planes, outer);
     let mut corners = bridge.faces.iter().flat_map(|face| face.points());
     let is_narrow = corners.all(|point| planes.iter().all(|plane| plane.distance_to(point) < CRACK));

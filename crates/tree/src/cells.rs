@@ -23,7 +23,7 @@ pub(crate) fn add_cells(tree: &mut Tree, planes: &Planes, bsp: &Bsp, leaf_ids: &
         if cell_ids[top] == CellId::NONE {
             cell_ids[top] = CellId::new(cells.len());
             let leaves = Run { first: leaf_ids[at].0, count: 0 };
-            cells.push(Cell { leaves, flags: CellFlags::empty(), bounds: Aabb::EMPTY });
+            cells.push(Cell { leaves, flags: CellFlags::empty(), before_walls: CellId::NONE, bounds: Aabb::EMPTY });
             blocks_sight.push(fill.contents.contains(Contents::VIS_BLOCKER));
         }
         let (cell, leaf) = (&mut cells[cell_ids[top].index()], &mut leaves[leaf_ids[at].index()]);

@@ -24,7 +24,10 @@ pub(crate) enum OnSurface {
 
 /// Whether a flood passes openings narrower than [`CRACK`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cracks { Open, Shut }
+pub(crate) enum Cracks {
+    Open,
+    Shut,
+}
 
 /// A way from an occupant to the void.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +51,9 @@ pub(crate) enum Reach {
 struct Link {
     from: u32,
     to: u32,
-    middle: Vec3, is_crack: bool }
+    middle: Vec3,
+    is_crack: bool,
+}
 
 /// How a flood came into a leaf.
 #[derive(Clone, Copy, Debug)]
@@ -66,13 +71,19 @@ pub(crate) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(planes: &'a Planes, pieces: &[Piece], outer: PlaneBox, fill_at: &(dyn Fn(DVec3) -> Fill + Sync), progress: &dyn Progress) -> Result<Self, Error> {
+    pub fn new(
+        planes: &'a Planes,
+        pieces: &[Piece],
+        outer: PlaneBox,
+        fill_at: &(dyn Fn(DVec3) -> Fill + Sync),
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
         let plain = |piece: &Piece| Piece {
             role: Role { rank: Rank::Detail, drawn: Drawn::Never, ..piece.role },
             ..piece.clone()
         };
         let pieces = pieces.par_iter().filter(|piece| piece.role.rank != Rank::Hint).map(plain).collect();
-        
+
         let bsp = Partition {
             planes,
             outer,
@@ -91,9 +102,10 @@ impl<'a> Survey<'a> {
                 is_open,
                 |leaves, opening| {
                     let width = tolerance::width(opening.area(), opening.bounds());
-if width > THIN { let [a, b] = leaves.map(|leaf| leaf as u32);
-let link = Link { from: a, to: b, middle: opening.centre().as_vec3(), is_crack: width < CRACK };
- links.extend([link, Link { from: b, to: a, ..link }]);
+                    if width > THIN {
+                        let [a, b] = leaves.map(|leaf| leaf as u32);
+                        let link = Link { from: a, to: b, middle: opening.centre().as_vec3(), is_crack: width < CRACK };
+                        links.extend([link, Link { from: b, to: a, ..link }]);
                     }
                 },
             );
@@ -106,7 +118,8 @@ let link = Link { from: a, to: b, middle: opening.centre().as_vec3(), is_crack: 
     }
 
     /// Floods from the occupants twice: through detail to look for a leak, then around it to leave out its pockets.
-    pub fn reach(&self, occupants: &[Occupant], on_surface: OnSurface, cracks: Cracks) -> Reach { let (order, inside) = self.flood(occupants, on_surface, cracks, |fill| !fill.seals);
+    pub fn reach(&self, occupants: &[Occupant], on_surface: OnSurface, cracks: Cracks) -> Reach {
+        let (order, inside) = self.flood(occupants, on_surface, cracks, |fill| !fill.seals);
         if order.is_empty() {
             return Reach::Nothing;
         }
@@ -131,7 +144,9 @@ let link = Link { from: a, to: b, middle: opening.centre().as_vec3(), is_crack: 
     fn flood(
         &self,
         occupants: &[Occupant],
-        on_surface: OnSurface, cracks: Cracks, passes: impl Fn(Fill) -> bool,
+        on_surface: OnSurface,
+        cracks: Cracks,
+        passes: impl Fn(Fill) -> bool,
     ) -> (Vec<usize>, Vec<Option<Arrival>>) {
         let is_open = |leaf: &usize| self.bsp.fill(*leaf).is_some_and(&passes);
         let (mut order, mut arrivals) = (Vec::new(), vec![None; self.bsp.entries.len()]);

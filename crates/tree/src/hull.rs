@@ -79,7 +79,10 @@ pub fn hulls(scene: &Scene, boxes: &[HullBox], options: &Options, progress: &dyn
             Ok(Plan {
                 outer,
                 costs: Costs::named("H", [1.0, 0.5, 0.02, 0.5, 0.0, 0.0, 0.0, 16.0]),
-                on_surface: OnSurface::Open, progress }.partition(&set, occupants)?
+                on_surface: OnSurface::Open,
+                progress,
+            }
+            .partition(&set, occupants)?
             .0)
         };
         let models = (0..records::model_entities(scene).len()).into_par_iter().map(partition);

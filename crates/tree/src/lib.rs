@@ -107,8 +107,8 @@ pub fn same_interior(scene: &Scene, occupants: &[Occupant], progress: &dyn Progr
     let plan = plan(&mut solids, progress);
     let world = SolidSet::of_model(&solids.planes, &solids.list, ModelId::WORLD);
     let outcome = |occupants| plan.explore(&world, occupants).map(|explored| (explored.is_bridged, explored.reach));
-let (old, new) = rayon::join(|| outcome(&scene.occupants), || outcome(occupants));
-Ok(old? == new?)
+    let (old, new) = rayon::join(|| outcome(&scene.occupants), || outcome(occupants));
+    Ok(old? == new?)
 }
 
 /// Drops the solids that only collide, and says how the rest are partitioned.
@@ -117,4 +117,11 @@ fn plan<'a>(solids: &mut Solids, progress: &'a dyn Progress) -> Plan<'a> {
     let clip = Contents::PLAYER_CLIP | Contents::MONSTER_CLIP;
     solids.list.retain(|solid| {
         !solid.matter.contents.intersects(clip) && !solid.matter.flags.contains(BrushFlags::NOT_IN_HULL_0)
-    }); Plan { outer, costs: Costs::named("T", [0.3, 1.0, 0.02, 0.5, 0.0, 0.0, 0.0, 16.0]), on_surface: OnSurface::Solid, progress } }
+    });
+    Plan {
+        outer,
+        costs: Costs::named("T", [0.3, 1.0, 0.02, 0.5, 0.0, 0.0, 0.0, 16.0]),
+        on_surface: OnSurface::Solid,
+        progress,
+    }
+}

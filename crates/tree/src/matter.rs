@@ -43,8 +43,9 @@ pub(crate) struct Fill {
     pub contents: Contents,
     /// Whether it keeps the void out, which detail does not.
     pub seals: bool,
-/// Whether it is only a detail wall, behind which nothing is filled.
-pub is_wall: bool }
+    /// Whether it is only a detail wall, behind which nothing is filled.
+    pub is_wall: bool,
+}
 
 impl Matter {
     /// Plain structure.
@@ -73,15 +74,16 @@ impl Matter {
         self.contents.intersects(Contents::OPAQUE)
     }
 
-    fn is_wall(self) -> bool { self.contents == Contents::SOLID && self.flags.contains(BrushFlags::DETAIL_WALL) }
+    fn is_wall(self) -> bool {
+        self.contents == Contents::SOLID && self.flags.contains(BrushFlags::DETAIL_WALL)
+    }
 
-fn is_liquid(self) -> bool {
+    fn is_liquid(self) -> bool {
         self.contents.intersects(Contents::LIQUID)
     }
 
     /// Lower is stronger. A detail wall ranks just below sky.
     fn weakness(self) -> u32 {
-        
         let liquid = self.contents & Contents::LIQUID;
         let shown = if liquid.is_empty() { self.contents } else { liquid };
         if self.is_wall() { 2 * Contents::SKY.bits() + 1 } else { shown.bits().saturating_mul(2) }

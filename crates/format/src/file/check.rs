@@ -106,6 +106,12 @@ impl Level<'_> {
                 & (patch.model <= last_model)
         });
         require!(self.scene.control_points, |point| point.position.is_finite() & point.uv.is_finite());
+        require!(self.scene.triangles, |triangle| {
+            triangle.corners.iter().all(|corner| corner.abs().cmple(Vec3::splat(COORDINATE_LIMIT as f32)).all())
+                & has(surfaces, triangle.surface.0)
+                & (triangle.model <= last_model)
+                & has(files, triangle.source.file.0)
+        });
         require!(self.scene.surfaces, |surface| {
             surface.axes.iter().all(|axis| axis.axis.is_finite() & axis.offset.is_finite())
                 & has(materials, surface.material.0)
@@ -142,7 +148,7 @@ impl Level<'_> {
         require!(self.tree.node_bounds has nodes.len());
         require!(self.tree.leaves, |leaf| may_have(cells, leaf.cell.0) & holds(leaf_faces, leaf.faces));
         require!(self.tree.leaf_faces, |face| has(faces, face.0));
-        require!(self.tree.cells, |cell| holds(leaves, cell.leaves));
+        require!(self.tree.cells, |cell| holds(leaves, cell.leaves) & may_have(cells, cell.before_walls.0));
         require!(self.tree.portals, |&Portal { plane, cells: [front, back], points }| {
             is_plane(plane)
                 & has(cells, front.0)
@@ -156,7 +162,7 @@ impl Level<'_> {
                 & holds(corners, face.corners)
                 & (face.corners.count > 2)
                 & has(surfaces, face.surface.0)
-                & (self.stripped | has(sides, face.side.0))
+                & (self.stripped | has(sides, face.side.0) ^ has(&self.scene.triangles, face.triangle.0))
         });
         require!(self.tree.corners, |corner| has(vertices, corner.0));
         require!(self.tree.vertices, |&vertex| is_near(vertex));
@@ -214,7 +220,8 @@ impl Level<'_> {
             holds(planes, solid.planes)
                 & (solid.side_groups <= solid.planes.count)
                 & holds(points, solid.points)
-                & (self.stripped | has(&self.scene.brushes, solid.brush.0))
+                & (self.stripped
+                    | has(&self.scene.brushes, solid.brush.0) ^ has(&self.scene.triangles, solid.triangle.0))
         });
         require!(self.collision.nodes, |node| {
             let exists = |child: u32| has(nodes, child) | has(solids, child ^ BoxNode::SOLID);

@@ -1,6 +1,6 @@
 //! Collision: convex solids in a hierarchy of boxes, laid out for eight-lane SIMD.
 
-use crate::{BrushId, Contents, Run, Table};
+use crate::{BrushId, Contents, Run, Table, TriangleId};
 use glam::Vec3;
 use portcullis_geom::{Aabb, Plane};
 
@@ -17,7 +17,7 @@ pub struct Collision<'a> {
     pub roots: Table<'a, u32>,
     /// Model by model; a child's index is above its parent's.
     pub nodes: Table<'a, BoxNode>,
-    /// One for each brush that has contents and volume.
+    /// One for each brush that has contents and volume, and for each tangible triangle.
     pub solids: Table<'a, Solid>,
     /// The solids' planes.
     pub planes: Table<'a, PlaneGroup>,
@@ -36,7 +36,7 @@ record! {
         pub contents: [Contents; LANES],
     }
 
-    /// A brush as collision sees it, in its model's coordinates.
+    /// A brush, or a triangle with a thin backing, as collision sees it, in its model's coordinates.
     pub struct Solid {
         /// In [`Collision::planes`]: its sides, then the bevels that keep a swept box from catching on its edges.
         pub planes: Run,
@@ -46,8 +46,10 @@ record! {
         pub points: Run,
         /// What fills it.
         pub contents: Contents,
-        /// The brush it was made from.
+        /// The brush it was made from, or `NONE`.
         pub brush: BrushId,
+        /// The triangle it was made from, or `NONE`.
+        pub triangle: TriangleId,
     }
 
     /// Eight planes that face out of a solid. Spare lanes repeat an earlier plane.

@@ -43,6 +43,8 @@ ids! {
     BrushId,
     /// Indexes [`Scene::sides`](crate::Scene::sides).
     SideId,
+    /// Indexes [`Scene::triangles`](crate::Scene::triangles).
+    TriangleId,
     /// Indexes [`Scene::surfaces`](crate::Scene::surfaces).
     SurfaceId,
     /// Indexes [`Scene::materials`](crate::Scene::materials).

@@ -25,6 +25,8 @@ pub struct Scene<'a> {
     pub brushes: Table<'a, Brush>,
     /// The brushes' sides.
     pub sides: Table<'a, Side>,
+    /// Meshes and tessellated curves, in any order.
+    pub triangles: Table<'a, Triangle>,
     /// Curved surfaces.
     pub patches: Table<'a, Patch>,
     /// The patches' control points.
@@ -117,6 +119,16 @@ flags! {
         const UNLIT = 1 << 4;
     }
 
+    /// How a triangle takes part in the level. One that is undrawn, alpha-tested or translucent hides nothing.
+    pub struct TriangleFlags {
+        /// It is seen, and hides what is beyond, from behind too.
+        const TWO_SIDED = 1;
+        /// It is never cut, never divides space and hides nothing from the PVS: part of a curved patch, say.
+        const LOOSE = 1 << 1;
+        /// Rays and sweeps pass through it.
+        const INTANGIBLE = 1 << 2;
+    }
+
     /// What became of an entity.
     pub struct EntityFlags {
         /// Its brushes joined the world and a game never sees it; it is kept for its keys and its line.
@@ -198,6 +210,22 @@ record! {
         pub line: u32,
     }
 
+    /// A triangle of a mesh, which has no inside or outside.
+    pub struct Triangle {
+        /// In its model's coordinates, counter-clockwise from the front, and not on one line.
+        pub corners: [Vec3; 3],
+        /// For shading, at each corner: x, y and z in 127ths, then a zero.
+        pub normals: [[i8; 4]; 3],
+        /// How it is painted. The axes give the texture coordinates that its corners had.
+        pub surface: SurfaceId,
+        /// The model it belongs to.
+        pub model: ModelId,
+        /// How it takes part in the level.
+        pub flags: TriangleFlags,
+        /// Where it was written; the line is 0 in a source that has none.
+        pub source: SourceLine,
+    }
+
     /// A material and the way it is laid on.
     pub struct Surface {
         /// A point's texel is `axis · point + offset`, across and then down the image.
@@ -238,6 +266,14 @@ record! {
         pub position: Vec3,
         /// In image widths and heights.
         pub uv: Vec2,
+    }
+}
+
+impl Triangle {
+    /// Its plane, facing its front; `None` if its corners lie on one line.
+    pub fn plane(&self) -> Option<DPlane> {
+        let [a, b, c] = self.corners.map(|corner| corner.as_dvec3());
+        DPlane::from_clockwise([c, b, a])
     }
 }
 

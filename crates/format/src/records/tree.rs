@@ -1,6 +1,6 @@
 //! The tree: convex leaves, the cells and portals that visibility works on, and the faces between.
 
-use crate::{CellId, Contents, EntityId, FaceId, LeafId, NodeId, Run, SideId, SurfaceId, Table, VertexId};
+use crate::{CellId, Contents, EntityId, FaceId, LeafId, NodeId, Run, SideId, SurfaceId, Table, TriangleId, VertexId};
 use glam::Vec3;
 use portcullis_geom::{Aabb, Plane, Sphere};
 
@@ -83,6 +83,8 @@ flags! {
     pub struct CellFlags {
         /// It reaches out into the void, past the world's bounds, where its portals stop.
         const UNBOUNDED = 1;
+        /// It lies behind the one-sided walls of a mesh, which hide nothing from it.
+        const BEHIND_WALLS = 1 << 1;
     }
 }
 
@@ -105,7 +107,8 @@ record! {
         pub plane: Plane,
         /// What is in front or on the plane, and what is behind.
         pub children: [Child; 2],
-        /// In [`Tree::faces`]: those that lie on the plane, facing either way.
+        /// In [`Tree::faces`]: those that lie on the plane, facing either way, and the triangles that were kept
+        /// whole and lie wholly in no node below.
         pub faces: Run,
     }
 
@@ -135,6 +138,10 @@ record! {
         pub leaves: Run,
         /// What is special about it.
         pub flags: CellFlags,
+        /// In a mesh level, a room's space behind its walls is a cell of its own, from which everything may be
+        /// visible. For such a cell, this is the room's other cell if it has one, which is visible whenever this one
+        /// is. Otherwise it is `NONE`.
+        pub before_walls: CellId,
         /// Around the cell.
         pub bounds: Aabb,
     }
@@ -157,7 +164,9 @@ record! {
         pub corners: Run,
         /// How it is painted.
         pub surface: SurfaceId,
-        /// The brush side it came from; one of them if it was merged from several.
+        /// The brush side it came from, one of them if it was merged from several; or `NONE`.
         pub side: SideId,
+        /// The triangle it came from, or `NONE`.
+        pub triangle: TriangleId,
     }
 }

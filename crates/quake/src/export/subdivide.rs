@@ -111,7 +111,7 @@ pub(super) fn to_fit_lightmaps<'a>(tree: &'a Tree, tex_info: impl Fn(SurfaceId) 
         faces.sort_by_key(look);
         let mut outlines = Vec::new();
         for alike in faces.chunk_by(|a, b| look(a) == look(b)) {
-            let Face { plane, surface, side, .. } = tree.faces[alike[0]];
+            let Face { plane, surface, side, triangle, .. } = tree.faces[alike[0]];
             let (info, normal) = (tex_info(surface), plane.normal.as_dvec3());
             let mut polygons: Vec<_> = alike
                 .iter()
@@ -129,6 +129,7 @@ pub(super) fn to_fit_lightmaps<'a>(tree: &'a Tree, tex_info: impl Fn(SurfaceId) 
                 plane,
                 surface,
                 side,
+                triangle,
                 points,
             }));
         }

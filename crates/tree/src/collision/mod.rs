@@ -33,6 +33,7 @@ fn add_solid(hull: &Hull, collision: &mut Collision) -> u32 {
         points: Run::append(collision.points.to_mut(), hull.points.iter().copied()),
         contents: hull.contents,
         brush: hull.brush,
+        triangle: portcullis_format::TriangleId::NONE,
     };
     Run::append(collision.solids.to_mut(), [solid]).first
 }

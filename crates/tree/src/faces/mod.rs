@@ -10,7 +10,7 @@ use crate::piece::{Drawn, Piece};
 use crate::tolerance;
 use glam::DVec3;
 use portcullis_format::{
-    Face, FaceId, LeafId, NodeBounds, NodeId, Run, Scene, SideId, Subtree, SurfaceId, Tree, VertexId,
+    Face, FaceId, LeafId, NodeBounds, NodeId, Run, Scene, SideId, Subtree, SurfaceId, Tree, TriangleId, VertexId,
 };
 use portcullis_geom::exact::Planes;
 use portcullis_geom::{Aabb, Plane, Sphere};
@@ -25,8 +25,10 @@ pub struct Outline {
     pub plane: Plane,
     /// How it is painted.
     pub surface: SurfaceId,
-    /// The brush side it came from.
+    /// The brush side it came from, or `NONE`.
     pub side: SideId,
+    /// The triangle it came from, or `NONE`.
+    pub triangle: TriangleId,
     /// Convex, and counter-clockwise from the front.
     pub points: Vec<DVec3>,
 }
@@ -46,7 +48,14 @@ pub(crate) fn outlines(scene: &Scene, planes: &Planes, node: NodeId, pieces: &[P
             if tolerance::is_thin_polygon(&points) {
                 continue;
             }
-            let front = Outline { node, plane: plane.as_plane(), surface, side: alike[source].role.side, points };
+            let front = Outline {
+                node,
+                plane: plane.as_plane(),
+                surface,
+                side: alike[source].role.side,
+                triangle: TriangleId::NONE,
+                points,
+            };
             if drawn == Drawn::Both {
                 let points = front.points.iter().rev().copied().collect();
                 outlines.push(Outline { plane: front.plane.flipped(), points, ..front });
@@ -80,7 +89,7 @@ pub fn set_faces(tree: &mut Tree, outlines: &[Outline]) -> Vec<usize> {
         let first_face = faces.len();
         let mut ids = vec![VertexId::NONE; mesh.vertices.len()];
         for ((at, leaves), outline) in kept.into_iter().zip(mesh.outlines).filter(|(_, outline)| outline.len() >= 3) {
-            let Outline { plane, surface, side, .. } = outlines[at];
+            let Outline { plane, surface, side, triangle, .. } = outlines[at];
             listings.extend(leaves.into_iter().map(|leaf| (leaf, FaceId::new(faces.len()))));
             face_bounds.push(Aabb::around(outline.iter().map(|&vertex| mesh.vertices[vertex as usize])));
             let welded = outline.into_iter().map(|vertex| {
@@ -91,7 +100,7 @@ pub fn set_faces(tree: &mut Tree, outlines: &[Outline]) -> Vec<usize> {
                 }
                 *id
             });
-            faces.push(Face { plane, corners: Run::append(&mut corners, welded), surface, side });
+            faces.push(Face { plane, corners: Run::append(&mut corners, welded), surface, side, triangle });
             sources.push(at);
         }
         model.faces = (first_face..faces.len()).into();
