@@ -4,3 +4,5 @@ pub mod bsp;
 mod export;
 
 pub use export::{Export, ExportOptions, export};
+pub mod prt;
+pub mod vis;

@@ -1,0 +1,135 @@
+//! The input, checked and arranged for the flow: each cell's ways out, side by side.
+
+use crate::heading::Heading;
+use crate::opening::Opening;
+use crate::{COORDINATE_LIMIT, Graph};
+use glam::{Vec3, Vec3A};
+use portcullis_format::Portal;
+use portcullis_format::stage::{Diagnostic, Error};
+use portcullis_geom::Aabb;
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// One way through an opening.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Gate {
+    /// In [`Network::openings`].
+    pub opening: u32,
+    /// The other way through.
+    pub reverse: u32,
+    /// The cell it leaves.
+    pub from: u32,
+    /// The cell it enters.
+    pub to: u32,
+    /// The opening's normal on the side of `to`.
+    pub forward: Vec3,
+    /// What crossing it says of a line.
+    pub heading: Heading,
+}
+
+/// Two unit normals that cancel to within this are opposite but for rounding.
+pub(crate) const OPPOSITE: f32 = 2.5e-7;
+
+impl Gate {
+    /// Whether some line might cross this gate and then `next`, which leaves the cell that this one enters.
+    #[inline(always)]
+    pub fn may_lead_to(&self, next: &Self) -> bool {
+        // A line never returns to a convex cell.
+        next.to != self.from && !self.is_opposite(next)
+    }
+
+    /// Whether the two face opposite ways, so that no line crosses both.
+    #[inline(always)]
+    pub fn is_opposite(&self, other: &Self) -> bool {
+        (Vec3A::from(self.forward) + Vec3A::from(other.forward)).abs().cmple(Vec3A::splat(OPPOSITE)).all()
+    }
+}
+
+/// Cells joined by gates.
+pub(crate) struct Network {
+    pub openings: Vec<Opening>,
+    /// Sorted by the cell they leave.
+    pub gates: Vec<Gate>,
+    /// Where each cell's gates begin, and where the last cell's end.
+    first_gates: Vec<u32>,
+    /// Up the axis along which the level is longest.
+    pub sweep: Heading,
+}
+
+fn check(graph: &Graph) -> Result<(), Error> {
+    for (index, portal) in graph.portals.iter().enumerate() {
+        let points = portal.points.of(graph.points);
+        let problem = if portal.cells.iter().any(|cell| cell.index() >= graph.cell_count) {
+            "joins a cell that does not exist"
+        } else if points.is_empty() {
+            "has no corners"
+        } else if !points.iter().all(|point| point.abs().cmple(Vec3::splat(COORDINATE_LIMIT)).all()) {
+            "has a corner that is not a number, or is over 16 million units from the origin"
+        } else if !portal.plane.normal.is_normalized() {
+            "has a normal that is not of unit length"
+        } else {
+            continue;
+        };
+        return Err(Diagnostic::error(format!("portal {index} {problem}")).into());
+    }
+    Ok(())
+}
+
+impl Network {
+    pub fn new(graph: &Graph) -> Result<Self, Error> {
+        check(graph)?;
+        let mut portals: Vec<&Portal> =
+            graph.portals.iter().filter(|portal| portal.cells[0] != portal.cells[1]).collect();
+        portals.sort_by_key(|portal| portal.cells);
+        // Two convex cells meet in one convex polygon, so its pieces can be joined.
+        let joined: Vec<_> = portals.chunk_by(|a, b| a.cells == b.cells && a.plane == b.plane).collect();
+        let bounds = Aabb::around(portals.iter().map(|portal| portal.points.of(graph.points)[0]));
+        let normal = |pieces: &[&Portal]| pieces[0].plane.normal.as_dvec3().normalize();
+        let opening = |pieces: &&[&Portal]| {
+            let corners: Vec<_> = pieces.iter().flat_map(|piece| piece.points.of(graph.points)).copied().collect();
+            Opening::new(&corners, normal(pieces), bounds.centre().as_dvec3())
+        };
+        let openings: Vec<_> = joined.par_iter().map(opening).collect();
+
+        let mut first_gates = vec![0; graph.cell_count + 1];
+        joined.iter().flat_map(|pieces| pieces[0].cells).for_each(|cell| first_gates[cell.index()] += 1);
+        for cell in 1..first_gates.len() {
+            first_gates[cell] += first_gates[cell - 1];
+        }
+        let mut gates = vec![Gate::default(); 2 * openings.len()];
+        for (opening, pieces) in joined.iter().enumerate() {
+            let cells = pieces[0].cells.map(|cell| cell.0);
+            let slots = cells.map(|cell| {
+                first_gates[cell as usize] -= 1;
+                first_gates[cell as usize]
+            });
+            let normal = normal(pieces).as_vec3();
+            for (side, forward) in [-normal, normal].into_iter().enumerate() {
+                gates[slots[side] as usize] = Gate {
+                    opening: opening as u32,
+                    reverse: slots[1 - side],
+                    from: cells[side],
+                    to: cells[1 - side],
+                    forward,
+                    heading: Heading::across(forward),
+                };
+            }
+        }
+        Ok(Self { openings, gates, first_gates, sweep: Heading::along(bounds.size().max_position()) })
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.first_gates.len() - 1
+    }
+
+    /// The gates that leave `cell`.
+    #[inline(always)]
+    pub fn exits(&self, cell: u32) -> Range<usize> {
+        self.first_gates[cell as usize] as usize..self.first_gates[cell as usize + 1] as usize
+    }
+
+    #[inline(always)]
+    pub fn opening(&self, gate: &Gate) -> &Opening {
+        &self.openings[gate.opening as usize]
+    }
+}

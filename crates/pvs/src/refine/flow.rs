@@ -1,0 +1,209 @@
+//! The flow from one source gate toward a set of targets.
+
+use super::beam::{Beam, Crossing};
+use super::hull::cover;
+use super::targets::{MOST_TARGETS, Mask, Targets};
+use crate::heading::Heading;
+use crate::network::Gate;
+use crate::opening::Opening;
+use crate::outline::Outline;
+use crate::pairs::{BLOCK, bit_of};
+use crate::pass::{Corridors, Pass};
+use crate::queue::{MOST_VISITS, Queue};
+use crate::ray::{self, Sampler};
+use crate::simd::ones;
+use fearless_simd::prelude::*;
+use glam::Vec3;
+
+/// How many rays to try each time a target is reached.
+const RAYS: usize = 4;
+const UNREACHED: u32 = u32::MAX;
+
+/// Bounds on all the lines from the source that cross one gate.
+#[derive(Clone, Copy)]
+struct Lines {
+    /// Where they cross the source.
+    source: Outline,
+    /// Where they cross the gate.
+    window: Outline,
+    heading: Heading,
+    /// The targets that they may go on to.
+    targets: Mask,
+}
+
+struct State {
+    lines: Lines,
+    gate: u32,
+    visits: u8,
+    is_queued: bool,
+}
+
+/// One thread's working memory.
+pub(super) struct Flow<'a> {
+    pass: &'a Pass<'a>,
+    next_corridors: &'a Corridors,
+    /// For each cell, the centre and half size of a box around the ways into it.
+    entries: &'a [[Vec3; 2]],
+    targets: Targets<'a>,
+    /// The targets that are not settled.
+    open: Mask,
+    /// The targets that lines may reach.
+    reached: Mask,
+    states: Vec<State>,
+    /// For each gate, its place in `states`.
+    state_of: Vec<u32>,
+    queue: Queue,
+    sampler: Sampler,
+}
+
+impl<'a> Flow<'a> {
+    pub fn new(
+        pass: &'a Pass,
+        corridors: &'a Corridors,
+        next_corridors: &'a Corridors,
+        entries: &'a [[Vec3; 2]],
+    ) -> Self {
+        Self {
+            pass,
+            next_corridors,
+            entries,
+            targets: Targets::new(pass.network, corridors),
+            open: 0,
+            reached: 0,
+            states: Vec::new(),
+            state_of: vec![UNREACHED; pass.network.gates.len()],
+            queue: Queue::default(),
+            sampler: Sampler(0),
+        }
+    }
+
+    /// Looks from `cell` for each of the `undecided` cells, and records what it finds.
+    #[inline(always)]
+    pub fn look_from<S: Simd>(&mut self, simd: S, cell: usize, undecided: &'a [u32]) {
+        let (Pass { network, pairs, is_last, .. }, block) = (*self.pass, cell / BLOCK);
+        self.sampler = Sampler(cell as u64);
+        for targets in undecided.chunks(MOST_TARGETS) {
+            let all = self.targets.aim_at(targets);
+            (self.open, self.reached) = (all, 0);
+            for source in network.exits(cell as u32) {
+                self.flow_from(simd, source);
+                for State { gate, lines, .. } in self.states.drain(..) {
+                    self.state_of[gate as usize] = UNREACHED;
+                    if !is_last && lines.targets & self.open != 0 {
+                        self.next_corridors.set(block, gate as usize, bit_of(cell));
+                    }
+                }
+            }
+            ones(all & !self.open).for_each(|target| pairs.settle(self.targets.cell(target), block, bit_of(cell)));
+            ones(self.reached & self.open)
+                .for_each(|target| pairs.reach(self.targets.cell(target), block, bit_of(cell)));
+        }
+    }
+
+    #[inline(always)]
+    fn flow_from<S: Simd>(&mut self, simd: S, source_index: usize) {
+        let network = self.pass.network;
+        let source = &network.gates[source_index];
+        let (start, heading) = (network.opening(source), self.pass.sweep | source.heading);
+        let targets = self.targets.beyond(source_index) & self.open;
+        if targets == 0 || !heading.is_possible() {
+            return;
+        }
+        self.arrive(
+            simd,
+            source,
+            source_index,
+            Lines { source: start.outline, window: start.outline, heading, targets },
+        );
+
+        while let Some(index) = self.queue.pop() {
+            let state = &mut self.states[index];
+            (state.is_queued, state.visits) = (false, state.visits.saturating_add(1));
+            let (mut lines, gate) = (state.lines, &network.gates[state.gate as usize]);
+            lines.targets &= self.open & !self.targets.mask_of(gate.to as usize);
+            if lines.targets == 0 {
+                continue;
+            }
+            let opening = network.opening(gate);
+            let first = Crossing::new(simd, start, source.forward, &lines.source);
+            let second = Crossing::new(simd, opening, gate.forward, &lines.window);
+            let beam = Beam::new(simd, &first, &second);
+            for target in ones(lines.targets) {
+                let [centre, extent] = self.entries[self.targets.cell(target)];
+                lines.targets ^= Mask::from(!beam.touches(centre, extent)) << target;
+            }
+            if lines.targets == 0 {
+                continue;
+            }
+
+            for exit_index in network.exits(gate.to) {
+                let targets = self.targets.beyond(exit_index) & lines.targets & self.open;
+                if targets == 0 {
+                    continue;
+                }
+                let exit = &network.gates[exit_index];
+                let next = network.opening(exit);
+                let toward = |from: &Opening| Heading::between(&from.bounds, &next.bounds);
+                let heading = lines.heading | exit.heading | toward(start) | toward(opening);
+                if !heading.is_possible() || !gate.may_lead_to(exit) || source.is_opposite(exit) {
+                    continue;
+                }
+                let Some(window) = beam.narrow(simd, next, &next.outline) else { continue };
+                let back = Beam::new(simd, &Crossing::whole(simd, next, -exit.forward), &second.reversed());
+                let Some(source_window) = back.narrow(simd, start, &lines.source) else { continue };
+                self.arrive(simd, source, exit_index, Lines { source: source_window, window, heading, targets });
+            }
+        }
+    }
+
+    /// Merges `lines` into the state of the gate that they cross.
+    #[inline(always)]
+    fn arrive<S: Simd>(&mut self, simd: S, source: &Gate, gate_index: usize, lines: Lines) {
+        let network = self.pass.network;
+        let gate = &network.gates[gate_index];
+        let (start, opening) = (network.opening(source), network.opening(gate));
+        let target = self.targets.mask_of(gate.to as usize) & lines.targets;
+        if target != 0 {
+            self.enter(simd, source, opening, &lines, target);
+        }
+
+        let index = &mut self.state_of[gate_index];
+        if *index == UNREACHED {
+            *index = self.states.len() as u32;
+            self.states.push(State { lines, gate: gate_index as u32, visits: 0, is_queued: true });
+        } else {
+            let State { lines: merged, visits, is_queued, .. } = &mut self.states[*index as usize];
+            let (heading, targets) = (merged.heading & lines.heading, merged.targets | lines.targets);
+            let has_grown = (heading, targets) != (merged.heading, merged.targets);
+            let has_grown = has_grown | cover(simd, opening, &mut merged.window, &lines.window);
+            let has_grown = has_grown | cover(simd, start, &mut merged.source, &lines.source);
+            let was_whole = *visits > MOST_VISITS && (heading, targets) == (merged.heading, merged.targets);
+            (merged.heading, merged.targets) = (heading, targets);
+            if *visits >= MOST_VISITS {
+                (merged.source, merged.window) = (start.outline, opening.outline);
+            }
+            if !has_grown || was_whole || std::mem::replace(is_queued, true) {
+                return;
+            }
+        }
+        self.queue.push(*index as usize, start.origin.distance_squared(opening.origin));
+    }
+
+    /// `lines` enter the cell of `target` through `opening`.
+    #[inline(always)]
+    fn enter<S: Simd>(&mut self, simd: S, source: &Gate, opening: &Opening, lines: &Lines, target: Mask) {
+        let network = self.pass.network;
+        self.reached |= target;
+        if self.pass.is_last {
+            self.open &= !target;
+        }
+        for _ in 0..RAYS {
+            if self.open & target == 0 {
+                return;
+            }
+            let start = self.sampler.point_in(network.opening(source), &lines.source);
+            let aim = self.sampler.point_in(opening, &lines.window);
+            ray::trace(simd, network, source, start, aim, |cell| self.open &= !self.targets.mask_of(cell));
+        }
+    }
+}

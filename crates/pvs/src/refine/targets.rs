@@ -1,0 +1,87 @@
+//! The undecided cells that one flow looks for, each a bit of a mask.
+
+use crate::network::Network;
+use crate::pairs::{BLOCK, bit_of};
+use crate::pass::Corridors;
+use crate::simd::ones;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// A set of the targets.
+pub(super) type Mask = u64;
+pub(super) const MOST_TARGETS: usize = Mask::BITS as usize;
+
+/// The targets that lie in one block of cells.
+struct Block<'a> {
+    /// That block's row of the corridors.
+    corridors: &'a [AtomicU32],
+    /// Which of its cells they are.
+    cells: u32,
+    /// The mask bit of the first.
+    first: u32,
+}
+
+/// Up to [`MOST_TARGETS`] cells, and the gates that lead to each.
+pub(super) struct Targets<'a> {
+    network: &'a Network,
+    corridors: &'a Corridors,
+    /// In rising order.
+    cells: &'a [u32],
+    blocks: Vec<Block<'a>>,
+    /// Each cell's mask bit, if it is a target.
+    masks: Vec<Mask>,
+    /// For each gate: the set of targets for which it was last worked out, and the targets that it leads to.
+    leads: Vec<(u32, Mask)>,
+    set_number: u32,
+}
+
+impl<'a> Targets<'a> {
+    pub fn new(network: &'a Network, corridors: &'a Corridors) -> Self {
+        let (masks, leads) = (vec![0; network.cell_count()], vec![(0, 0); network.gates.len()]);
+        Self { network, corridors, cells: &[], blocks: Vec::new(), masks, leads, set_number: 0 }
+    }
+
+    /// Makes `cells` the targets, and returns the mask of them all.
+    pub fn aim_at(&mut self, cells: &'a [u32]) -> Mask {
+        self.cells.iter().for_each(|&cell| self.masks[cell as usize] = 0);
+        self.cells = cells;
+        self.set_number += 1;
+        self.blocks.clear();
+        cells.iter().enumerate().for_each(|(index, &cell)| self.masks[cell as usize] = 1 << index);
+        for cells in cells.chunk_by(|&a, &b| a as usize / BLOCK == b as usize / BLOCK) {
+            self.blocks.push(Block {
+                corridors: self.corridors.row(cells[0] as usize / BLOCK),
+                cells: cells.iter().map(|&cell| bit_of(cell as usize)).sum(),
+                first: self.masks[cells[0] as usize].trailing_zeros(),
+            });
+        }
+        Mask::MAX >> (MOST_TARGETS - cells.len())
+    }
+
+    /// The cell of the mask bit at `index`.
+    #[inline(always)]
+    pub fn cell(&self, index: usize) -> usize {
+        self.cells[index] as usize
+    }
+
+    /// The mask bit of `cell`, or none.
+    #[inline(always)]
+    pub fn mask_of(&self, cell: usize) -> Mask {
+        self.masks[cell]
+    }
+
+    /// The targets whose lines came through `gate` the other way in the pass before.
+    #[inline(always)]
+    pub fn beyond(&mut self, gate: usize) -> Mask {
+        let (set_number, mask) = &mut self.leads[gate];
+        if *set_number != self.set_number {
+            (*set_number, *mask) = (self.set_number, 0);
+            let reverse = self.network.gates[gate].reverse as usize;
+            for block in &self.blocks {
+                for cell in ones((block.corridors[reverse].load(Relaxed) & block.cells).into()) {
+                    *mask |= 1 << (block.first + (block.cells & !(u32::MAX << cell)).count_ones());
+                }
+            }
+        }
+        *mask
+    }
+}

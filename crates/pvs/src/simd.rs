@@ -1,0 +1,145 @@
+//! The choice of SIMD level, and the few lane operations that `fearless_simd` lacks.
+//!
+//! Every level computes the same bits: there is no fused multiply-add and no approximate reciprocal.
+
+use fearless_simd::{Level, f32x8, prelude::*};
+use glam::Vec3;
+use std::str::FromStr;
+
+/// The most capable instructions that may be used. The result is the same at every level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SimdLevel {
+    /// What every processor of this architecture has.
+    Baseline,
+    /// Up to SSE4.2 on x86.
+    Sse4,
+    /// Up to AVX2 on x86.
+    Avx2,
+    /// All that this processor has.
+    #[default]
+    Best,
+}
+
+impl FromStr for SimdLevel {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name.to_ascii_lowercase().as_str() {
+            "baseline" | "lowest" | "sse2" => Ok(Self::Baseline),
+            "sse4" | "sse4.2" => Ok(Self::Sse4),
+            "avx2" => Ok(Self::Avx2),
+            "best" | "avx512" => Ok(Self::Best),
+            _ => Err(format!("{name:?} is not a SIMD level: use baseline, sse4, avx2 or best")),
+        }
+    }
+}
+
+impl SimdLevel {
+    pub(crate) fn detect(self) -> Level {
+        let best = Level::new();
+        match self {
+            Self::Baseline => Level::baseline(),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Self::Sse4 => best.as_sse4_2().map_or(best, Simd::level),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Self::Avx2 => best.as_avx2().map_or(best, Simd::level),
+            _ => best,
+        }
+    }
+}
+
+/// Forces a closure inline. One that is not would be compiled for the baseline, and call out for each operation.
+macro_rules! inlined {
+    ($closure:expr) => {
+        std::convert::identity(
+            #[inline(always)]
+            $closure,
+        )
+    };
+}
+pub(crate) use inlined;
+
+/// Eight lanes in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(32))]
+pub(crate) struct Eight(pub [f32; 8]);
+
+impl Eight {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> f32x8<S> {
+        f32x8::load_array_ref(simd, &self.0)
+    }
+}
+
+impl<S: Simd> From<f32x8<S>> for Eight {
+    #[inline(always)]
+    fn from(lanes: f32x8<S>) -> Self {
+        Self(lanes.to_array())
+    }
+}
+
+/// Eight points or directions.
+#[derive(Clone, Copy)]
+pub(crate) struct Vectors<S: Simd>(pub [f32x8<S>; 3]);
+
+impl<S: Simd> Vectors<S> {
+    /// `a * x + b * y` in each lane.
+    #[inline(always)]
+    pub fn span(a: Vec3, x: f32x8<S>, b: Vec3, y: f32x8<S>) -> Self {
+        Self([x * a.x + y * b.x, x * a.y + y * b.y, x * a.z + y * b.z])
+    }
+
+    #[inline(always)]
+    pub fn plus_scaled(self, direction: Vec3, scale: f32x8<S>) -> Self {
+        let [x, y, z] = self.0;
+        Self([x + scale * direction.x, y + scale * direction.y, z + scale * direction.z])
+    }
+
+    #[inline(always)]
+    pub fn plus(self, offset: Vec3) -> Self {
+        let [x, y, z] = self.0;
+        Self([x + offset.x, y + offset.y, z + offset.z])
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        let [x, y, z] = self.0;
+        Self([x.abs(), y.abs(), z.abs()])
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Vec3) -> f32x8<S> {
+        let [x, y, z] = self.0;
+        x * other.x + y * other.y + z * other.z
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn permute_avx2(avx2: Avx2, lanes: [f32; 8], order: [u8; 8]) -> [f32; 8] {
+        use std::arch::x86_64::{_mm_cvtsi64_si128, _mm256_cvtepu8_epi32, _mm256_permutevar8x32_ps};
+        let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(order)));
+        bytemuck::cast(_mm256_permutevar8x32_ps(bytemuck::cast(lanes), order))
+    }
+);
+
+/// Lane `i` of the result is lane `order[i]`.
+#[inline(always)]
+pub(crate) fn permute<S: Simd>(simd: S, lanes: f32x8<S>, order: [u8; 8]) -> f32x8<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return f32x8::load_array(simd, permute_avx2(avx2, lanes.to_array(), order));
+    }
+    f32x8::load_array(simd, order.map(|lane| lanes[usize::from(lane & 7)]))
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        bit
+    })
+}
