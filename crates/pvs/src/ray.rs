@@ -30,7 +30,7 @@ impl Sampler {
     #[inline(always)]
     pub fn point_in(&mut self, opening: &Opening, outline: &Outline) -> Vec3 {
         let count = outline.corners.count_ones() as usize;
-        let first = (self.next() as usize >> 8 & 0xffff) * count >> 16;
+        let first = ((self.next() >> 24) as usize * count) >> 16;
         let corner = |step: usize| {
             let index = first + step * count / 4;
             outline.corner(if index < count { index } else { index - count })
