@@ -1,7 +1,7 @@
 //! The stages in order, each timed and counted.
 
 use crate::parse::{self, Files};
-use crate::{reuse, tree};
+use crate::{pvs, reuse, tree};
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress, Silent};
 use portcullis_format::{Level, Visibility};
 use std::path::Path;
@@ -26,6 +26,8 @@ pub struct Options {
     pub parse: parse::Options,
     /// How the tree is built.
     pub tree: tree::Options,
+    /// How visibility is computed.
+    pub vis: pvs::Options,
     /// The last stage to run.
     pub until: Stage,
     /// A level that leaks gets no PVS.
@@ -100,6 +102,9 @@ pub fn rebuild(
         return Ok(build);
     }
     build.tree(options, observer)?;
+    if options.until == Stage::Vis && !(options.stop_at_leak && build.leaks()) {
+        build.vis(options, observer)?;
+    }
     Ok(build)
 }
 
@@ -157,6 +162,25 @@ impl<'a> Build<'a> {
         (self.level.tree, self.level.visibility) = (tree, Visibility::default());
         self.record(StageReport { name: "tree", time: start.elapsed(), counts, diagnostics }, observer);
         self.derive_runtime_sections(options, observer)
+    }
+
+    /// Computes the PVS from the level's tree.
+    ///
+    /// # Errors
+    /// If the level is stripped or has no tree, or `observer` cancels.
+    pub fn vis(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
+        self.refuse_stripped()?;
+        if !self.level.has_tree() {
+            return Err(Diagnostic::error("the level has no tree yet")
+                .remedy("run `portcullis tree` on it first")
+                .into());
+        }
+        let start = Instant::now();
+        let Built { value, diagnostics } = pvs::compute(&pvs::Graph::of(&self.level.tree), &options.vis, observer)?;
+        let counts = vec![("cells", value.rows.len()), ("bytes", value.byte_size())];
+        self.level.visibility = value;
+        self.record(StageReport { name: "vis", time: start.elapsed(), counts, diagnostics }, observer);
+        Ok(())
     }
 
     /// Takes the tree and PVS of `previous` if they fit the scene, and says whether they did.

@@ -2,7 +2,7 @@
 
 use super::wrong_usage;
 use clap::{Args, ValueEnum};
-use portcullis::{parse, quake, tree};
+use portcullis::{parse, pvs, quake, tree};
 use portcullis_runtime::{Camera, World};
 use portcullis_viewer::Shot;
 use std::path::PathBuf;
@@ -73,6 +73,17 @@ pub enum VisMode {
     Fast,
     /// A tight PVS
     Full,
+}
+
+impl VisMode {
+    /// The options for this mode, at the SIMD level that the environment allows.
+    pub fn options(self) -> pvs::Options {
+        let simd = match std::env::var("PORTCULLIS_SIMD") {
+            Ok(name) => name.parse().unwrap_or_else(|error| wrong_usage(format!("PORTCULLIS_SIMD: {error}"))),
+            Err(_) => pvs::SimdLevel::default(),
+        };
+        pvs::Options { mode: if self == Self::Fast { pvs::Mode::Fast } else { pvs::Mode::Full }, simd }
+    }
 }
 
 #[derive(Args, Default)]

@@ -40,7 +40,7 @@ struct Cli {
 }
 
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(commands::vis::translate_flags(std::env::args_os().collect()));
     let console = Console::new(cli.json);
     let result = start_threads(cli.threads).and_then(|()| cli.command.run(&console));
     console.conclude(result)

@@ -66,6 +66,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let options = Options {
         parse: args.source.options(),
         tree: args.tree.options(),
+        vis: args.vis.options(),
         until,
         stop_at_leak: args.tree.deny_leaks,
         skip_runtime_sections: target.is_bsp(),

@@ -3,10 +3,12 @@
 use crate::cli::console::Console;
 use crate::cli::input::{self, Kind};
 use crate::cli::messages::printable;
+use indicatif::HumanBytes;
 use portcullis::quake::bsp::{Format, Limit};
+use portcullis::{pvs, quake};
 use portcullis_format::stage::Error;
 use portcullis_format::{Level, MaterialFlags, Section};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -44,6 +46,9 @@ fn cull(level: &Level, console: &Console) {
     let text =
         if names.is_empty() { String::new() } else { format!("\nplaceholders: {}\n", printable(&names.join(", "))) };
     console.finding("placeholders", json!(names), &text);
+
+    let has_pvs = !level.visibility.is_empty();
+    visibility(has_pvs.then(|| pvs::Report::of_tree(&level.tree, &level.visibility)), console);
 }
 
 fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
@@ -72,5 +77,28 @@ fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
     let text = if lumps.is_empty() { String::new() } else { format!("\nBSPX: {}\n", printable(&lumps.join(", "))) };
     console.finding("bspx", json!(lumps), &text);
 
+    visibility((!bsp.visibility.is_empty()).then(|| quake::vis::report(&bsp)), console);
     Ok(())
+}
+
+fn visibility(report: Option<pvs::Report>, console: &Console) {
+    let Some(report) = report else {
+        return console.finding("pvs", Value::Null, "\nno PVS: everything is drawn from everywhere\n");
+    };
+    let (mean, worst, bytes) = (report.mean_share * 100.0, report.worst_share * 100.0, HumanBytes(report.bytes as u64));
+    let mut text = format!("\nPVS ({bytes}) draws {mean:.1}% of the level on average and {worst:.1}% at worst\n");
+    let mut places = Vec::new();
+    for place in &report.worst_places {
+        let [x, y, z] = place.centre.to_array();
+        text += &format!("  {:5.1}%  {:>7} faces  from {x:.0},{y:.0},{z:.0}\n", place.share * 100.0, place.faces);
+        places.push(json!({ "position": [x, y, z], "share": place.share, "faces": place.faces }));
+    }
+    let object = json!({
+        "mean_share": report.mean_share,
+        "worst_share": report.worst_share,
+        "worst_places": places,
+        "visible_pairs": report.visible_pairs,
+        "bytes": report.bytes,
+    });
+    console.finding("pvs", object, &text);
 }

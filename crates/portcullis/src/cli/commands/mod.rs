@@ -7,6 +7,7 @@ mod render;
 mod tree;
 mod verify;
 mod view;
+pub mod vis;
 
 use super::console::Console;
 use portcullis_format::stage::Error;
@@ -17,6 +18,8 @@ pub enum Command {
     Build(build::Args),
     /// Build the tree of a .cull file
     Tree(tree::Args),
+    /// Compute the PVS of a .cull file, or of a Quake BSP from any compiler
+    Vis(vis::Args),
     /// Write a .cull file as a Quake BSP, or stripped for shipping
     Export(export::Args),
     /// Show what a .cull file or a Quake BSP holds, and how well its PVS works
@@ -34,6 +37,7 @@ impl Command {
         match self {
             Self::Build(args) => build::run(&args, console),
             Self::Tree(args) => tree::run(&args, console),
+            Self::Vis(args) => vis::run(&args, console),
             Self::Export(args) => export::run(&args, console),
             Self::Inspect(args) => inspect::run(&args, console),
             Self::Verify(args) => verify::run(&args, console),
