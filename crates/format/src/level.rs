@@ -135,6 +135,7 @@ sections! {
         nodes: ToPlay,
         solids: ToPlay,
         planes: ToPlay,
+        more_planes: ToPlay,
         points: ToPlay,
     }
     areas {

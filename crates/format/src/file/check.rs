@@ -210,15 +210,16 @@ impl Level<'_> {
     }
 
     fn check_collision(&self) -> Checked {
-        let Collision { nodes, solids, planes, points, .. } = &self.collision;
+        let Collision { nodes, solids, more_planes, points, .. } = &self.collision;
         if self.collision == Collision::default() {
             return Ok(());
         }
         require!(self.collision.roots has self.tree.models.len());
         require!(self.collision.roots, |&root| has(nodes, root));
+        require!(self.collision.planes has solids.len());
         require!(self.collision.solids, |solid| {
-            holds(planes, solid.planes)
-                & (solid.side_groups <= solid.planes.count)
+            holds(more_planes, solid.more_planes)
+                & (solid.more_sides <= solid.more_planes.count)
                 & holds(points, solid.points)
                 & (self.stripped
                     | has(&self.scene.brushes, solid.brush.0) ^ has(&self.scene.triangles, solid.triangle.0))

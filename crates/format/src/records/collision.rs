@@ -8,7 +8,7 @@ use portcullis_geom::{Aabb, Plane};
 pub const LANES: usize = 8;
 
 /// No path from a model's root to a solid passes more [`BoxNode`]s than this.
-pub const BOX_DEPTH_LIMIT: usize = 24;
+pub const BOX_DEPTH_LIMIT: usize = 16;
 
 /// What rays and sweeps are tested against.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,8 +19,12 @@ pub struct Collision<'a> {
     pub nodes: Table<'a, BoxNode>,
     /// One for each brush that has contents and volume, and for each tangible triangle.
     pub solids: Table<'a, Solid>,
-    /// The solids' planes.
+    /// For each solid, its first eight planes: its sides, then the bevels that keep a box from catching on its edges.
+    ///
+    /// Most solids have no more, and a query fetches these without waiting for the solid's record.
     pub planes: Table<'a, PlaneGroup>,
+    /// The solids' other planes.
+    pub more_planes: Table<'a, PlaneGroup>,
     /// The solids' corners.
     pub points: Table<'a, Vec3>,
 }
@@ -38,10 +42,10 @@ record! {
 
     /// A brush, or a triangle with a thin backing, as collision sees it, in its model's coordinates.
     pub struct Solid {
-        /// In [`Collision::planes`]: its sides, then the bevels that keep a swept box from catching on its edges.
-        pub planes: Run,
+        /// In [`Collision::more_planes`].
+        pub more_planes: Run,
         /// How many of those groups hold sides. A ray needs no others.
-        pub side_groups: u32,
+        pub more_sides: u32,
         /// In [`Collision::points`].
         pub points: Run,
         /// What fills it.

@@ -1,8 +1,14 @@
 //! The walk through a model's hierarchy of boxes, eight at a time and nearest first.
 
-use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 use glam::Vec3;
-use portcullis_format::{BOX_DEPTH_LIMIT, BoxNode, Collision, Contents, LANES, ModelId, Solid};
+use portcullis_format::{BOX_DEPTH_LIMIT, BoxNode, Collision, Contents, LANES, ModelId, PlaneGroup, Solid};
+
+/// The part of a key that is a lane.
+const LANE_BITS: i32 = LANES as i32 - 1;
+
+/// The key of a child that is not met, or has been visited.
+const MISSED: i32 = i32::MAX;
 
 /// A box that moves from `from` to `from + motion` as time goes from 0 to 1.
 #[derive(Clone, Copy)]
@@ -12,7 +18,7 @@ pub(super) struct Path {
     pub half: Vec3,
 }
 
-/// Gives `visit` each solid in `mask` whose box `path` meets by time `limit`.
+/// Gives `visit` each solid in `mask` whose box `path` meets by time `limit`, with its first planes.
 ///
 /// `visit` may lower the limit that it is given; one below zero ends the walk.
 #[inline(always)]
@@ -23,67 +29,73 @@ pub(super) fn walk<'c, S: Simd>(
     path: Path,
     mask: Contents,
     mut limit: f32,
-    mut visit: impl FnMut(&'c Solid, &mut f32),
+    mut visit: impl FnMut(&'c Solid, &'c PlaneGroup, &mut f32),
 ) {
-    let (nodes, solids) = (&*collision.nodes, &*collision.solids);
-    let Some(mut next) = collision.roots.get(model.index()).copied() else { return };
-
-    // A rate of zero would give NaN on a box's side.
-    let pace = path.motion.abs().max(Vec3::splat(1e-20)).copysign(path.motion).recip();
-    let lead = path.half.copysign(pace);
-    let (front, back) = (path.from + lead, path.from - lead);
-    let near_sides = pace.to_array().map(|pace| usize::from(pace < 0.0));
-    let (mask, nothing) = (u32x8::splat(simd, mask.bits()), u32x8::splat(simd, 0));
-
-    let mut waiting = [(0.0, 0); (LANES - 1) * BOX_DEPTH_LIMIT];
-    let mut count = 0;
+    let (nodes, solids, planes) = (&*collision.nodes, &*collision.solids, &*collision.planes);
+    let Some(mut node) = collision.roots.get(model.index()).and_then(|&root| nodes.get(root as usize)) else { return };
+    let slabs = Slabs::new(path, mask);
+    let (mut keys, missed) = (slabs.keys(simd, node, limit), i32x8::splat(simd, MISSED));
+    let (mut waiting, mut count) = ([(node, MISSED, missed); BOX_DEPTH_LIMIT], 0_usize);
     // A damaged file's nodes may not be a tree.
     let mut budget = nodes.len();
+    let mut nearest = keys.reduce_min();
     loop {
-        if let Some(node) = nodes.get(next as usize) {
-            let Some(left) = budget.checked_sub(1) else { return };
-            budget = left;
-            let (mut enter, mut leave) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, limit));
-            for (axis, near) in near_sides.into_iter().enumerate() {
-                enter = enter.max((f32x8::load_array_ref(simd, &node.corners[near][axis]) - front[axis]) * pace[axis]);
-                leave =
-                    leave.min((f32x8::load_array_ref(simd, &node.corners[1 - near][axis]) - back[axis]) * pace[axis]);
-            }
-            let contents = u32x8::load_array_ref(simd, bytemuck::cast_ref(&node.contents));
-            let mut lanes = (enter.simd_le(leave) & (contents & mask).simd_ne(nothing)).to_bitmask();
-            if lanes != 0 {
-                let times = enter.to_array();
-                let mut take = || {
-                    let lane = lanes.trailing_zeros() as usize % LANES;
-                    (lanes != 0).then(|| {
-                        lanes &= lanes - 1;
-                        (times[lane], node.children[lane])
-                    })
-                };
-                let (mut nearest, first) = (take().unwrap_or_default(), count);
-                while let Some(mut other) = take().filter(|_| count < waiting.len()) {
-                    if other.0 < nearest.0 {
-                        std::mem::swap(&mut other, &mut nearest);
-                    }
-                    let mut at = count;
-                    while at > first && waiting[at - 1].0 < other.0 {
-                        waiting[at] = waiting[at - 1];
-                        at -= 1;
-                    }
-                    (waiting[at], count) = (other, count + 1);
-                }
-                next = nearest.1;
-                continue;
-            }
-        } else if let Some(solid) = solids.get((next ^ BoxNode::SOLID) as usize) {
-            visit(solid, &mut limit);
-        }
-        next = loop {
+        if nearest > limit.to_bits() as i32 | LANE_BITS {
             let Some(last) = count.checked_sub(1) else { return };
-            count = last;
-            if waiting[last].0 <= limit {
-                break waiting[last].1;
-            }
-        };
+            ((node, nearest, keys), count) = (waiting[last], last);
+            continue;
+        }
+        keys = keys.simd_eq(nearest).select(missed, keys);
+        let child = node.children[(nearest & LANE_BITS) as usize];
+        nearest = keys.reduce_min();
+        let as_solid = (child ^ BoxNode::SOLID) as usize;
+        if let Some(below) = nodes.get(child as usize) {
+            let Some(slot) = waiting.get_mut(count).filter(|_| budget > 0) else { return };
+            *slot = (node, nearest, keys);
+            count += usize::from(nearest != MISSED);
+            (node, keys, budget) = (below, slabs.keys(simd, below, limit), budget - 1);
+            nearest = keys.reduce_min();
+        } else if let (Some(solid), Some(planes)) = (solids.get(as_solid), planes.get(as_solid)) {
+            visit(solid, planes, &mut limit);
+        }
+    }
+}
+
+/// A path, prepared for testing boxes.
+struct Slabs {
+    /// Time for each unit along each axis.
+    pace: Vec3,
+    /// The corners of the moving box that meet a box first, and that leave it last.
+    front: Vec3,
+    back: Vec3,
+    /// For each axis, which of a box's two corners is met first.
+    near_sides: [usize; 3],
+    mask: Contents,
+}
+
+impl Slabs {
+    #[inline(always)]
+    fn new(Path { from, motion, half }: Path, mask: Contents) -> Self {
+        // A rate of zero would give NaN on a box's side.
+        let pace = motion.abs().max(Vec3::splat(1e-20)).copysign(motion).recip();
+        let (lead, near_sides) =
+            (half.copysign(motion), motion.to_array().map(|rate| usize::from(rate.is_sign_negative())));
+        Self { pace, front: from + lead, back: from - lead, near_sides, mask }
+    }
+
+    /// For each child, the bits of the time at which it is met, with its lane in place of the lowest.
+    ///
+    /// The least key is then the nearest child. Picking it takes no branch, which sorting would.
+    #[inline(always)]
+    fn keys<S: Simd>(&self, simd: S, node: &BoxNode, limit: f32) -> i32x8<S> {
+        let side = |corner: usize, axis: usize| f32x8::load_array_ref(simd, &node.corners[corner & 1][axis]);
+        let near = |axis: usize| (side(self.near_sides[axis], axis) - self.front[axis]) * self.pace[axis];
+        let far = |axis: usize| (side(self.near_sides[axis] ^ 1, axis) - self.back[axis]) * self.pace[axis];
+        let (enter, leave) = (near(0).max(near(1)).max(near(2).max(0.0)), far(0).min(far(1)).min(far(2).min(limit)));
+        let contents = u32x8::load_array_ref(simd, bytemuck::cast_ref(&node.contents));
+        let is_met = enter.simd_le(leave) & (contents & self.mask.bits()).simd_ne(0);
+        let keys =
+            enter.bitcast::<i32x8<S>>() & (i32::MAX - LANE_BITS) | i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+        is_met.select(keys, i32x8::splat(simd, MISSED))
     }
 }

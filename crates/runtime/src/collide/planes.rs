@@ -36,9 +36,9 @@ pub(super) struct Entry {
 
 /// Clips the motion to the space behind `groups`, each plane moved out by `reach` of its normal.
 #[inline(always)]
-pub(super) fn enter<S: Simd>(
+pub(super) fn enter<'g, S: Simd>(
     simd: S,
-    groups: &[PlaneGroup],
+    groups: impl Iterator<Item = &'g PlaneGroup>,
     (from, motion): (Vec3, Vec3),
     reach: impl Fn(Vectors<S>) -> f32x8<S>,
     tolerances: Tolerances,

@@ -7,7 +7,7 @@ use crate::World;
 use crate::cells::{Met, descend};
 use fearless_simd::{dispatch, f32x8, prelude::*};
 use glam::Vec3;
-use portcullis_format::{Collision, Contents, Face, FaceId, LANES, ModelId, PlaneGroup, Solid, Tree};
+use portcullis_format::{Collision, Contents, Face, FaceId, LANES, ModelId, PlaneGroup, Run, Solid, Tree};
 use portcullis_geom::{Sphere, polygon};
 use std::ops::ControlFlow;
 
@@ -38,7 +38,7 @@ fn cast_with<'w, S: Simd, const ANY: bool>(
     mask: Contents,
     limit: f32,
 ) -> Option<Contact<'w>> {
-    let (Path { from, motion, .. }, all_planes) = (path, &*collision.planes);
+    let Path { from, motion, .. } = path;
     let mut first: Option<Contact> = None;
     boxes::walk(
         simd,
@@ -48,11 +48,11 @@ fn cast_with<'w, S: Simd, const ANY: bool>(
         mask,
         limit,
         #[inline(always)]
-        |solid, limit| {
-            let sides = sides(solid, all_planes);
+        |solid, first_planes, limit| {
+            let sides = sides(collision, solid, first_planes);
             let Some(entry) = planes::enter(
                 simd,
-                sides,
+                sides.clone(),
                 (from, motion),
                 #[inline(always)]
                 |_| f32x8::splat(simd, 0.0),
@@ -74,14 +74,18 @@ fn cast_with<'w, S: Simd, const ANY: bool>(
 }
 
 #[inline]
-fn sides<'c>(solid: &Solid, planes: &'c [PlaneGroup]) -> &'c [PlaneGroup] {
-    portcullis_format::Run { count: solid.side_groups, ..solid.planes }.of(planes)
+fn sides<'c>(
+    collision: &'c Collision,
+    solid: &Solid,
+    first: &'c PlaneGroup,
+) -> impl Iterator<Item = &'c PlaneGroup> + Clone + use<'c> {
+    std::iter::once(first).chain(Run { count: solid.more_sides, ..solid.more_planes }.of(&collision.more_planes))
 }
 
 /// Whether a ray that starts in a solid is only on its surface and points out, as one from an earlier hit does.
 #[cold]
-fn leaves_surface(sides: &[PlaneGroup], from: Vec3, motion: Vec3) -> bool {
-    let mut planes = sides.iter().flat_map(|group| (0..LANES).map(|lane| group.plane(lane)));
+fn leaves_surface<'c>(sides: impl Iterator<Item = &'c PlaneGroup>, from: Vec3, motion: Vec3) -> bool {
+    let mut planes = sides.flat_map(|group| (0..LANES).map(|lane| group.plane(lane)));
     planes.any(|plane| plane.distance_to(from) > -TOUCH && plane.normal.dot(motion) > 0.0)
 }
 
@@ -89,9 +93,9 @@ fn leaves_surface(sides: &[PlaneGroup], from: Vec3, motion: Vec3) -> bool {
 pub(super) fn contents(world: &World, model: ModelId, point: Vec3, mask: Contents) -> Contents {
     let (collision, path) = (&world.level.collision, Path { from: point, motion: Vec3::ZERO, half: Vec3::ZERO });
     let mut contents = Contents::empty();
-    dispatch!(world.simd, simd => boxes::walk(simd, collision, model, path, mask, 1.0, |solid, _| {
+    dispatch!(world.simd, simd => boxes::walk(simd, collision, model, path, mask, 1.0, |solid, first_planes, _| {
         let holds = |group: &PlaneGroup| (0..LANES).all(|lane| group.plane(lane).distance_to(point) <= 0.0);
-        if sides(solid, &collision.planes).iter().all(holds) {
+        if sides(collision, solid, first_planes).all(holds) {
             contents |= solid.contents;
         }
     }));

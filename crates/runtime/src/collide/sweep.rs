@@ -100,9 +100,9 @@ fn cast_with<'w, S: Simd>(
         mask,
         limit,
         #[inline(always)]
-        |solid, limit| {
+        |solid, first_planes, limit| {
             let [a, b, c] = body.halves;
-            let groups = solid.planes.of(&collision.planes);
+            let groups = std::iter::once(first_planes).chain(solid.more_planes.of(&collision.more_planes));
             let entry = planes::enter(
                 simd,
                 groups,

@@ -1,17 +1,14 @@
 //! The hierarchy of boxes: eight children a node, divided by the surface area heuristic.
 
 use super::{Hull, add_solid};
-use portcullis_format::{BOX_DEPTH_LIMIT, BoxNode, Collision, Contents, LANES};
+use portcullis_format::{BOX_DEPTH_LIMIT, BoxNode, Collision, Contents, LANES, Run};
 use portcullis_geom::Aabb;
 
 /// How far a box stands off its solid, in units, so that rounding in the box test loses no hit.
 const PADDING: f32 = 1.0 / 32.0;
 
 /// How many places along each axis a division is tried at.
-const BINS: usize = 16;
-
-/// From this depth on groups are halved, so that even 2³¹ solids stay within [`BOX_DEPTH_LIMIT`].
-const EVEN_DEPTH: usize = BOX_DEPTH_LIMIT - 11;
+const BINS: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Item<'h> {
@@ -19,43 +16,92 @@ struct Item<'h> {
     hull: &'h Hull,
 }
 
+/// A binary tree, with the cheapest way to fold each part of it into nodes (Ylitie, Karras and Laine 2017).
+struct Binary<'h> {
+    bounds: Aabb,
+    contents: Contents,
+    below: Below<'h>,
+    /// The summed area of the nodes that it needs, where it may take one lane of its parent, two, and so on.
+    costs: [f32; LANES],
+}
+
+enum Below<'h> {
+    Hull(&'h Hull),
+    Halves(Box<[Binary<'h>; 2]>),
+}
+
 /// Stores `hulls` and a hierarchy over them, and gives its root.
 pub(super) fn add_hierarchy(hulls: &[Hull], collision: &mut Collision) -> u32 {
+    if hulls.is_empty() {
+        return add_node(&[], collision);
+    }
     let mut items: Vec<_> = hulls.iter().map(|hull| Item { bounds: hull.bounds.grown(PADDING), hull }).collect();
-    add_node(&mut items, 0, collision)
+    let mut tree = Binary::new(&mut items, false);
+    if tree.depth() > BOX_DEPTH_LIMIT {
+        tree = Binary::new(&mut items, true);
+    }
+    add_node(&tree.lanes(), collision)
 }
 
-fn add_node(items: &mut [Item], depth: usize, collision: &mut Collision) -> u32 {
-    let index = collision.nodes.len();
-    let mut node = BoxNode::default();
-    collision.nodes.to_mut().push(node);
-    for (lane, (bounds, group)) in divide(items, depth >= EVEN_DEPTH).into_iter().enumerate() {
-        let contents = group.iter().map(|item| item.hull.contents).collect::<Contents>();
-        let child = match group {
-            [] => break,
-            [item] => add_solid(item.hull, collision) | BoxNode::SOLID,
-            _ => add_node(group, depth + 1, collision),
+fn add_node(lanes: &[&Binary], collision: &mut Collision) -> u32 {
+    let index = Run::append(collision.nodes.to_mut(), [BoxNode::default()]).first;
+    for (lane, part) in lanes.iter().enumerate() {
+        let child = match part.below {
+            Below::Hull(hull) => add_solid(hull, collision) | BoxNode::SOLID,
+            Below::Halves(_) => add_node(&part.lanes(), collision),
         };
-        node.set(lane, child, bounds, contents);
+        collision.nodes.to_mut()[index as usize].set(lane, child, part.bounds, part.contents);
     }
-    collision.nodes.to_mut()[index] = node;
-    index as u32
+    index
 }
 
-/// Splits the largest group in two until there is one for each lane, or none can be split.
-fn divide<'i, 'h>(items: &'i mut [Item<'h>], evenly: bool) -> Vec<(Aabb, &'i mut [Item<'h>])> {
-    let group = |items: &'i mut [Item<'h>]| (items.iter().fold(Aabb::EMPTY, |all, item| all.union(item.bounds)), items);
-    let size = |(bounds, items): &(Aabb, &mut [Item])| if evenly { items.len() as f32 } else { half_area(*bounds) };
-    let mut groups = vec![group(items)];
-    while groups.len() < LANES {
-        let divisible = (0..groups.len()).filter(|&index| groups[index].1.len() > 1);
-        let Some(largest) = divisible.max_by(|&a, &b| size(&groups[a]).total_cmp(&size(&groups[b]))) else { break };
-        let (_, items) = groups.remove(largest);
-        let cheapest = if evenly { None } else { partition(items) };
-        let (low, high) = items.split_at_mut(cheapest.unwrap_or(items.len() / 2));
-        groups.extend([group(low), group(high)]);
+impl<'h> Binary<'h> {
+    /// An even tree is slow to search but never deep.
+    fn new(items: &mut [Item<'h>], is_even: bool) -> Self {
+        let count = items.len();
+        if let [Item { bounds, hull }] = *items {
+            return Self { bounds, contents: hull.contents, below: Below::Hull(hull), costs: [0.0; LANES] };
+        }
+        let cheapest = if is_even || count == 2 { None } else { partition(items) };
+        let (low, high) = items.split_at_mut(cheapest.unwrap_or(count / 2));
+        let halves = Box::new([low, high].map(|half| Self::new(half, is_even)));
+        let (bounds, contents) = (halves[0].bounds.union(halves[1].bounds), halves[0].contents | halves[1].contents);
+        let as_node = if is_even { count as f32 } else { half_area(bounds) } + Self::share(&halves, LANES).0;
+        let costs = std::array::from_fn(|more| as_node.min(Self::share(&halves, 1 + more).0));
+        Self { bounds, contents, below: Below::Halves(halves), costs }
     }
-    groups
+
+    /// The least cost of sharing `lanes` between the halves, and how many the first then has.
+    fn share([first, second]: &[Self; 2], lanes: usize) -> (f32, usize) {
+        let ways = (1..lanes).map(|own| (first.costs[own - 1] + second.costs[lanes - own - 1], own));
+        ways.fold((f32::INFINITY, 1), |best, way| if way.0 < best.0 { way } else { best })
+    }
+
+    /// The children of the node that it becomes.
+    fn lanes(&self) -> Vec<&Self> {
+        let mut parts = Vec::with_capacity(LANES);
+        self.spread(LANES, &mut parts);
+        parts
+    }
+
+    fn spread<'b>(&'b self, lanes: usize, parts: &mut Vec<&'b Self>) {
+        match &self.below {
+            Below::Halves(halves) if lanes == LANES || self.costs[lanes - 1] < self.costs[0] => {
+                let (_, own) = Self::share(halves, lanes);
+                halves[0].spread(own, parts);
+                halves[1].spread(lanes - own, parts);
+            }
+            _ => parts.push(self),
+        }
+    }
+
+    /// In nodes.
+    fn depth(&self) -> usize {
+        match self.below {
+            Below::Hull(_) => 0,
+            Below::Halves(_) => 1 + self.lanes().into_iter().map(Self::depth).max().unwrap_or(0),
+        }
+    }
 }
 
 /// Moves the low side of the cheapest division to the front and gives its length; `None` if all centres are one.
@@ -79,7 +125,7 @@ fn partition(items: &mut [Item]) -> Option<usize> {
         let mut below = (Aabb::EMPTY, 0);
         for bin in (0..BINS - 1).filter(|&bin| bins[bin].1 > 0 && above[bin + 1].1 > 0) {
             below = join(below, bins[bin]);
-            let cost = [below, above[bin + 1]].map(|(bounds, count)| half_area(bounds) * count as f32).iter().sum();
+            let cost = search_cost(below) + search_cost(above[bin + 1]);
             if cost < least {
                 (cheapest, least) = (Some((axis, bin)), cost);
             }
@@ -95,6 +141,11 @@ fn partition(items: &mut [Item]) -> Option<usize> {
         }
     }
     Some(low)
+}
+
+/// A subtree's cost grows more slowly than its count, as a query visits little of it. The power of ¾ measured best.
+fn search_cost((bounds, count): (Aabb, usize)) -> f32 {
+    half_area(bounds) * (count as f32 * (count as f32).sqrt()).sqrt()
 }
 
 fn half_area(bounds: Aabb) -> f32 {

@@ -4,7 +4,7 @@ mod boxes;
 mod hull;
 
 use hull::Hull;
-use portcullis_format::{BrushId, Collision, ModelId, PlaneGroup, Run, Scene, Solid};
+use portcullis_format::{BrushId, Collision, LANES, ModelId, PlaneGroup, Run, Scene, Solid};
 use rayon::prelude::*;
 
 /// Builds a hierarchy of solids for each model of `scene`. It needs no tree.
@@ -26,10 +26,11 @@ pub fn build(scene: &Scene) -> Collision<'static> {
 
 /// Stores `hull` and gives its index.
 fn add_solid(hull: &Hull, collision: &mut Collision) -> u32 {
-    const LANES: usize = portcullis_format::LANES;
+    let mut groups = hull.planes.chunks(LANES).map(PlaneGroup::new);
+    collision.planes.to_mut().extend(groups.next());
     let solid = Solid {
-        planes: Run::append(collision.planes.to_mut(), hull.planes.chunks(LANES).map(PlaneGroup::new)),
-        side_groups: hull.side_count.div_ceil(LANES) as u32,
+        more_planes: Run::append(collision.more_planes.to_mut(), groups),
+        more_sides: hull.side_count.div_ceil(LANES) as u32 - 1,
         points: Run::append(collision.points.to_mut(), hull.points.iter().copied()),
         contents: hull.contents,
         brush: hull.brush,
