@@ -52,6 +52,13 @@ impl Aabb {
         self.max - self.min
     }
 
+    /// Half the area of its surface.
+    #[inline]
+    pub fn half_area(self) -> f32 {
+        let size = self.size();
+        size.x * (size.y + size.z) + size.y * size.z
+    }
+
     /// Whether `point` is inside or on it.
     #[inline]
     pub fn contains(self, point: Vec3) -> bool {

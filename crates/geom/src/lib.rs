@@ -16,8 +16,11 @@ pub mod exact;
 mod frustum;
 mod plane;
 pub mod polygon;
+mod ray;
+pub mod simd;
 
 pub use bounds::{Aabb, Sphere};
 pub use box_tree::BoxTree;
 pub use frustum::{Crossed, Frustum};
 pub use plane::{DPlane, Plane};
+pub use ray::Ray;

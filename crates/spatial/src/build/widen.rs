@@ -1,0 +1,104 @@
+//! Gathering a binary tree into eight-way nodes of the least total area (Ylitie, Karras and Laine, 2017).
+
+use super::Built;
+use crate::node::{LEAF, Node, WIDTH};
+use portcullis_geom::Aabb;
+use std::ops::Range;
+
+/// A fork or leaf of the binary tree. A fork's higher child lies just before it.
+#[derive(Clone)]
+pub(super) struct Fork {
+    bounds: Aabb,
+    /// Entry `i`: the least area of nodes needed below when this takes at most `i + 1` lanes.
+    costs: [f32; WIDTH - 1],
+    shape: Shape,
+}
+
+#[derive(Clone)]
+enum Shape {
+    Leaf(Range<u32>),
+    Fork {
+        /// How far before the higher child the lower one lies.
+        gap: u32,
+        axis: u8,
+        /// Entry `i`: how many of `i + 2` lanes go to the lower child; 0 if a node of its own is better.
+        shares: [u8; WIDTH - 1],
+    },
+}
+
+impl Fork {
+    pub fn leaf(bounds: Aabb, items: Range<u32>) -> Self {
+        Self { bounds, costs: [0.0; WIDTH - 1], shape: Shape::Leaf(items) }
+    }
+
+    #[inline]
+    pub fn above(low: &Self, high: &Self, gap: usize, axis: usize) -> Self {
+        let (mut spread, mut shares) = ([f32::INFINITY; WIDTH - 1], [1; WIDTH - 1]);
+        for lanes in 0..WIDTH - 1 {
+            for share in 0..=lanes {
+                let cost = low.costs[share] + high.costs[lanes - share];
+                shares[lanes] = if cost < spread[lanes] { share as u8 + 1 } else { shares[lanes] };
+                spread[lanes] = if cost < spread[lanes] { cost } else { spread[lanes] };
+            }
+        }
+        let bounds = low.bounds.union(high.bounds);
+        let mut costs = [bounds.half_area() + spread[WIDTH - 2]; WIDTH - 1];
+        for lanes in 0..WIDTH - 2 {
+            let spreads = spread[lanes] <= costs[0];
+            costs[lanes + 1] = if spreads { spread[lanes] } else { costs[0] };
+            shares[lanes] *= u8::from(spreads);
+        }
+        Self { bounds, costs, shape: Shape::Fork { gap: gap as u32, axis: axis as u8, shares } }
+    }
+}
+
+pub(super) fn widen(forks: &[Fork], order: Vec<u32>) -> Built {
+    let (nodes, leaves) = (Vec::with_capacity(forks.len() / 8 + 1), Vec::with_capacity(forks.len() / 2 + 1));
+    let mut built = Built { nodes, leaves, order, depth: 1 };
+    if built.order.is_empty() {
+        built.nodes.push(Node::EMPTY);
+    } else {
+        add_node(forks, forks.len() - 1, 1, &mut built);
+    }
+    built
+}
+
+fn add_node(forks: &[Fork], fork: usize, depth: usize, built: &mut Built) -> u32 {
+    let (index, mut node, mut used) = (built.nodes.len(), Node::EMPTY, 0);
+    let orders = fill_lanes(forks, fork, WIDTH, &mut node, &mut used);
+    let unused = (0x7654_3210_u64 >> (4 * used) << (4 * used)) as u32;
+    node.orders = orders.map(|order| order | unused);
+    built.nodes.push(node);
+    built.depth = built.depth.max(depth);
+    for (lane, &child) in node.children[..used].iter().enumerate() {
+        built.nodes[index].children[lane] = match &forks[child as usize].shape {
+            Shape::Leaf(items) => {
+                built.leaves.push(items.clone());
+                LEAF | (built.leaves.len() as u32 - 1)
+            }
+            Shape::Fork { .. } => add_node(forks, child as usize, depth + 1, built),
+        };
+    }
+    index as u32
+}
+
+/// Spreads `fork` over at most `lanes` lanes of `node`, and gives their order for each octant.
+fn fill_lanes(forks: &[Fork], fork: usize, lanes: usize, node: &mut Node, used: &mut usize) -> [u32; 8] {
+    let start = *used;
+    if let Shape::Fork { gap, axis, shares } = forks[fork].shape
+        && lanes > 1
+        && let share @ 1.. = usize::from(shares[lanes - 2])
+    {
+        let low = fill_lanes(forks, fork - 1 - gap as usize, share, node, used);
+        let middle = *used;
+        let high = fill_lanes(forks, fork - 1, lanes - share, node, used);
+        return std::array::from_fn(|octant| match octant >> axis & 1 {
+            0 => high[octant] | low[octant] << (4 * (*used - middle)),
+            _ => low[octant] | high[octant] << (4 * (middle - start)),
+        });
+    }
+    node.set_bounds(start, forks[fork].bounds);
+    node.children[start] = fork as u32;
+    *used += 1;
+    [start as u32; 8]
+}

@@ -1,0 +1,24 @@
+//! Spatial structures for what a BSP tree does not serve: ray casting, moving objects and outdoor scenes.
+//!
+//! ```
+//! use glam::Vec3;
+//! use portcullis_spatial::{Builder, Ray, TriangleBvh};
+//!
+//! let bvh = TriangleBvh::build(&[[Vec3::X, Vec3::Y, Vec3::Z]], Builder::Sah)?;
+//! let hit = bvh.closest_hit(Ray::new(Vec3::ZERO, Vec3::ONE)).unwrap();
+//! assert_eq!((hit.triangle, hit.distance), (0, 1.0 / 3.0));
+//! # Ok::<(), portcullis_spatial::Error>(())
+//! ```
+
+mod build;
+mod error;
+mod node;
+mod threads;
+mod triangles;
+mod walk;
+
+pub use build::Builder;
+pub use error::Error;
+pub use node::Node;
+pub use portcullis_geom::Ray;
+pub use triangles::{Hit, TriangleBlock, TriangleBvh};

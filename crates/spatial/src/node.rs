@@ -1,0 +1,90 @@
+//! The eight-way node that every bounding volume hierarchy here is made of.
+
+use crate::Error;
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use portcullis_geom::Aabb;
+
+/// Children of a node, and triangles or objects in a leaf.
+pub(crate) const WIDTH: usize = 8;
+/// Set in a child that is not a node.
+pub(crate) const LEAF: u32 = 1 << 31;
+/// No child, object or triangle.
+pub(crate) const NONE: u32 = u32::MAX;
+/// The most nodes from the root to a leaf. Traversal stacks are sized by it.
+pub(crate) const MAX_DEPTH: usize = 72;
+
+/// The boxes of up to eight children, in 256 bytes of plain data. Node 0 is the root.
+#[repr(C, align(64))]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Node {
+    /// Lowest x, highest x, lowest y and so on, for each child. An unused lane runs from +∞ to -∞.
+    pub sides: [[f32; WIDTH]; 6],
+    /// The index of a later node; or, with the top bit set, of a leaf. All ones in an unused lane.
+    pub children: [u32; WIDTH],
+    /// The lanes from far to near, four bits each, for rays of each octant (bit 0 set: towards -x, and so on).
+    pub orders: [u32; 8],
+}
+
+impl Node {
+    const NOWHERE: Aabb = Aabb { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+    pub(crate) const EMPTY: Self = {
+        let (low, high) = ([f32::INFINITY; WIDTH], [f32::NEG_INFINITY; WIDTH]);
+        Self { sides: [low, high, low, high, low, high], children: [NONE; WIDTH], orders: [0x7654_3210; 8] }
+    };
+
+    /// The box of the child in `lane`.
+    #[inline(always)]
+    pub fn child_bounds(&self, lane: usize) -> Aabb {
+        let side = |index: usize| self.sides[index][lane];
+        Aabb { min: Vec3::new(side(0), side(2), side(4)), max: Vec3::new(side(1), side(3), side(5)) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_bounds(&mut self, lane: usize, bounds: Aabb) {
+        for axis in 0..3 {
+            self.sides[2 * axis][lane] = bounds.min[axis];
+            self.sides[2 * axis + 1][lane] = bounds.max[axis];
+        }
+    }
+
+    /// The box around all its children.
+    #[inline(always)]
+    pub fn bounds(&self) -> Aabb {
+        let halves = |side: usize| bytemuck::cast::<_, [glam::Vec4; 2]>(self.sides[side]);
+        let low = |side| halves(side)[0].min(halves(side)[1]).min_element();
+        let high = |side| halves(side)[0].max(halves(side)[1]).max_element();
+        Aabb { min: Vec3::new(low(0), low(2), low(4)), max: Vec3::new(high(1), high(3), high(5)) }
+    }
+
+    /// The largest magnitude of any child's coordinates.
+    pub(crate) fn extent(&self) -> f32 {
+        let bounds = self.bounds();
+        (-bounds.min).max(bounds.max).to_array().into_iter().filter(|side| side.is_finite()).fold(0.0, f32::max)
+    }
+}
+
+/// The depth of the tree in `nodes`, after checking all that traversal takes on trust.
+pub(crate) fn checked_depth(nodes: &[Node], leaves: usize) -> Result<usize, Error> {
+    let mut depths = vec![0; nodes.len()];
+    *depths.first_mut().ok_or(Error::Damaged(0))? = 1;
+    for (index, node) in nodes.iter().enumerate() {
+        let lists_each_lane = |order: &u32| (0..8).fold(0, |seen, at| seen | 1 << (order >> (4 * at) & 15)) == 255;
+        let mut sound = (1..=MAX_DEPTH).contains(&depths[index]) && node.orders.iter().all(lists_each_lane);
+        for (lane, &child) in node.children.iter().enumerate() {
+            let (bounds, at) = (node.child_bounds(lane), (child & !LEAF) as usize);
+            sound &= match child {
+                NONE => bounds == Node::NOWHERE,
+                LEAF.. => at < leaves,
+                _ => at > index && depths.get(at) == Some(&0),
+            };
+            if sound && child < LEAF {
+                depths[at] = depths[index] + 1;
+            }
+        }
+        if !sound {
+            return Err(Error::Damaged(index));
+        }
+    }
+    Ok(depths.into_iter().max().unwrap_or(1))
+}

@@ -1,0 +1,21 @@
+//! Work that is shared among threads with the `parallel` feature, and done in turn without it.
+
+#[cfg(feature = "parallel")]
+use rayon::prelude::*;
+
+/// Runs both.
+pub(crate) fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    return rayon::join(a, b);
+    #[cfg(not(feature = "parallel"))]
+    (a(), b())
+}
+
+/// `each` of `0..count`, in order. A thread takes at least `grain` of them.
+pub(crate) fn map<T: Send>(count: usize, grain: usize, each: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    if count > grain {
+        #[cfg(feature = "parallel")]
+        return (0..count).into_par_iter().with_min_len(grain).map(each).collect();
+    }
+    (0..count).map(each).collect()
+}
