@@ -17,8 +17,8 @@ mod threads;
 mod triangles;
 mod walk;
 
-pub use build::Builder;
+pub use build::{Builder, Hierarchy};
 pub use error::Error;
-pub use node::Node;
+pub use node::{LEAF, NONE, Node};
 pub use portcullis_geom::Ray;
 pub use triangles::{Hit, TriangleBlock, TriangleBvh};

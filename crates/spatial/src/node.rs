@@ -8,9 +8,9 @@ use portcullis_geom::Aabb;
 /// Children of a node, and triangles or objects in a leaf.
 pub(crate) const WIDTH: usize = 8;
 /// Set in a child that is not a node.
-pub(crate) const LEAF: u32 = 1 << 31;
+pub const LEAF: u32 = 1 << 31;
 /// No child, object or triangle.
-pub(crate) const NONE: u32 = u32::MAX;
+pub const NONE: u32 = u32::MAX;
 /// The most nodes from the root to a leaf. Traversal stacks are sized by it.
 pub(crate) const MAX_DEPTH: usize = 72;
 

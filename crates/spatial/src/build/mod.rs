@@ -27,48 +27,55 @@ pub enum Builder {
     Lbvh,
 }
 
-/// A hierarchy whose leaves are runs of up to eight boxes.
-pub(crate) struct Built {
+/// A bare hierarchy whose leaves are runs of up to eight boxes, for callers with shapes and a traversal of their own.
+#[derive(Clone, Debug)]
+pub struct Hierarchy {
+    /// The root comes first, and parents before their children.
     pub nodes: Vec<Node>,
     /// Each leaf's part of `order`.
     pub leaves: Vec<Range<u32>>,
     /// The boxes' indices, leaf after leaf.
     pub order: Vec<u32>,
+    /// The most nodes from the root to a leaf; at most 72.
     pub depth: usize,
 }
 
-impl Built {
+impl Hierarchy {
+    /// The indices of the boxes in a leaf.
     pub fn leaf(&self, index: usize) -> &[u32] {
         &self.order[self.leaves[index].start as usize..self.leaves[index].end as usize]
     }
-}
 
-/// Arranges `count` boxes. One that is not finite is an error.
-pub(crate) fn build(count: usize, bounds: impl Fn(usize) -> Aabb + Sync, builder: Builder) -> Result<Built, Error> {
-    if count > 1 << 30 {
-        return Err(Error::TooMany(count));
+    /// Arranges the boxes that `bounds` gives for `0..count`. One that is not finite is an error.
+    pub fn build(count: usize, bounds: impl Fn(usize) -> Aabb + Sync, builder: Builder) -> Result<Self, Error> {
+        if count > 1 << 30 {
+            return Err(Error::TooMany(count));
+        }
+        let centres = threads::map(count.div_ceil(GRAIN), 1, |chunk| {
+            (chunk * GRAIN..count.min((chunk + 1) * GRAIN)).try_fold(Aabb::EMPTY, |centres, index| {
+                let centre = bounds(index).centre();
+                centre
+                    .is_finite()
+                    .then(|| centres.union(Aabb { min: centre, max: centre }))
+                    .ok_or(Error::NotFinite(index))
+            })
+        });
+        let centres = centres.into_iter().try_fold(Aabb::EMPTY, |all, part| Ok(all.union(part?)))?;
+        let mut forks = Vec::with_capacity(count / 2);
+        let order = match builder {
+            Builder::Sah => {
+                let mut items = threads::map(count, GRAIN, |index| sah::Item::new(bounds(index), index as u32));
+                divide(&sah::Binned(Level::new()), &mut items, 0, 0, &mut forks);
+                threads::map(count, 16 * GRAIN, |index| items[index].index())
+            }
+            Builder::Lbvh => {
+                let mut keys = morton::sorted_keys(count, &bounds, centres);
+                divide(&morton::ByCode(&bounds), &mut keys, 0, 0, &mut forks);
+                threads::map(count, 16 * GRAIN, |index| keys[index] as u32)
+            }
+        };
+        Ok(widen::widen(&forks, order))
     }
-    let centres = threads::map(count.div_ceil(GRAIN), 1, |chunk| {
-        (chunk * GRAIN..count.min((chunk + 1) * GRAIN)).try_fold(Aabb::EMPTY, |centres, index| {
-            let centre = bounds(index).centre();
-            centre.is_finite().then(|| centres.union(Aabb { min: centre, max: centre })).ok_or(Error::NotFinite(index))
-        })
-    });
-    let centres = centres.into_iter().try_fold(Aabb::EMPTY, |all, part| Ok(all.union(part?)))?;
-    let mut forks = Vec::with_capacity(count / 2);
-    let order = match builder {
-        Builder::Sah => {
-            let mut items = threads::map(count, GRAIN, |index| sah::Item::new(bounds(index), index as u32));
-            divide(&sah::Binned(Level::new()), &mut items, 0, 0, &mut forks);
-            threads::map(count, 16 * GRAIN, |index| items[index].index())
-        }
-        Builder::Lbvh => {
-            let mut keys = morton::sorted_keys(count, &bounds, centres);
-            divide(&morton::ByCode(&bounds), &mut keys, 0, 0, &mut forks);
-            threads::map(count, 16 * GRAIN, |index| keys[index] as u32)
-        }
-    };
-    Ok(widen::widen(&forks, order))
 }
 
 /// A way to divide boxes in two.

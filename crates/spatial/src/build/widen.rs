@@ -1,6 +1,6 @@
 //! Gathering a binary tree into eight-way nodes of the least total area (Ylitie, Karras and Laine, 2017).
 
-use super::Built;
+use super::Hierarchy;
 use crate::node::{LEAF, Node, WIDTH};
 use portcullis_geom::Aabb;
 use std::ops::Range;
@@ -52,9 +52,9 @@ impl Fork {
     }
 }
 
-pub(super) fn widen(forks: &[Fork], order: Vec<u32>) -> Built {
+pub(super) fn widen(forks: &[Fork], order: Vec<u32>) -> Hierarchy {
     let (nodes, leaves) = (Vec::with_capacity(forks.len() / 8 + 1), Vec::with_capacity(forks.len() / 2 + 1));
-    let mut built = Built { nodes, leaves, order, depth: 1 };
+    let mut built = Hierarchy { nodes, leaves, order, depth: 1 };
     if built.order.is_empty() {
         built.nodes.push(Node::EMPTY);
     } else {
@@ -63,7 +63,7 @@ pub(super) fn widen(forks: &[Fork], order: Vec<u32>) -> Built {
     built
 }
 
-fn add_node(forks: &[Fork], fork: usize, depth: usize, built: &mut Built) -> u32 {
+fn add_node(forks: &[Fork], fork: usize, depth: usize, built: &mut Hierarchy) -> u32 {
     let (index, mut node, mut used) = (built.nodes.len(), Node::EMPTY, 0);
     let orders = fill_lanes(forks, fork, WIDTH, &mut node, &mut used);
     let unused = (0x7654_3210_u64 >> (4 * used) << (4 * used)) as u32;

@@ -6,7 +6,7 @@ mod packet;
 
 pub use block::{Hit, TriangleBlock};
 
-use crate::build::{self, Builder, GRAIN};
+use crate::build::{self, Builder, GRAIN, Hierarchy};
 use crate::node::{self, Node, WIDTH};
 use crate::{Error, threads};
 use fearless_simd::{Level, dispatch};
@@ -34,7 +34,7 @@ pub struct TriangleBvh<'a> {
 impl<'a> TriangleBvh<'a> {
     /// Arranges a copy of `triangles`.
     pub fn build(triangles: &[[Vec3; 3]], builder: Builder) -> Result<Self, Error> {
-        let built = build::build(triangles.len(), |index| build::triangle_bounds(&triangles[index]), builder)?;
+        let built = Hierarchy::build(triangles.len(), |index| build::triangle_bounds(&triangles[index]), builder)?;
         let blocks =
             threads::map(built.leaves.len(), GRAIN / WIDTH, |leaf| TriangleBlock::new(built.leaf(leaf), triangles));
         Ok(Self::assemble(built.nodes.into(), blocks.into(), built.depth))
