@@ -53,7 +53,7 @@ pub fn scene(
         if index == 0 || source.has_geometry() {
             role.keys = lighting.first_like(&assembly.map, source, id);
             role.lit_liquids = assembly.map.switch(source, "_litwater").unwrap_or(lit_liquids);
-            role.opaque_liquids |= options.opaque_liquids;
+            role.opaque_liquids = options.opaque_liquids;
             role.origin = assembly.take_origin(source, &role, &targets);
             if assembly.add_geometry(source, &role) && role.model != ModelId::WORLD {
                 assembly.map.set(source, b"model", format!("*{models}").as_bytes());

@@ -76,7 +76,7 @@ impl Role {
             keys: id,
             origin: DVec3::ZERO,
             lit_liquids: true,
-            opaque_liquids: kind == Kind::VisBlocker,
+            opaque_liquids: false,
         }
     }
 
@@ -102,7 +102,7 @@ impl Role {
             Kind::Illusionary if is_clip => return None,
             Kind::Illusionary if is_wall => Contents::ILLUSIONARY,
             Kind::Fence if is_wall => Contents::FENCE,
-            Kind::VisBlocker if is_wall => Contents::VIS_BLOCKER,
+            Kind::VisBlocker if is_wall || written.intersects(Contents::LIQUID) => Contents::VIS_BLOCKER,
             Kind::Model if !is_clip && (self.game.has_quake_engine() || written == Contents::SKY) => Contents::SOLID,
             _ => written,
         };

@@ -1,0 +1,3 @@
+//! Tests of the whole pipeline and of the program.
+
+mod cli;
