@@ -1,6 +1,6 @@
 //! A whole level, and the list of its sections.
 
-use crate::{Areas, Collision, Mesh, OpenError, Scene, Table, Tree, Visibility};
+use crate::{Areas, Collision, Lighting, Mesh, OpenError, Scene, Table, Tree, Visibility};
 use bytemuck::Pod;
 
 /// Everything in a `.cull` file. The tables of a stage that has not run are empty.
@@ -22,6 +22,8 @@ pub struct Level<'a> {
     pub collision: Collision<'a>,
     /// What area portals divide.
     pub areas: Areas<'a>,
+    /// Lightmaps and probes.
+    pub light: Lighting<'a>,
     /// Sections that this version does not know. They are written back unchanged.
     pub unknown: Vec<Section<'a>>,
 }
@@ -148,6 +150,13 @@ sections! {
         blocks: ToPlay,
         words: ToPlay,
     }
+    light {
+        bake: ToPlay,
+        atlas: ToPlay,
+        vertices: ToPlay,
+        probe_places: ToPlay,
+        probes: ToPlay,
+    }
 }
 
 impl Level<'_> {
@@ -168,6 +177,7 @@ impl Default for Level<'_> {
             mesh: Mesh::default(),
             collision: Collision::default(),
             areas: Areas::default(),
+            light: Lighting::default(),
             unknown: Vec::new(),
         }
     }

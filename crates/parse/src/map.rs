@@ -115,10 +115,16 @@ impl Map {
 
     /// Gives `key` a value, in its old position if it had one.
     pub fn set(&mut self, entity: &mut Entity, key: &[u8], value: &[u8]) {
-        let value = Run::append(&mut self.text, value.iter().copied());
+        self.set_on_line(entity, key, value, entity.source.line);
+    }
+
+    /// As [`set`](Self::set), for a key that is written on `line`.
+    pub fn set_on_line(&mut self, entity: &mut Entity, key: &[u8], value: &[u8], line: u32) {
+        let mut store = |bytes: &[u8]| Run::append(&mut self.text, bytes.iter().copied());
+        let property = Property { key: store(key), value: store(value), line };
         match self.position(entity, key) {
-            Some(index) => entity.properties[index].value = value,
-            None => entity.properties.push(Property { key: Run::append(&mut self.text, key.iter().copied()), value }),
+            Some(index) => entity.properties[index] = property,
+            None => entity.properties.push(property),
         }
     }
 

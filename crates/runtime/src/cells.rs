@@ -103,17 +103,8 @@ fn descend_from<'t>(
 impl World<'_> {
     /// The leaf of `model` that holds `point`, which is in the model's coordinates.
     pub fn leaf_at(&self, model: ModelId, point: Vec3) -> LeafId {
-        let Tree { models, nodes, .. } = &self.level.tree;
-        let mut child = models.get(model.index()).map_or(LeafId::SOLID.into(), |model| model.root);
-        for _ in 0..nodes.len() {
-            // A leaf's number has its top bit set, and so is past the last node.
-            let Some(node) = nodes.get(child.0 as usize) else { break };
-            child = node.children[usize::from(node.plane.distance_to(point) < 0.0)];
-        }
-        match child.get() {
-            Subtree::Leaf(leaf) => leaf,
-            Subtree::Node(_) => LeafId::SOLID,
-        }
+        let tree = &self.level.tree;
+        tree.models.get(model.index()).map_or(LeafId::SOLID, |model| tree.leaf_below(model.root, point))
     }
 
     /// The cell that holds `point`; `None` in a wall and outside the level's bounds, from where every cell is seen.

@@ -72,6 +72,7 @@ impl Level<'_> {
         self.check_mesh()?;
         self.check_collision()?;
         self.check_areas()?;
+        self.check_light()?;
         let fits = self.visibility.check(self.tree.cells.len());
         fits.map_err(|problem| OpenError::damaged("visibility", format!("is unusable, as {problem}")))
     }
@@ -240,6 +241,23 @@ impl Level<'_> {
                 depths[child] = depths[index] + 1;
             }
         }
+        Ok(())
+    }
+
+    fn check_light(&self) -> Checked {
+        if self.light == Lighting::default() {
+            return Ok(());
+        }
+        require!(self.light.bake has 1);
+        require!(self.light.bake, |bake| {
+            let [width, height] = bake.atlas_size.map(u64::from);
+            (width * height == self.light.atlas.len() as u64)
+                & (width * height > 0)
+                & is_near(bake.probe_origin)
+                & (bake.probe_spacing.is_finite() & (bake.probe_spacing > 0.0))
+        });
+        require!(self.light.vertices has self.mesh.vertices.len());
+        require!(self.light.probes has self.light.probe_places.len());
         Ok(())
     }
 

@@ -25,6 +25,7 @@ macro_rules! flags {
 mod areas;
 mod collision;
 mod ids;
+mod light;
 mod mesh;
 mod scene;
 mod textures;
@@ -34,6 +35,7 @@ mod visibility;
 pub use areas::*;
 pub use collision::*;
 pub use ids::*;
+pub use light::*;
 pub use mesh::*;
 pub use scene::*;
 pub use textures::*;

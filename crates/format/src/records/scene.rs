@@ -174,6 +174,8 @@ record! {
         pub key: Run,
         /// In [`Scene::text`].
         pub value: Run,
+        /// Its line in the entity's file.
+        pub line: u32,
     }
 
     /// A place that is inside the level because an entity stands there.

@@ -33,6 +33,22 @@ pub struct Tree<'a> {
     pub leak_path: Table<'a, Vec3>,
 }
 
+impl Tree<'_> {
+    /// The leaf below `child` that holds `point`. A damaged tree gives [`LeafId::SOLID`].
+    #[inline]
+    pub fn leaf_below(&self, mut child: Child, point: Vec3) -> LeafId {
+        for _ in 0..self.nodes.len() {
+            // A leaf's number has its top bit set, and so is past the last node.
+            let Some(node) = self.nodes.get(child.0 as usize) else { break };
+            child = node.children[usize::from(node.plane.distance_to(point) < 0.0)];
+        }
+        match child.get() {
+            Subtree::Leaf(leaf) => leaf,
+            Subtree::Node(_) => LeafId::SOLID,
+        }
+    }
+}
+
 impl LeafId {
     /// The one leaf that stands for all solid space. It is in no cell and lists no face.
     pub const SOLID: Self = Self(0);

@@ -70,8 +70,8 @@ pub fn scene(
         }
 
         let mut store = |bytes: &[u8]| Run::append(&mut text, bytes.iter().copied());
-        let kept = assembly.map.pairs(source).filter(|(key, _)| !key.starts_with(b"_tb_"));
-        let kept = kept.map(|(key, value)| Property { key: store(key), value: store(value) });
+        let kept = assembly.map.pairs(source).zip(&source.properties).filter(|((key, _), _)| !key.starts_with(b"_tb_"));
+        let kept = kept.map(|((key, value), &written)| Property { key: store(key), value: store(value), ..written });
         let flags = if role.is_merged { EntityFlags::MERGED } else { EntityFlags::empty() };
         entities.push(Entity { properties: Run::append(&mut properties, kept), model, flags, source: source.source });
     }

@@ -81,11 +81,12 @@ impl<'a, 'm> Grammar<'a, 'm> {
             return expected(skip_blanks(rest), "a value in double quotes");
         }
         let (rest, value) = quoted(rest)?;
+        let line = self.line(input).line;
         if value.contains(&b'\r') {
             let lines: Vec<_> = value.iter().copied().filter(|&byte| byte != b'\r').collect();
-            self.map.set(entity, key.trim_ascii(), &lines);
+            self.map.set_on_line(entity, key.trim_ascii(), &lines, line);
         } else {
-            self.map.set(entity, key.trim_ascii(), value);
+            self.map.set_on_line(entity, key.trim_ascii(), value, line);
         }
         Ok((rest, ()))
     }
