@@ -1,7 +1,7 @@
 //! Convex polygons as slices of corners, counter-clockwise from the front.
 
 use crate::DPlane;
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 /// Each corner with the one after it, the last with the first.
 pub fn edges<T: Copy>(corners: &[T]) -> impl Iterator<Item = (T, T)> {
@@ -65,4 +65,34 @@ pub fn without_straight_corners(mut corners: Vec<DVec3>, tolerance: f64) -> Vec<
         }
     }
     corners
+}
+
+/// Those of `points` that make their convex outline in a plane, counter-clockwise about its `normal`.
+///
+/// Points off the plane are seen along the axis nearest the normal.
+pub fn hull_in_plane(points: &[DVec3], normal: DVec3) -> Vec<DVec3> {
+    /// A corner must stand out by this many units to count as one.
+    const FLAT: f64 = 1e-5;
+    let axis = normal.abs().max_position();
+    let flat = |point: DVec3| DVec2::new(point[(axis + 1) % 3], point[(axis + 2) % 3] * normal[axis].signum());
+    // Andrew's monotone chain. Rounding the key keeps noise from shuffling the points of an upright edge.
+    let key = |point: &DVec3| (flat(*point) / FLAT + (1e12 + 0.37)).as_i64vec2().to_array();
+    let mut points = points.to_vec();
+    points.sort_by_cached_key(key);
+    points.dedup_by_key(|point| key(point));
+    let mut hull: Vec<DVec3> = Vec::new();
+    for _ in 0..2 {
+        let start = hull.len();
+        for &point in &points {
+            while let [.., a, b] = hull[start..]
+                && flat(b - a).perp_dot(flat(point - a)) <= FLAT * flat(point - a).length()
+            {
+                hull.pop();
+            }
+            hull.push(point);
+        }
+        hull.pop();
+        points.reverse();
+    }
+    hull
 }

@@ -1,63 +1,67 @@
 //! The cells that structure divides the world into, and the portals between them.
 
 use crate::partition::{Bsp, Fork};
-use glam::Vec3;
+use glam::DVec3;
 use portcullis_format::{Cell, CellFlags, CellId, Contents, LeafId, Portal, Run, Tree};
-use portcullis_geom::Aabb;
-use portcullis_geom::exact::Planes;
+use portcullis_geom::exact::{ExactPolygon, Planes};
+use portcullis_geom::{Aabb, DPlane};
 use rayon::prelude::*;
 
-/// Gives `tree` the world's cells and portals. `leaf_ids` names the leaf of each entry that is one.
+/// Makes a cell of each room that has an open leaf. `leaf_ids` names the leaf of each entry that is one.
 pub(crate) fn add_cells(tree: &mut Tree, planes: &Planes, bsp: &Bsp, leaf_ids: &[LeafId]) {
-    let is_structural = |fork: &Fork| fork.is_structural;
-    let (cells, leaves) = (tree.cells.to_mut(), tree.leaves.to_mut());
-    // Indexed by the entry at the top of each cell.
-    let mut cell_ids = vec![CellId::NONE; bsp.entries.len()];
-    let mut blocks_sight = Vec::new();
-    let mut top = 0;
-    for at in 0..bsp.entries.len() {
-        if bsp.parent(at).and_then(|parent| bsp.fork(parent)).is_some_and(is_structural) {
-            top = at;
-        }
+    let (cells, leaves, rooms) = (tree.cells.to_mut(), tree.leaves.to_mut(), bsp.rooms());
+    let mut ids = vec![None; rooms.last().map_or(0, |last| last + 1)];
+    // For each cell, whether it has clear leaves and whether it has vis blockers.
+    let mut holds: Vec<[bool; 2]> = Vec::new();
+    for (at, &room) in rooms.iter().enumerate() {
         let Some(fill) = bsp.fill(at).filter(|fill| !fill.is_opaque()) else { continue };
-        if cell_ids[top] == CellId::NONE {
-            cell_ids[top] = CellId::new(cells.len());
+        let id = *ids[room].get_or_insert_with(|| {
             let leaves = Run { first: leaf_ids[at].0, count: 0 };
             cells.push(Cell { leaves, flags: CellFlags::empty(), before_walls: CellId::NONE, bounds: Aabb::EMPTY });
-            blocks_sight.push(fill.contents.contains(Contents::VIS_BLOCKER));
-        }
-        let (cell, leaf) = (&mut cells[cell_ids[top].index()], &mut leaves[leaf_ids[at].index()]);
-        leaf.cell = cell_ids[top];
+            holds.push([false; 2]);
+            CellId::new(cells.len() - 1)
+        });
+        let (cell, leaf) = (&mut cells[id.index()], &mut leaves[leaf_ids[at].index()]);
+        leaf.cell = id;
         cell.leaves.count = leaf_ids[at].0 + 1 - cell.leaves.first;
         cell.bounds = cell.bounds.union(leaf.bounds);
+        holds[id.index()][usize::from(fill.contents.contains(Contents::VIS_BLOCKER))] = true;
     }
-    let unbounded = |&(at, id): &(usize, &CellId)| {
-        *id != CellId::NONE && bsp.region(planes, at).face_on(planes, &bsp.outer).is_some()
-    };
-    for (_, id) in cell_ids.iter().enumerate().filter(unbounded) {
-        cells[id.index()].flags |= CellFlags::UNBOUNDED;
-    }
+    bsp.outer_faces(planes, |leaf, _| {
+        if let Some(cell) = leaves[leaf_ids[leaf].index()].cell.some() {
+            cells[cell.index()].flags |= CellFlags::UNBOUNDED;
+        }
+    });
+    let share_a_kind = |[a, b]: [CellId; 2]| (0..2).any(|kind| holds[a.index()][kind] && holds[b.index()][kind]);
+    add_portals_between_rooms(tree, planes, bsp, |room| ids[room], share_a_kind);
+}
 
-    let portals_of_fork = |at: usize| {
-        let mut portals: Vec<(Portal, Vec<Vec3>)> = Vec::new();
-        bsp.openings(
-            planes,
-            at,
-            is_structural,
-            |top| cell_ids[top] != CellId::NONE,
-            |tops, opening| {
-                let cells = tops.map(|top| cell_ids[top]);
-                if blocks_sight[cells[0].index()] == blocks_sight[cells[1].index()] {
-                    let portal =
-                        Portal { plane: planes.unit(opening.plane()).as_plane(), cells, points: Run::default() };
-                    portals.push((portal, opening.points().map(|point| point.as_vec3() + 0.0).collect()));
-                }
-            },
-        );
-        portals
+/// Adds a portal wherever two rooms meet, if both have a cell and those cells are `joined`.
+pub(crate) fn add_portals_between_rooms(
+    tree: &mut Tree,
+    planes: &Planes,
+    bsp: &Bsp,
+    cell_of: impl Fn(usize) -> Option<CellId> + Sync,
+    joined: impl Fn([CellId; 2]) -> bool + Sync,
+) {
+    let rooms = bsp.rooms();
+    let of_fork = |mut found: Vec<([CellId; 2], ExactPolygon)>, at: usize| {
+        let (is_structural, has_cell) = (|fork: &Fork| fork.is_structural, |top: usize| cell_of(rooms[top]).is_some());
+        bsp.openings(planes, at, is_structural, has_cell, |tops, opening| {
+            let cells = tops.map(|top| cell_of(rooms[top]).unwrap_or(CellId::NONE));
+            found.extend(joined(cells).then(|| (cells, opening.clone())));
+        });
+        found
     };
-    let portals: Vec<_> = (0..bsp.entries.len()).into_par_iter().flat_map_iter(portals_of_fork).collect();
-    let points = tree.portal_points.to_mut();
-    let stored = portals.into_iter().map(|(portal, corners)| Portal { points: Run::append(points, corners), ..portal });
-    tree.portals = stored.collect();
+    let found: Vec<_> = (0..rooms.len()).into_par_iter().fold(Vec::new, of_fork).flatten_iter().collect();
+    for (cells, opening) in found {
+        add_portal(tree, planes.unit(opening.plane()), cells, &opening.points().collect::<Vec<_>>());
+    }
+}
+
+pub(crate) fn add_portal(tree: &mut Tree, plane: DPlane, cells: [CellId; 2], corners: &[DVec3]) {
+    if corners.len() >= 3 {
+        let points = Run::append(tree.portal_points.to_mut(), corners.iter().map(|corner| corner.as_vec3() + 0.0));
+        tree.portals.to_mut().push(Portal { plane: plane.as_plane(), cells, points });
+    }
 }

@@ -3,8 +3,8 @@
 use crate::matter::{Contact, Cover};
 use crate::piece::{Drawn, Piece, Rank, Role};
 use crate::solids::{Solid, SolidSet, Wall};
-use portcullis_format::{BrushFlags, SurfaceFlags};
-use portcullis_geom::exact::{ExactPolygon, PlaneId, Planes, Position, Split};
+use portcullis_format::{BrushFlags, Contents, SurfaceFlags};
+use portcullis_geom::exact::{ExactPolygon, PlaneId, Planes, Position};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -57,10 +57,10 @@ impl<'a> Side<'a> {
         let mut cutters: SmallVec<[Cutter; 16]> = SmallVec::new();
         for &other in neighbours.iter().filter(|&&other| self.set.solids[other].bounds.overlaps(bounds)) {
             let Some(cutter) = self.cutter(other) else { continue };
-            match overlap(planes, face, cutter.solid) {
-                Overlap::None => {}
-                Overlap::Whole if cutter.cover == Cover::Removed && is_early(&cutter) => return,
-                Overlap::Whole | Overlap::Maybe(_) => cutters.push(cutter),
+            match is_within(planes, face, cutter.solid) {
+                None => {}
+                Some(true) if cutter.cover == Cover::Removed && is_early(&cutter) => return,
+                Some(_) => cutters.push(cutter),
             }
         }
         // What removes goes first, so that nothing is cut up only to be removed.
@@ -112,60 +112,43 @@ impl<'a> Side<'a> {
         } else {
             Drawn::Front
         };
-        Piece::new(polygon, Role { side: self.wall.side, rank, drawn, is_submerged: cover == Cover::Submerged })
+        Piece::new(
+            polygon,
+            Role {
+                source: self.wall.side.0,
+                rank,
+                drawn,
+                is_submerged: cover == Cover::Submerged,
+                may_be_hollow: self.solid.matter.contents != Contents::SOLID,
+            },
+        )
     }
 }
 
-/// How much of a polygon is in or on a solid.
-enum Overlap {
-    None,
-    Whole,
-    /// These of the solid's planes cross it.
-    Maybe(SmallVec<[PlaneId; 8]>),
+/// Whether all of `polygon` is in or on `solid`; `None` if one plane shows that none of it is.
+fn is_within(planes: &Planes, polygon: &ExactPolygon, solid: &Solid) -> Option<bool> {
+    other_planes(solid, polygon).try_fold(true, |so_far, plane| match polygon.position(planes, plane) {
+        Position::Front => None,
+        position => Some(so_far && position != Position::Across),
+    })
 }
 
-fn overlap(planes: &Planes, polygon: &ExactPolygon, solid: &Solid) -> Overlap {
-    let mut crossing = SmallVec::new();
-    for wall in solid.walls.iter().filter(|wall| wall.plane.pair() != polygon.plane().pair()) {
-        match polygon.position(planes, wall.plane) {
-            Position::Front => return Overlap::None,
-            Position::Across => crossing.push(wall.plane),
-            Position::Back | Position::On => {}
-        }
-    }
-    if crossing.is_empty() { Overlap::Whole } else { Overlap::Maybe(crossing) }
+fn other_planes(solid: &Solid, polygon: &ExactPolygon) -> impl Iterator<Item = PlaneId> {
+    solid.walls.iter().map(|wall| wall.plane).filter(|plane| plane.pair() != polygon.plane().pair())
 }
 
 /// Removes or marks what `cutter` covers of `parts`, and tells whether there was any.
 fn subtract(planes: &Planes, parts: &mut Parts, cutter: &Cutter) -> bool {
     let mut is_cut = false;
     for (polygon, cover) in std::mem::take(parts) {
-        let first = parts.len();
-        let inside = match overlap(planes, &polygon, cutter.solid) {
-            _ if cover >= cutter.cover => None,
-            Overlap::None => None,
-            Overlap::Whole => Some(polygon.clone()),
-            Overlap::Maybe(crossing) => {
-                crossing.into_iter().try_fold(polygon.clone(), |rest, plane| match rest.split(planes, plane) {
-                    Split::Front => None,
-                    Split::Back | Split::On => Some(rest),
-                    Split::Across([outside, rest]) => {
-                        parts.push((outside, cover));
-                        Some(rest)
-                    }
-                })
-            }
+        let carved = (cover < cutter.cover).then(|| polygon.carved(planes, other_planes(cutter.solid, &polygon)));
+        let Some((outside, inside)) = carved.flatten() else {
+            parts.push((polygon, cover));
+            continue;
         };
-        match inside {
-            Some(inside) => {
-                is_cut = true;
-                parts.extend((cutter.cover != Cover::Removed).then_some((inside, cutter.cover)));
-            }
-            None => {
-                parts.truncate(first);
-                parts.push((polygon, cover));
-            }
-        }
+        is_cut = true;
+        parts.extend(outside.into_iter().map(|part| (part, cover)));
+        parts.extend((cutter.cover != Cover::Removed).then_some((inside, cutter.cover)));
     }
     is_cut
 }

@@ -3,14 +3,14 @@
 //! A quick, rough tree is built for this alone. The lasting one is then built from only what faces that space.
 
 use crate::matter::Fill;
-use crate::partition::{Bsp, Costs, Entry, Partition};
+use crate::partition::{Bsp, Costs, Entry, Partition, Policy};
 use crate::piece::{self, Drawn, Piece, Rank, Role};
 
 use crate::tolerance::{self, CRACK, THIN};
 use glam::{DVec3, Vec3};
 use portcullis_format::stage::{Diagnostic, Error, Progress};
 use portcullis_format::{Contents, EntityId, Occupant, Scene};
-use portcullis_geom::exact::{PlaneBox, Planes};
+use portcullis_geom::exact::{ExactPolygon, PlaneBox, Planes};
 use rayon::prelude::*;
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -88,7 +88,8 @@ impl<'a> Survey<'a> {
             planes,
             outer,
             costs: Costs::named("R", [1.0, 2.0, 0.1, 0.5, 0.0, 0.0, 0.0, 2.0]),
-            fill_at,
+            policy: &Policy::default(),
+            fill_at: Some(fill_at),
             progress,
         }
         .split(pieces)?;
@@ -123,18 +124,16 @@ impl<'a> Survey<'a> {
         if order.is_empty() {
             return Reach::Nothing;
         }
-        let way_out = |&leaf: &usize| {
-            let face = self.bsp.region(self.planes, leaf).face_on(self.planes, &self.bsp.outer)?;
-            Some((leaf, face.centre().as_vec3()))
-        };
-        if let Some((leaf, end)) = order.par_iter().find_map_first(way_out) {
+        let mut ways_out = vec![None; inside.len()];
+        self.bsp.outer_faces(self.planes, |leaf, face| ways_out[leaf] = Some((leaf, face.centre().as_vec3())));
+        if let Some((leaf, end)) = order.iter().find_map(|&leaf| ways_out[leaf]) {
             return Reach::Leak(self.retrace(&inside, leaf, end, occupants));
         }
         let (open_order, open) = self.flood(occupants, on_surface, cracks, |fill| fill.is_wall || !fill.is_opaque());
         let fills = (0..self.bsp.entries.len()).map(|at| match self.bsp.fill(at).unwrap_or_default() {
             fill if fill.seals => fill,
             _ if inside[at].is_none() => Fill::SOLID,
-            fill if fill.is_opaque() || open[at].is_some() || open_order.is_empty() => Fill { is_wall: false, ..fill },
+            fill if fill.is_opaque() || open[at].is_some() || open_order.is_empty() => fill,
             _ => Fill { seals: false, ..Fill::SOLID },
         });
         Reach::Sealed(fills.collect())
@@ -217,29 +216,57 @@ impl Interior<'_> {
         self.bsp.fill(self.bsp.leaves_at(self.planes, point, 0.0)[0]).unwrap_or_default()
     }
 
-    /// Drops the pieces that are now buried. Structure buried only in detail stays, since it bounds a cell.
+    /// Drops what is now buried of `pieces`. Structure buried only in detail stays, since it bounds a cell.
     pub fn keep_exposed(&self, pieces: Vec<Piece>) -> Vec<Piece> {
-        let touches = |piece: &Piece, is_wanted: fn(Fill) -> bool| {
-            let search = self.bsp.descend(
-                self.planes,
-                (0, &piece.polygon),
-                |_| true,
-                |leaf, part| {
-                    let is_found =
-                        self.bsp.fill(leaf).is_some_and(is_wanted) && (piece.is_thin || !piece::is_thin(part));
-                    if is_found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-                },
-            );
-            search.is_break()
-        };
-        let exposed = |mut piece: Piece| {
-            if piece.is_structural() && touches(&piece, |fill| !fill.seals) {
-                return Some(piece);
-            }
-            let is_hint = std::mem::replace(&mut piece.role.rank, Rank::Detail) == Rank::Hint;
-            (!is_hint && touches(&piece, |fill| fill.contents != Contents::SOLID)).then_some(piece)
-        };
-        pieces.into_par_iter().filter_map(exposed).collect()
+        pieces.into_par_iter().fold(Vec::new, |kept, piece| self.expose(kept, piece)).flatten_iter().collect()
+    }
+
+    fn expose(&self, mut kept: Vec<Piece>, mut piece: Piece) -> Vec<Piece> {
+        let is_open = |fill: Fill| fill.contents != Contents::SOLID;
+        let is_drawn = piece.role.drawn == Drawn::Front;
+        let (mut is_inside, mut is_exposed, mut is_partly_filled) = (false, false, false);
+        self.before(&piece, &piece.polygon, |fill, _| {
+            (is_inside, is_exposed) = (is_inside || !fill.seals, is_exposed || is_open(fill));
+            is_partly_filled |= !is_open(fill) && !fill.is_wall;
+            is_drawn || !is_exposed || !is_inside
+        });
+        let mut backs_on_open = false;
+        if piece.role.may_be_hollow && (is_partly_filled || !is_exposed) {
+            self.before(&piece, &piece.polygon.reversed(), |fill, _| {
+                backs_on_open |= is_open(fill);
+                !backs_on_open
+            });
+        }
+        if is_drawn && is_exposed && is_partly_filled {
+            // Another brush touches it along a line, and what is past that line has been filled.
+            let role = Role { rank: Rank::Detail, ..piece.role };
+            self.before(&piece, &piece.polygon, |fill, part| {
+                kept.extend((is_open(fill) || fill.is_wall).then(|| Piece::new(part.clone(), role)));
+                true
+            });
+            (piece.role.drawn, is_exposed) = (Drawn::Never, false);
+        }
+        if piece.is_structural() && is_inside {
+            kept.push(piece);
+        } else if piece.role.rank != Rank::Hint && (is_exposed || backs_on_open) {
+            piece.role.rank = Rank::Detail;
+            kept.push(piece);
+        }
+        kept
+    }
+
+    /// Gives `go_on` what fills the space before each part of `polygon`, a side of `piece`, for as long as it asks.
+    fn before(&self, piece: &Piece, polygon: &ExactPolygon, mut go_on: impl FnMut(Fill, &ExactPolygon) -> bool) {
+        let _ = self.bsp.descend(
+            self.planes,
+            (0, polygon),
+            |_| true,
+            |leaf, part| {
+                let fill = self.bsp.fill(leaf).unwrap_or_default();
+                let counts = fill.contents != Contents::SOLID || piece.is_thin || !piece::is_thin(part);
+                if !counts || go_on(fill, part) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            },
+        );
     }
 }
 

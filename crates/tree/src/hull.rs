@@ -3,7 +3,7 @@
 use crate::fill::OnSurface;
 use crate::matter::Matter;
 use crate::model::Plan;
-use crate::partition::{Bsp, Costs, Entry};
+use crate::partition::{Bsp, Costs, Policy};
 use crate::solids::{Solid, SolidSet, Solids, Wall};
 use crate::{Options, records};
 use glam::{DVec3, I64Vec3, IVec3};
@@ -72,13 +72,14 @@ pub fn hulls(scene: &Scene, boxes: &[HullBox], options: &Options, progress: &dyn
     drop(planes);
     let hull = |shape: &HullBox| {
         let mut solids = grown(scene, &brushes, shape);
-        let outer = solids.enclose();
+        let outer = solids.enclose(&[]);
         let partition = |model: usize| {
             let occupants = (model == 0 && options.fill).then_some(&scene.occupants[..]);
             let set = SolidSet::of_model(&solids.planes, &solids.list, ModelId::new(model));
             Ok(Plan {
                 outer,
                 costs: Costs::named("H", [1.0, 0.5, 0.02, 0.5, 0.0, 0.0, 0.0, 16.0]),
+                policy: &Policy::default(),
                 on_surface: OnSurface::Open,
                 progress,
             }
@@ -127,18 +128,16 @@ fn grown(scene: &Scene, brushes: &[Bevelled], shape: &HullBox) -> Solids {
 
 impl Hull {
     fn add_model(&mut self, planes: &Planes, bsp: &Bsp) {
-        let mut next = self.nodes.len() as u32..;
-        let child = |entry: &Entry| match entry {
-            Entry::Fork(_) => HullChild::Node(next.next().unwrap_or_default()),
-            Entry::Leaf(fill) if fill.is_opaque() => HullChild::Solid,
-            Entry::Leaf(_) => HullChild::Open,
+        let (first, numbers) = (self.nodes.len() as u32, bsp.fork_numbers());
+        let child = |at: usize| match numbers[at] {
+            Some(number) => HullChild::Node(first + number),
+            None if bsp.fill(at).is_some_and(|fill| fill.is_opaque()) => HullChild::Solid,
+            None => HullChild::Open,
         };
-        let children: Vec<HullChild> = bsp.entries.iter().map(child).collect();
-        self.roots.push(children[0]);
-        self.nodes.extend((0..children.len()).filter_map(|at| {
-            let fork = bsp.fork(at)?;
-            let children = fork.children(at).map(|child| children[child]);
-            Some(HullNode { plane: planes.unit(fork.plane).as_plane(), children })
+        self.roots.push(child(0));
+        self.nodes.extend(bsp.forks().map(|(at, fork)| HullNode {
+            plane: planes.unit(fork.plane).as_plane(),
+            children: fork.children(at).map(child),
         }));
     }
 }

@@ -45,6 +45,8 @@ pub(crate) struct Fill {
     pub seals: bool,
     /// Whether it is only a detail wall, behind which nothing is filled.
     pub is_wall: bool,
+    /// Whether it lies behind the one-sided walls of a mesh.
+    pub is_behind_walls: bool,
 }
 
 impl Matter {
@@ -114,18 +116,18 @@ impl Matter {
 
 impl Fill {
     /// What the outside is filled with.
-    pub const SOLID: Self = Self { contents: Contents::SOLID, seals: true, is_wall: false };
+    pub const SOLID: Self = Self { contents: Contents::SOLID, seals: true, is_wall: false, is_behind_walls: false };
 
     /// What fills a point that is inside all of `brushes`.
     pub fn of(brushes: &[Matter]) -> Self {
         let seals = brushes.iter().any(|matter| matter.is_opaque() && !matter.is_detail());
         let Some(strongest) = brushes.iter().min_by_key(|matter| matter.weakness()) else { return Self::default() };
         if strongest.is_opaque() {
-            return Self { contents: strongest.contents, seals, is_wall: strongest.is_wall() };
+            return Self { contents: strongest.contents, seals, is_wall: strongest.is_wall(), ..Self::default() };
         }
         let all = brushes.iter().fold(Contents::empty(), |all, matter| all | matter.contents);
         let liquid = (all & Contents::LIQUID).iter().next().unwrap_or_default();
-        Self { contents: all.difference(Contents::LIQUID) | liquid, seals, is_wall: false }
+        Self { contents: all.difference(Contents::LIQUID) | liquid, seals, ..Self::default() }
     }
 
     pub fn is_opaque(self) -> bool {

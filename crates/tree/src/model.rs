@@ -2,7 +2,7 @@
 
 use crate::fill::{Cracks, OnSurface, Reach, Survey};
 use crate::matter::Fill;
-use crate::partition::{Bsp, Costs, Partition};
+use crate::partition::{Bsp, Costs, Partition, Policy};
 use crate::piece::Piece;
 use crate::solids::SolidSet;
 use crate::{bridge, csg};
@@ -16,6 +16,7 @@ use portcullis_geom::exact::PlaneBox;
 pub(crate) struct Plan<'a> {
     pub outer: PlaneBox,
     pub costs: Costs,
+    pub policy: &'a Policy,
     pub on_surface: OnSurface,
     pub progress: &'a dyn Progress,
 }
@@ -32,10 +33,10 @@ pub(crate) struct Explored<'a> {
 impl Plan<'_> {
     /// The partition, and what `occupants` reached if the outside could not be filled. With none, nothing is filled.
     pub fn partition(&self, set: &SolidSet, occupants: Option<&[Occupant]>) -> Result<(Bsp, Option<Reach>), Error> {
-        let Self { outer, costs, progress, .. } = *self;
+        let Self { outer, costs, policy, progress, .. } = *self;
         let split = |pieces, fill_at: &(dyn Fn(DVec3) -> Fill + Sync)| {
             let fill_at = &|point| Fill { contents: fill_at(point).contents, ..Fill::default() };
-            Partition { planes: set.planes, outer, costs, fill_at, progress }.split(pieces)
+            Partition { planes: set.planes, outer, costs, policy, fill_at: Some(fill_at), progress }.split(pieces)
         };
         let (pieces, unsealed) = match occupants.map(|occupants| self.explore(set, occupants)).transpose()? {
             Some(Explored { pieces, survey, reach: Reach::Sealed(fills), .. }) => {

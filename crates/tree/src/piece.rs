@@ -1,7 +1,7 @@
 //! The polygons that the tree is built from.
 
 use crate::tolerance::{self, THIN};
-use portcullis_format::SideId;
+
 use portcullis_geom::Aabb;
 use portcullis_geom::exact::ExactPolygon;
 
@@ -27,13 +27,23 @@ pub(crate) enum Drawn {
 /// Where a piece came from and what it is for; its parts inherit this.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Role {
-    pub side: SideId,
+    /// The index of its brush side or its polygon.
+    pub source: u32,
     pub rank: Rank,
     pub drawn: Drawn,
     pub is_submerged: bool,
+    /// Whether what is behind it can be other than solid: sky, say, which is kept apart from the filled outside.
+    pub may_be_hollow: bool,
 }
 
-/// Part of a brush's side, across which contents may change.
+impl Role {
+    /// For a polygon that is not part of a brush.
+    pub fn of_polygon(source: u32, rank: Rank, drawn: Drawn) -> Self {
+        Self { source, rank, drawn, is_submerged: false, may_be_hollow: true }
+    }
+}
+
+/// Part of a brush's side, across which contents may change, or of a wall.
 #[derive(Clone, Debug)]
 pub(crate) struct Piece {
     pub polygon: ExactPolygon,

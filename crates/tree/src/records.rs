@@ -1,6 +1,5 @@
 //! Turns partitions into the level's records.
 
-use crate::cells;
 use crate::faces::{self, Outline};
 use crate::partition::{Bsp, Entry};
 use portcullis_format::{
@@ -18,48 +17,59 @@ pub(crate) fn model_entities(scene: &Scene) -> Vec<EntityId> {
     entities
 }
 
-/// The tree without its faces, and their outlines. `models` has each one's partition and bounds.
-pub(crate) fn lay_out(scene: &Scene, planes: &Planes, models: Vec<(Bsp, Aabb)>) -> (Tree<'static>, Vec<Outline>) {
-    let solid = Leaf { contents: Contents::SOLID, cell: CellId::NONE, faces: Run::default(), bounds: Aabb::EMPTY };
-    let mut tree = Tree { leaves: vec![solid].into(), ..Tree::default() };
-    let mut outlines = Vec::new();
-    for ((bsp, bounds), entity) in models.into_iter().zip(model_entities(scene)) {
-        let volume = |at: usize| {
-            let is_open = bsp.fill(at).is_some_and(|fill| fill.contents != Contents::SOLID);
-            if is_open { bsp.region(planes, at).bounds(planes) } else { Aabb::EMPTY }
-        };
-        let volumes: Vec<Aabb> = (0..bsp.entries.len()).into_par_iter().with_min_len(64).map(volume).collect();
+const SOLID: Leaf =
+    Leaf { contents: Contents::SOLID, cell: CellId::NONE, faces: Run { first: 0, count: 0 }, bounds: Aabb::EMPTY };
 
-        let (nodes, leaves) = (tree.nodes.to_mut(), tree.leaves.to_mut());
-        let (mut children, mut leaf_ids) = (Vec::<Child>::new(), vec![LeafId::SOLID; bsp.entries.len()]);
-        let mut forks = Vec::new();
-        for (at, entry) in bsp.entries.iter().enumerate() {
-            children.push(match entry {
-                Entry::Fork(fork) => {
-                    let node = NodeId::new(nodes.len() + forks.len());
-                    forks.push((at, node, fork));
-                    node.into()
-                }
-                Entry::Leaf(fill) if fill.contents == Contents::SOLID => LeafId::SOLID.into(),
-                Entry::Leaf(fill) => {
-                    leaf_ids[at] = LeafId::new(leaves.len());
-                    leaves.push(Leaf { contents: fill.contents, bounds: volumes[at], ..solid });
-                    leaf_ids[at].into()
-                }
-            });
+/// A tree that is being laid out, and the outlines of its faces.
+pub(crate) struct Layout {
+    pub tree: Tree<'static>,
+    pub outlines: Vec<Outline>,
+    /// For each node, whether it parts rooms.
+    pub parts_rooms: Vec<bool>,
+}
+
+impl Layout {
+    pub fn new() -> Self {
+        Self {
+            tree: Tree { leaves: vec![SOLID].into(), ..Tree::default() },
+            outlines: Vec::new(),
+            parts_rooms: Vec::new(),
         }
-        nodes.extend(forks.iter().map(|&(at, _, fork)| Node {
+    }
+
+    /// Adds the next model, and returns the leaf of each entry of `bsp` that is one.
+    pub fn add_model(
+        &mut self,
+        scene: &Scene,
+        planes: &Planes,
+        bsp: &Bsp,
+        entity: EntityId,
+        bounds: Aabb,
+    ) -> Vec<LeafId> {
+        let (nodes, leaves) = (self.tree.nodes.to_mut(), self.tree.leaves.to_mut());
+        let volumes = bsp.leaf_bounds(planes, |fill| fill.contents != Contents::SOLID);
+        let leaf_ids = bsp.entries.iter().zip(volumes).map(|(entry, bounds)| match entry {
+            Entry::Leaf(fill) if fill.contents != Contents::SOLID => {
+                leaves.push(Leaf { contents: fill.contents, bounds, ..SOLID });
+                LeafId::new(leaves.len() - 1)
+            }
+            _ => LeafId::SOLID,
+        });
+        let (leaf_ids, numbers, first_node): (Vec<_>, _, _) = (leaf_ids.collect(), bsp.fork_numbers(), nodes.len());
+        let child = |at: usize| {
+            numbers[at].map_or(leaf_ids[at].into(), |number| Child::from(NodeId(first_node as u32 + number)))
+        };
+        let forks: Vec<_> = bsp.forks().collect();
+        nodes.extend(forks.iter().map(|&(at, fork)| Node {
             plane: planes.unit(fork.plane).as_plane(),
-            children: fork.children(at).map(|child| children[child]),
+            children: fork.children(at).map(child),
             faces: Run::default(),
         }));
-        let merged =
-            |&(_, node, fork): &(_, _, &crate::partition::Fork)| faces::outlines(scene, planes, node, &fork.faces);
-        outlines.par_extend(forks.par_iter().with_min_len(16).flat_map_iter(merged));
-        if tree.models.is_empty() {
-            cells::add_cells(&mut tree, planes, &bsp, &leaf_ids);
-        }
-        tree.models.to_mut().push(Model { root: children[0], entity, faces: Run::default(), bounds });
+        self.parts_rooms.extend(forks.iter().map(|(_, fork)| fork.is_structural));
+        self.outlines.par_extend(forks.par_iter().enumerate().with_min_len(16).flat_map_iter(|(number, (_, fork))| {
+            faces::outlines(scene, planes, NodeId::new(first_node + number), &fork.faces)
+        }));
+        self.tree.models.to_mut().push(Model { root: child(0), entity, faces: Run::default(), bounds });
+        leaf_ids
     }
-    (tree, outlines)
 }

@@ -17,15 +17,38 @@ const SIMPLE: i64 = 1 << 10;
 const NORMAL_STEPS: f64 = 32.0;
 const DISTANCE_STEPS: f64 = 1.0 / 32.0;
 
+/// A polygon in a known plane.
+pub(crate) trait Flat: Sync {
+    fn plane(&self) -> PlaneId;
+    fn points(&self) -> impl Iterator<Item = DVec3>;
+    fn area(&self) -> f64;
+}
+
+impl Flat for ExactPolygon {
+    fn plane(&self) -> PlaneId {
+        self.plane()
+    }
+
+    fn points(&self) -> impl Iterator<Item = DVec3> {
+        self.points()
+    }
+
+    fn area(&self) -> f64 {
+        self.area()
+    }
+}
+
 /// A plane with every face that lies in it.
-struct Sheet<'a> {
+struct Sheet<'a, F> {
     plane: PlaneId,
-    faces: &'a [&'a ExactPolygon],
+    faces: &'a [&'a F],
+    /// A point on one of them.
+    anchor: DVec3,
     area: f64,
     is_simple: bool,
 }
 
-impl Sheet<'_> {
+impl<F: Flat> Sheet<'_, F> {
     fn lies_within(&self, distance: f64, plane: DPlane) -> bool {
         self.faces.iter().flat_map(|face| face.points()).all(|point| plane.distance_to(point).abs() <= distance)
     }
@@ -47,9 +70,9 @@ impl Kept {
         }
     }
 
-    fn holding(&self, planes: &Planes, sheet: &Sheet) -> Option<PlaneId> {
+    fn holding(&self, planes: &Planes, sheet: &Sheet<impl Flat>) -> Option<PlaneId> {
         let DPlane { normal, distance } = planes.unit(sheet.plane);
-        let anchor = sheet.faces[0].corners()[0].point;
+        let anchor = sheet.anchor;
         let reach = TILT * anchor.length() + THIN;
         let (low, high) = (Self::key(normal - TILT, distance - reach), Self::key(normal + TILT, distance + reach));
         let span = move |axis: usize| low[axis]..=high[axis];
@@ -66,13 +89,12 @@ impl Kept {
 
 /// Moves each plane onto a simpler or larger one that stays within [`THIN`] of all its faces.
 pub(crate) fn unite_planes(planes: &mut Planes, solids: &mut [Solid], universe: &PlaneBox) {
-    let moves = find_moves(planes, solids);
-    let moved = |id: PlaneId| moves[id.pair()].map(|to| if id.is_negative() { to.flipped() } else { to });
+    let moves = Moves::find(planes, solids.iter().flat_map(|solid| &solid.faces).collect());
     let planes = &*planes;
-    solids.par_iter_mut().filter(|solid| solid.walls.iter().any(|wall| moved(wall.plane).is_some())).for_each(
+    solids.par_iter_mut().filter(|solid| solid.walls.iter().any(|wall| moves.of(wall.plane).is_some())).for_each(
         |solid| {
             let mut united = Solid::unshaped(solid.brush, solid.model, solid.matter, solid.walls.clone());
-            united.walls.iter_mut().for_each(|wall| wall.plane = moved(wall.plane).unwrap_or(wall.plane));
+            united.walls.iter_mut().for_each(|wall| wall.plane = moves.of(wall.plane).unwrap_or(wall.plane));
             united.shape(planes, universe);
             // A paper-thin brush would vanish, so it stays as it was drawn.
             if !united.faces.is_empty() {
@@ -83,35 +105,44 @@ pub(crate) fn unite_planes(planes: &mut Planes, solids: &mut [Solid], universe: 
 }
 
 /// For each pair of planes, where its positive one goes.
-fn find_moves(planes: &mut Planes, solids: &[Solid]) -> Vec<Option<PlaneId>> {
-    let mut faces: Vec<&ExactPolygon> = solids.iter().flat_map(|solid| &solid.faces).collect();
-    faces.par_sort_by_cached_key(|face| face.plane().pair() as u32);
-    let sheets = faces.par_chunk_by(|a, b| a.plane().pair() == b.plane().pair()).map(|faces| {
-        let plane = faces[0].plane().positive();
-        let is_simple = planes.exact(plane).normal().abs().cmple(I64Vec3::splat(SIMPLE)).all();
-        Sheet { plane, faces, area: faces.iter().map(|face| face.area()).sum(), is_simple }
-    });
-    let mut sheets: Vec<Sheet> = sheets.collect();
-    sheets.sort_by(|a, b| b.is_simple.cmp(&a.is_simple).then(b.area.total_cmp(&a.area)));
+pub(crate) struct Moves(Vec<Option<PlaneId>>);
 
-    let mut moves = vec![None; planes.pair_count()];
-    let mut kept = Kept::default();
-    for sheet in &sheets {
-        let target = kept.holding(planes, sheet).unwrap_or_else(|| {
-            let plane = simplified(planes, sheet).map_or(sheet.plane, |plane| planes.insert(plane));
-            kept.insert(planes, plane);
-            plane
-        });
-        moves[sheet.plane.pair()] = (target != sheet.plane).then_some(target);
+impl Moves {
+    /// Where `plane` goes, if it moves.
+    pub fn of(&self, plane: PlaneId) -> Option<PlaneId> {
+        self.0[plane.pair()].map(|to| if plane.is_negative() { to.flipped() } else { to })
     }
-    moves
+
+    pub fn find(planes: &mut Planes, mut faces: Vec<&impl Flat>) -> Self {
+        faces.par_sort_by_cached_key(|face| face.plane().pair() as u32);
+        let sheets = faces.par_chunk_by(|a, b| a.plane().pair() == b.plane().pair()).map(|faces| {
+            let plane = faces[0].plane().positive();
+            let is_simple = planes.exact(plane).normal().abs().cmple(I64Vec3::splat(SIMPLE)).all();
+            let anchor = faces[0].points().next().unwrap_or_default();
+            Sheet { plane, faces, anchor, area: faces.iter().map(|face| face.area()).sum(), is_simple }
+        });
+        let mut sheets: Vec<_> = sheets.collect();
+        sheets.sort_by(|a, b| b.is_simple.cmp(&a.is_simple).then(b.area.total_cmp(&a.area)));
+
+        let mut moves = vec![None; planes.pair_count()];
+        let mut kept = Kept::default();
+        for sheet in &sheets {
+            let target = kept.holding(planes, sheet).unwrap_or_else(|| {
+                let plane = simplified(planes, sheet).map_or(sheet.plane, |plane| planes.insert(plane));
+                kept.insert(planes, plane);
+                plane
+            });
+            moves[sheet.plane.pair()] = (target != sheet.plane).then_some(target);
+        }
+        Self(moves)
+    }
 }
 
 /// The plane on the grid that an off-grid sheet was meant to be, before single-precision noise crept in.
-fn simplified(planes: &Planes, sheet: &Sheet) -> Option<ExactPlane> {
+fn simplified(planes: &Planes, sheet: &Sheet<impl Flat>) -> Option<ExactPlane> {
     if sheet.is_simple {
         return None;
     }
-    let plane = ExactPlane::simplest(planes.unit(sheet.plane).normal, sheet.faces[0].centre(), TILT / 8.0, THIN / 4.0);
+    let plane = ExactPlane::simplest(planes.unit(sheet.plane).normal, sheet.anchor, TILT / 8.0, THIN / 4.0);
     sheet.lies_within(THIN / 4.0, plane.as_dplane()).then_some(plane)
 }

@@ -4,7 +4,9 @@ use crate::matter::{Fill, Matter};
 use crate::snap;
 use glam::{DVec3, I64Vec3};
 use portcullis_format::stage::Diagnostic;
-use portcullis_format::{BrushId, COORDINATE_LIMIT, ModelId, Scene, SideId, SurfaceFlags};
+use portcullis_format::{
+    BrushFlags, BrushId, COORDINATE_LIMIT, Contents, ModelId, Scene, SideId, SurfaceFlags, Triangle,
+};
 use portcullis_geom::exact::{ExactPlane, ExactPolygon, PlaneBox, PlaneId, Planes};
 use portcullis_geom::{Aabb, BoxTree};
 use rayon::prelude::*;
@@ -113,12 +115,34 @@ impl Solids {
         solids
     }
 
-    /// A box of planes that holds every solid with room to spare.
-    pub fn enclose(&mut self) -> PlaneBox {
+    /// The box around each of `count` models' solids and `triangles`. Hints are left out.
+    pub fn model_bounds(&self, triangles: &[Triangle], count: usize) -> Vec<Aabb> {
+        let mut bounds = vec![Aabb::EMPTY; count];
+        let solids =
+            self.list.iter().filter(|solid| !solid.matter.contents.is_empty()).map(|solid| (solid.model, solid.bounds));
+        for (model, part) in
+            solids.chain(triangles.iter().map(|triangle| (triangle.model, Aabb::around(triangle.corners))))
+        {
+            bounds[model.index()] = bounds[model.index()].union(part);
+        }
+        bounds
+    }
+
+    /// A box of planes that holds every solid and all of `others`, with room to spare.
+    pub fn enclose(&mut self, others: &[Aabb]) -> PlaneBox {
         const MARGIN: f32 = 64.0;
-        let origin = Aabb::around([glam::Vec3::ZERO]);
-        let bounds = self.list.iter().map(|solid| solid.bounds).reduce(Aabb::union).unwrap_or(origin).grown(MARGIN);
+        let all =
+            self.list.iter().map(|solid| solid.bounds).chain(others.iter().copied()).fold(Aabb::EMPTY, Aabb::union);
+        let bounds = if all.is_empty() { Aabb::around([glam::Vec3::ZERO]) } else { all }.grown(MARGIN);
         self.planes.insert_box(bounds.min.floor().as_i64vec3(), bounds.max.ceil().as_i64vec3())
+    }
+
+    /// Drops the solids that only collide.
+    pub fn drop_unseen(&mut self) {
+        let clip = Contents::PLAYER_CLIP | Contents::MONSTER_CLIP;
+        self.list.retain(|Solid { matter, .. }| {
+            !matter.contents.intersects(clip) && !matter.flags.contains(BrushFlags::NOT_IN_HULL_0)
+        });
     }
 }
 

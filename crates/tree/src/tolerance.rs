@@ -11,6 +11,9 @@ pub const THIN: f64 = 1.0 / 128.0;
 /// In units, the farthest that a corner moves to meet a vertex or an edge. It spans any face dropped as thin.
 pub const WELD: f64 = 2.0 * THIN;
 
+/// In units, the widest crack between faces that is closed by bending an edge.
+pub const PINHOLE: f64 = 3.0 * WELD;
+
 /// In units. A gap narrower than this is closed if it would make the level leak. Released levels have gaps of
 /// 0.15 that other compilers seal.
 pub const CRACK: f64 = 0.2;

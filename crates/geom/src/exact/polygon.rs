@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 pub struct Corner {
     /// Where it is, good to the last few bits.
     pub point: DVec3,
-    /// The plane along the edge to the next corner.
+    /// The plane along the edge to the next corner, facing out.
     pub edge: PlaneId,
     denominator: f32,
 }
@@ -66,6 +66,14 @@ impl ExactPolygon {
         let edges = if plane.is_negative() { [u[0], v[1], u[1], v[0]] } else { [v[0], u[1], v[1], u[0]] };
         let corners = (0..4).map(|index| Corner::new(planes, plane, edges[(index + 3) % 4], edges[index])).collect();
         Self { plane, corners }.behind_all(planes, walls[axis])
+    }
+
+    /// The same polygon, facing the other way.
+    pub fn reversed(&self) -> Self {
+        let edges = crate::polygon::edges(&self.corners).map(|(from, to)| Corner { edge: from.edge, ..to });
+        let mut corners: Vec<Corner> = edges.collect();
+        corners.reverse();
+        Self { plane: self.plane.flipped(), corners }
     }
 
     /// The plane it lies in.
@@ -154,6 +162,34 @@ impl ExactPolygon {
         walls.into_iter().try_fold(self, |polygon, wall| polygon.behind(planes, wall))
     }
 
+    /// The parts outside the convex space behind `walls`, and the part inside; `None` if no area is inside.
+    pub fn carved(
+        &self,
+        planes: &Planes,
+        walls: impl IntoIterator<Item = PlaneId>,
+    ) -> Option<(SmallVec<[Self; 4]>, Self)> {
+        let mut crossing: SmallVec<[PlaneId; 8]> = SmallVec::new();
+        for wall in walls {
+            match self.position(planes, wall) {
+                Position::Front => return None,
+                Position::Across => crossing.push(wall),
+                Position::Back | Position::On => {}
+            }
+        }
+        let (mut outside, mut inside) = (SmallVec::new(), None::<Self>);
+        for wall in crossing {
+            match inside.as_ref().unwrap_or(self).split(planes, wall) {
+                Split::Front => return None,
+                Split::Back | Split::On => {}
+                Split::Across([out, rest]) => {
+                    outside.push(out);
+                    inside = Some(rest);
+                }
+            }
+        }
+        Some((outside, inside.unwrap_or_else(|| self.clone())))
+    }
+
     /// The parts on the `wanted` sides of a plane that crosses it.
     fn parts<const N: usize>(&self, planes: &Planes, plane: PlaneId, wanted: [i8; N]) -> [Self; N] {
         let mut sides = Sides::new();
@@ -165,11 +201,12 @@ impl ExactPolygon {
             let crossing = (pair[0] * pair[1] < 0).then(|| Corner::new(planes, self.plane, corner.edge, plane));
             for (part, wanted) in parts.iter_mut().zip(wanted) {
                 let (here, next) = (pair[0] * wanted, pair[1] * wanted);
+                let edge = if wanted > 0 { plane.flipped() } else { plane };
                 if here >= 0 {
-                    part.corners.push(if here == 0 && next < 0 { Corner { edge: plane, ..corner } } else { corner });
+                    part.corners.push(if here == 0 && next < 0 { Corner { edge, ..corner } } else { corner });
                 }
                 if let Some(crossing) = crossing {
-                    part.corners.push(if here > 0 { crossing } else { Corner { edge: corner.edge, ..crossing } });
+                    part.corners.push(Corner { edge: if here > 0 { edge } else { corner.edge }, ..crossing });
                 }
             }
         }

@@ -4,7 +4,7 @@ use crate::bsp::TexInfo;
 use glam::{DVec3, Vec4};
 use portcullis_format::{Contents, Face, NodeId, SurfaceId, Tree};
 use portcullis_geom::{DPlane, polygon};
-use portcullis_tree::{Outline, THIN, WELD, merge_polygons, set_faces};
+use portcullis_tree::{Outline, PINHOLE, THIN, merge_polygons, set_faces};
 use rayon::prelude::*;
 
 /// Texels between lightmap samples.
@@ -153,7 +153,7 @@ pub(super) fn to_fit_lightmaps<'a>(tree: &'a Tree, tex_info: impl Fn(SurfaceId) 
         if again.is_empty() {
             return cut;
         }
-        again.into_iter().for_each(|node| wobbles[node] = 4.0 * WELD);
+        again.into_iter().for_each(|node| wobbles[node] = 2.0 * PINHOLE);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Outline;
 use crate::tolerance::WELD;
-use portcullis_format::{Contents, LeafId, Subtree, Tree};
+use portcullis_format::{Contents, LeafId, Subtree, Tree, TriangleId};
 use portcullis_geom::polygon;
 use smallvec::SmallVec;
 use std::borrow::Cow;
@@ -13,7 +13,9 @@ pub(super) fn leaves_before(tree: &Tree, outline: &Outline) -> SmallVec<[LeafId;
     let faces_back = own.plane.normal.dot(outline.plane.normal) < 0.0;
     let mut leaves = SmallVec::new();
     let mut stack: SmallVec<[_; 4]> = SmallVec::new();
-    stack.push((own.children[usize::from(faces_back)], Cow::Borrowed(&outline.points[..])));
+    let is_loose = outline.triangle != TriangleId::NONE;
+    let top = if is_loose { outline.node.into() } else { own.children[usize::from(faces_back)] };
+    stack.push((top, Cow::Borrowed(&outline.points[..])));
     while let Some((child, part)) = stack.pop() {
         let node = match child.get() {
             Subtree::Node(node) => &tree.nodes[node.index()],
@@ -26,11 +28,14 @@ pub(super) fn leaves_before(tree: &Tree, outline: &Outline) -> SmallVec<[LeafId;
         let heights = part.iter().map(|&point| plane.distance_to(point));
         let (low, high) = heights.fold((0.0, 0.0), |(low, high), height| (height.min(low), height.max(high)));
         // An overhang within rounding does not count, unless the planes are so near parallel that it may be wide.
-        let is_parallel = plane.normal.dot(outline.plane.normal.as_dvec3()).abs() > 0.99;
+        let facing = plane.normal.dot(outline.plane.normal.as_dvec3());
+        let is_parallel = facing.abs() > 0.99;
         let (reaches_front, reaches_back) = (high > WELD, low < -WELD);
         if reaches_front && reaches_back {
             stack.push((back, Cow::Owned(polygon::clip(&part, plane))));
             stack.push((front, Cow::Owned(polygon::clip(&part, plane.flipped()))));
+        } else if !reaches_front && !reaches_back && is_loose && is_parallel {
+            stack.push((if facing > 0.0 { front } else { back }, part));
         } else if !reaches_front && !reaches_back {
             stack.extend([(back, part.clone()), (front, part)]);
         } else {

@@ -2,9 +2,11 @@
 
 mod listing;
 mod merge;
+mod triangles;
 mod weld;
 
 pub use merge::merge_polygons;
+pub(crate) use triangles::add_triangles;
 
 use crate::piece::{Drawn, Piece};
 use crate::tolerance;
@@ -19,9 +21,9 @@ use rayon::prelude::*;
 /// A face before it is welded.
 #[derive(Clone, Debug)]
 pub struct Outline {
-    /// The node whose plane it lies in.
+    /// The node whose plane it lies in or, for a triangle, that holds all of it.
     pub node: NodeId,
-    /// That plane, facing the viewer.
+    /// Its plane, facing the viewer.
     pub plane: Plane,
     /// How it is painted.
     pub surface: SurfaceId,
@@ -33,9 +35,15 @@ pub struct Outline {
     pub points: Vec<DVec3>,
 }
 
+impl Outline {
+    fn reversed(&self) -> Self {
+        Self { plane: self.plane.flipped(), points: self.points.iter().rev().copied().collect(), ..*self }
+    }
+}
+
 /// The faces of one node: its pieces, merged where they are painted alike.
 pub(crate) fn outlines(scene: &Scene, planes: &Planes, node: NodeId, pieces: &[Piece]) -> Vec<Outline> {
-    let surface = |piece: &Piece| scene.sides[piece.role.side.index()].surface;
+    let surface = |piece: &Piece| scene.sides[piece.role.source as usize].surface;
     let look = |piece: &&Piece| (piece.polygon.plane(), surface(piece), piece.role.drawn, piece.role.is_submerged);
     let mut pieces: Vec<&Piece> = pieces.iter().collect();
     pieces.sort_by_key(look);
@@ -52,14 +60,11 @@ pub(crate) fn outlines(scene: &Scene, planes: &Planes, node: NodeId, pieces: &[P
                 node,
                 plane: plane.as_plane(),
                 surface,
-                side: alike[source].role.side,
+                side: SideId(alike[source].role.source),
                 triangle: TriangleId::NONE,
                 points,
             };
-            if drawn == Drawn::Both {
-                let points = front.points.iter().rev().copied().collect();
-                outlines.push(Outline { plane: front.plane.flipped(), points, ..front });
-            }
+            outlines.extend((drawn == Drawn::Both).then(|| front.reversed()));
             outlines.push(front);
         }
     }

@@ -4,7 +4,9 @@ use super::Region;
 use crate::matter::Fill;
 use crate::piece::Piece;
 use glam::DVec3;
-use portcullis_geom::exact::{ExactPolygon, PlaneBox, PlaneId, Planes, Split};
+use portcullis_geom::Aabb;
+use portcullis_geom::exact::{ExactPlane, ExactPolygon, PlaneBox, PlaneId, Planes, Split};
+use rayon::prelude::*;
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::ops::ControlFlow;
@@ -102,6 +104,78 @@ impl Bsp {
         (at > 0).then(|| self.parents[at] as usize)
     }
 
+    /// Each fork, with its entry.
+    pub fn forks(&self) -> impl Iterator<Item = (usize, &Fork)> {
+        (0..self.entries.len()).filter_map(|at| Some((at, self.fork(at)?)))
+    }
+
+    /// For each entry that is a fork, how many forks come before it.
+    pub fn fork_numbers(&self) -> Vec<Option<u32>> {
+        let mut numbers = 0..;
+        (0..self.entries.len()).map(|at| self.fork(at).and_then(|_| numbers.next())).collect()
+    }
+
+    /// For each entry that is not a structural fork, the number of the room that it is in.
+    pub fn rooms(&self) -> Vec<usize> {
+        let parts_rooms = |at: usize| self.fork(at).is_some_and(|fork| fork.is_structural);
+        let mut count = 0_usize;
+        let room = |at: usize| {
+            count += usize::from(!parts_rooms(at) && self.parent(at).is_none_or(parts_rooms));
+            count.saturating_sub(1)
+        };
+        (0..self.entries.len()).map(room).collect()
+    }
+
+    /// A lone leaf as two, so that there is a node for faces to hang on.
+    pub fn forked(self, planes: &mut Planes) -> Self {
+        let [low, high] = self.outer[2].map(|side| planes.unit(side).distance as i64);
+        let plane = planes.insert(ExactPlane::axial(2, (high - low) / 2));
+        let fork = Entry::Fork(Fork { plane, back: 2, is_structural: false, faces: Vec::new() });
+        Self { entries: vec![fork, self.entries[0].clone(), self.entries[0].clone()], parents: vec![0; 3], ..self }
+    }
+
+    /// Gives `found` each leaf that reaches the outer box, with the face that it has there.
+    pub fn outer_faces(&self, planes: &Planes, mut found: impl FnMut(usize, &ExactPolygon)) {
+        for face in self.outer.as_flattened().iter().filter_map(|&side| ExactPolygon::in_box(planes, side, &self.outer))
+        {
+            let _ = self.descend(
+                planes,
+                (0, &face),
+                |_| true,
+                |leaf, part| {
+                    found(leaf, part);
+                    ControlFlow::Continue(())
+                },
+            );
+        }
+    }
+
+    /// For each entry that is a `wanted` leaf, the box around it.
+    pub fn leaf_bounds(&self, planes: &Planes, wanted: impl Fn(Fill) -> bool + Sync) -> Vec<Aabb> {
+        let of_fork = |mut faces: Vec<(usize, Aabb)>, at: usize| {
+            let Some(fork) = self.fork(at) else { return faces };
+            let Some(section) = self.region(planes, at).section(planes, fork.plane) else { return faces };
+            for child in fork.children(at) {
+                let _ = self.descend(
+                    planes,
+                    (child, &section),
+                    |_| true,
+                    |leaf, face| {
+                        faces.extend(self.fill(leaf).is_some_and(&wanted).then(|| (leaf, face.bounds())));
+                        ControlFlow::Continue(())
+                    },
+                );
+            }
+            faces
+        };
+        let mut faces: Vec<Vec<_>> =
+            (0..self.entries.len()).into_par_iter().with_min_len(64).fold(Vec::new, of_fork).collect();
+        self.outer_faces(planes, |leaf, face| faces[0].push((leaf, face.bounds())));
+        let mut bounds = vec![Aabb::EMPTY; self.entries.len()];
+        faces.into_iter().flatten().for_each(|(leaf, face)| bounds[leaf] = bounds[leaf].union(face));
+        bounds
+    }
+
     /// The volume of entry `at`.
     pub fn region(&self, planes: &Planes, mut at: usize) -> Region {
         let mut region = Region::new(self.outer);
@@ -131,7 +205,7 @@ impl Bsp {
     }
 
     /// Cuts `polygon` down from entry `from`, through the forks that `passes`, and gives `found` each part with the
-    /// entry it stops at. A part that lies in a fork's plane goes both ways.
+    /// entry it stops at. A part that lies in a fork's plane goes to the side that it faces.
     pub fn descend(
         &self,
         planes: &Planes,
@@ -148,7 +222,8 @@ impl Bsp {
                 match part.split(planes, fork.plane) {
                     Split::Front => {}
                     Split::Back => at = back,
-                    Split::On => stack.push((back, part.clone())),
+                    Split::On if part.plane().is_negative() => at = back,
+                    Split::On => {}
                     Split::Across([ahead, behind]) => {
                         stack.push((back, Cow::Owned(behind)));
                         part = Cow::Owned(ahead);

@@ -1,5 +1,6 @@
 //! Chooses the plane that divides a node: few splits first, then axial planes, then balance.
 
+use super::Policy;
 use crate::piece::{Piece, Rank};
 use crate::tolerance::THIN;
 use glam::Vec3;
@@ -118,14 +119,20 @@ impl Contest<'_> {
 }
 
 impl Chooser {
-    /// The cheapest plane among those of the structural pieces, or of the detail. `pieces` are sorted by plane.
-    pub fn choose(&mut self, planes: &Planes, pieces: &[Piece], structural: bool, costs: &Costs) -> Option<PlaneId> {
-        let size = self.gather(planes, pieces, structural);
+    /// The cheapest plane among those that may part `rooms`, or else of the detail. `pieces` are sorted by plane.
+    pub fn choose(
+        &mut self,
+        planes: &Planes,
+        pieces: &[Piece],
+        rooms: Option<&Policy>,
+        costs: &Costs,
+    ) -> Option<PlaneId> {
+        let size = self.gather(planes, pieces, rooms);
         let mut all = self.candidates.iter().flatten();
         if let (first, None) = (all.next(), all.next()) {
             return first.map(|only| only.plane);
         }
-        let detail_weight = if structural { costs.detail_split } else { 1.0 };
+        let detail_weight = if rooms.is_some() { costs.detail_split } else { 1.0 };
         let mut contest = Contest { costs, pieces, detail_weight, size, best: None };
         (0..3).for_each(|axis| self.try_axis(axis, &mut contest));
         self.try_slanted(planes, &mut contest);
@@ -133,19 +140,21 @@ impl Chooser {
     }
 
     /// Lists the candidates, and returns the size of the box around the pieces.
-    fn gather(&mut self, planes: &Planes, pieces: &[Piece], structural: bool) -> Vec3 {
+    fn gather(&mut self, planes: &Planes, pieces: &[Piece], rooms: Option<&Policy>) -> Vec3 {
         self.candidates.iter_mut().for_each(Vec::clear);
         let (mut bounds, mut count, mut has_hint) = (portcullis_geom::Aabb::EMPTY, 0, false);
         for sheet in pieces.chunk_by(|a, b| a.polygon.plane().pair() == b.polygon.plane().pair()) {
             let plane = sheet[0].polygon.plane().positive();
             let mut candidate = Candidate { plane, distance: 0.0, pieces: 0.0, area: 0.0, is_hint: false };
-            for piece in sheet.iter().filter(|piece| !piece.is_thin && piece.is_structural() == structural) {
+            for piece in sheet.iter().filter(|piece| !piece.is_thin && piece.is_structural() == rooms.is_some()) {
                 candidate.pieces += 1.0;
                 candidate.area += piece.area;
                 candidate.is_hint |= piece.role.rank == Rank::Hint;
                 (bounds, count) = (bounds.union(piece.bounds), count + 1);
             }
-            if candidate.pieces > 0.0 {
+            let is_allowed =
+                |policy: &Policy| candidate.is_hint || policy.allows(planes.axis(plane).is_some(), candidate.area);
+            if candidate.pieces > 0.0 && rooms.is_none_or(is_allowed) {
                 has_hint |= candidate.is_hint;
                 candidate.distance = planes.unit(plane).distance as f32;
                 self.candidates[planes.axis(plane).unwrap_or(3)].push(candidate);

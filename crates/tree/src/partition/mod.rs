@@ -2,10 +2,12 @@
 
 mod bsp;
 mod divider;
+mod policy;
 mod region;
 
 pub(crate) use bsp::{Bsp, Entry, Fork};
-pub(crate) use divider::Costs;
+pub(crate) use divider::{Costs, knob};
+pub(crate) use policy::Policy;
 pub(crate) use region::Region;
 
 use crate::matter::Fill;
@@ -24,8 +26,9 @@ pub(crate) struct Partition<'a> {
     /// A box around all the pieces.
     pub outer: PlaneBox,
     pub costs: Costs,
-    /// What fills the leaf around a point.
-    pub fill_at: &'a (dyn Fn(DVec3) -> Fill + Sync),
+    pub policy: &'a Policy,
+    /// What fills the leaf around a point. Without it, every leaf is open.
+    pub fill_at: Option<&'a (dyn Fn(DVec3) -> Fill + Sync)>,
     pub progress: &'a dyn Progress,
 }
 
@@ -35,13 +38,15 @@ struct Job {
     region: Region,
     /// A point on the region's surface.
     foothold: DVec3,
+    /// How many forks are above it, if they all part rooms.
+    room_depth: Option<u32>,
 }
 
 impl Partition<'_> {
     /// Builds the tree of `pieces`, which are sorted by plane. Structure divides before detail.
     pub fn split(&self, pieces: Vec<Piece>) -> Result<Bsp, Error> {
         let foothold = DVec3::from_array(self.outer.map(|[_, high]| self.planes.unit(high).distance));
-        let entries = self.grow(Job { pieces, region: Region::new(self.outer), foothold })?;
+        let entries = self.grow(Job { pieces, region: Region::new(self.outer), foothold, room_depth: Some(0) })?;
         Ok(Bsp::pruned(entries, self.outer))
     }
 
@@ -58,7 +63,8 @@ impl Partition<'_> {
                 fork.back = (at - parent) as u32;
             }
             let Some((plane, is_structural)) = self.divider(&mut job, &mut chooser) else {
-                entries.push(Entry::Leaf((self.fill_at)(job.region.inner_point(self.planes, job.foothold))));
+                let fill = self.fill_at.map(|fill_at| fill_at(job.region.inner_point(self.planes, job.foothold)));
+                entries.push(Entry::Leaf(fill.unwrap_or_default()));
                 continue;
             };
             let (faces, [front, back]) = self.divide(job, plane);
@@ -81,21 +87,33 @@ impl Partition<'_> {
 
     /// The next plane and whether it is structural; `None` at a leaf.
     fn divider(&self, job: &mut Job, chooser: &mut Chooser) -> Option<(PlaneId, bool)> {
-        [true, false].into_iter().find_map(|structural| {
-            let is_due = |piece: &Piece| piece.is_structural() == structural;
-            if !job.pieces.iter().any(is_due) {
-                return None;
+        if let Some(depth) = job.room_depth {
+            if let Some(plane) = self.room_divider(job, depth, chooser) {
+                return Some((plane, true));
             }
-            let plane = chooser.choose(self.planes, &job.pieces, structural, &self.costs).or_else(|| {
-                // Only slivers are left. They are passed over, unless one closes a gap as thin as itself.
-                let mut slivers = job.pieces.iter().filter(|piece| is_due(piece));
-                slivers.find(|piece| job.region.pinches(self.planes, &piece.polygon)).map(|piece| piece.polygon.plane())
-            });
-            if plane.is_none() {
-                job.pieces.iter_mut().for_each(|piece| piece.role.rank = Rank::Detail);
-            }
-            plane.map(|plane| (plane.positive(), structural))
-        })
+            job.room_depth = None;
+            job.pieces.iter_mut().for_each(|piece| piece.role.rank = Rank::Detail);
+        }
+        let plane = chooser.choose(self.planes, &job.pieces, None, &self.costs);
+        plane.or_else(|| self.closing_sliver(job, job.pieces.iter())).map(|plane| (plane, false))
+    }
+
+    fn room_divider(&self, job: &Job, depth: u32, chooser: &mut Chooser) -> Option<PlaneId> {
+        let (planes, policy, pieces) = (self.planes, self.policy, &job.pieces[..]);
+        if let Some(plane) = policy.first_across(planes, &job.region) {
+            return Some(plane);
+        } else if policy.is_done(depth, pieces) {
+            return None;
+        }
+        let slivers = pieces.iter().filter(|piece| piece.is_structural() && piece.is_thin && policy.is_exhaustive());
+        let wall = chooser.choose(planes, pieces, Some(policy), &self.costs);
+        wall.or_else(|| policy.halving(planes, pieces)).or_else(|| self.closing_sliver(job, slivers))
+    }
+
+    /// Slivers are passed over, unless one closes a gap as thin as itself.
+    fn closing_sliver<'p>(&self, job: &Job, mut slivers: impl Iterator<Item = &'p Piece>) -> Option<PlaneId> {
+        let closing = slivers.find(|piece| job.region.pinches(self.planes, &piece.polygon));
+        closing.map(|piece| piece.polygon.plane().positive())
     }
 
     /// The drawn pieces in `plane`, and the jobs in front of it and behind.
@@ -125,7 +143,16 @@ impl Partition<'_> {
                 }
             }
         }
+        let room_depth = job.room_depth.map(|depth| depth + 1);
         let ([front, back], [ahead, behind]) = (sides, job.region.halves(self.planes, plane));
-        (faces, [(front, ahead), (back, behind)].map(|(pieces, region)| Job { pieces, region, foothold: foothold.1 }))
+        (
+            faces,
+            [(front, ahead), (back, behind)].map(|(pieces, region)| Job {
+                pieces,
+                region,
+                foothold: foothold.1,
+                room_depth,
+            }),
+        )
     }
 }

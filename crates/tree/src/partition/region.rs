@@ -2,8 +2,8 @@
 
 use crate::tolerance::THIN;
 use glam::DVec3;
+use portcullis_geom::DPlane;
 use portcullis_geom::exact::{ExactPolygon, PlaneBox, PlaneId, Planes};
-use portcullis_geom::{Aabb, DPlane};
 use smallvec::SmallVec;
 
 /// The space behind a box of axial planes and any number of others.
@@ -50,25 +50,9 @@ impl Region {
         ExactPolygon::in_box(planes, plane, &self.axial)?.behind_all(planes, others)
     }
 
-    /// One of its faces that lies in a side of `outer`.
-    pub fn face_on(&self, planes: &Planes, outer: &PlaneBox) -> Option<ExactPolygon> {
-        let walls = self.axial.as_flattened().iter().zip(outer.as_flattened());
-        walls.filter(|(own, outer)| own == outer).find_map(|(&wall, _)| self.section(planes, wall))
-    }
-
-    /// The smallest box around it, rounded to the nearest.
-    pub fn bounds(mut self, planes: &Planes) -> Aabb {
-        let [min, max] = [0, 1].map(|end| DVec3::from_array(self.axial.map(|pair| planes.unit(pair[end]).distance)));
-        let (centre, half) = ((max - min) * 0.5, (max + min) * 0.5);
-        self.slanted.retain(|wall| {
-            let wall = planes.unit(*wall);
-            wall.distance_to(centre) + wall.normal.abs().dot(half) > 0.0
-        });
-        if self.slanted.is_empty() {
-            return Aabb { min: (DVec3::ZERO - min).as_vec3(), max: max.as_vec3() };
-        }
-        let faces = self.walls().filter_map(|wall| self.section(planes, wall));
-        faces.fold(Aabb::EMPTY, |bounds, face| bounds.union(face.bounds()))
+    /// Whether it has volume on both sides of `plane`.
+    pub fn is_crossed_by(&self, planes: &Planes, plane: PlaneId) -> bool {
+        self.walls().all(|wall| wall.pair() != plane.pair()) && self.section(planes, plane).is_some()
     }
 
     /// Whether two walls that face each other both pass close to `polygon`, so that even a sliver may close the gap.

@@ -1,0 +1,50 @@
+//! A world of triangles, which has no solid: only walls that stop sight from the front, or from both sides.
+//!
+//! Large walls cut it into rooms, and all the rest cut each room into leaves that are either before the walls or
+//! behind them. Each room is then up to two cells. Sight stays among the cells before the walls unless it finds a hole.
+//! From there on it runs through the cells behind them, where nothing stops it.
+
+mod groups;
+mod passages;
+mod rooms;
+mod sides;
+mod walls;
+
+pub(crate) use rooms::Rooms;
+
+use crate::partition::{Bsp, Costs, Partition, Policy};
+use crate::{Cutting, polygons};
+use portcullis_format::Scene;
+use portcullis_format::stage::{Error, Progress};
+use portcullis_geom::exact::{PlaneBox, Planes};
+
+/// In square units, the least that must lie in a plane for it to part rooms.
+const WALL_AREA: f32 = 96.0 * 96.0;
+/// In units, the default for [`Cutting::room_size`].
+const ROOM_SIZE: f32 = 128.0;
+/// A room of more pieces than this is halved even if it has no large wall, which keeps its own tree small.
+const CROWD: usize = 256;
+
+/// The partition of the world's triangles, and the ways between its rooms.
+pub(crate) fn partition(
+    scene: &Scene,
+    planes: &mut Planes,
+    outer: PlaneBox,
+    cutting: &Cutting,
+    progress: &dyn Progress,
+) -> Result<(Bsp, Rooms), Error> {
+    let pieces = polygons::pieces(planes, &outer, walls::polygons(scene), true);
+    let cutting = Cutting {
+        room_size: cutting.room_size.or(Some(crate::partition::knob("M_SIZE", ROOM_SIZE))),
+        ..cutting.clone()
+    };
+    let mut policy =
+        Policy::new(&cutting, Some(crate::partition::knob("M_CROWD", CROWD as f32) as usize), planes, &outer);
+    policy.wall_area = crate::partition::knob("M_AREA", WALL_AREA);
+    let costs = Costs::named("M", [1.0, 1.0, 0.02, 0.1, 2.0, 0.0, 0.5, 8.0]);
+    let bsp = Partition { planes, outer, costs, policy: &policy, fill_at: None, progress }.split(pieces)?;
+    let passages = passages::find(planes, &bsp);
+    progress.checkpoint()?;
+    let is_behind = sides::behind_walls(bsp.entries.len(), &passages);
+    Ok(Rooms::new(bsp, &is_behind, passages))
+}
