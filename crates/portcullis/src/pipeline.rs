@@ -176,7 +176,7 @@ impl<'a> Build<'a> {
                 .into());
         }
         let start = Instant::now();
-        let Built { value, diagnostics } = pvs::compute(&pvs::Graph::of(&self.level.tree), &options.vis, observer)?;
+        let Built { value, diagnostics } = pvs::of_tree(&self.level.tree, &options.vis, observer)?;
         let counts = vec![("cells", value.rows.len()), ("bytes", value.byte_size())];
         self.level.visibility = value;
         self.record(StageReport { name: "vis", time: start.elapsed(), counts, diagnostics }, observer);

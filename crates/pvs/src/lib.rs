@@ -28,6 +28,7 @@
 //! # Ok::<(), portcullis_format::stage::Error>(())
 //! ```
 
+mod behind_walls;
 mod heading;
 mod network;
 mod opening;
@@ -66,13 +67,6 @@ pub struct Graph<'a> {
     pub points: &'a [Vec3],
 }
 
-impl<'a> Graph<'a> {
-    /// The cells and portals of a compiled tree.
-    pub fn of(tree: &'a Tree) -> Self {
-        Self { cell_count: tree.cells.len(), portals: &tree.portals, points: &tree.portal_points }
-    }
-}
-
 /// How hard to work at hiding. Neither mode hides anything that can be seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -90,6 +84,13 @@ pub struct Options {
     pub mode: Mode,
     /// The instructions to keep to.
     pub simd: SimdLevel,
+}
+
+/// Finds the cells that each cell of a compiled tree may see, from behind a mesh's one-sided walls too.
+pub fn of_tree(tree: &Tree, options: &Options, progress: &dyn Progress) -> Result<Built<Visibility<'static>>, Error> {
+    let graph = Graph { cell_count: tree.cells.len(), portals: &tree.portals, points: &tree.portal_points };
+    let Built { value, diagnostics } = compute(&graph, options, progress)?;
+    Ok(Built { value: behind_walls::see_through(value, &tree.cells), diagnostics })
 }
 
 /// Finds the cells that each cell may see. The result is symmetric, and each cell sees itself.

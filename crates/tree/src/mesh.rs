@@ -53,8 +53,16 @@ fn face_vertices(scene: &Scene, tree: &Tree, face: &Face) -> impl Iterator<Item 
     let mut positions = face.corners.of(&tree.corners).iter().map(|corner| tree.vertices[corner.index()]).peekable();
     // Whole repeats of the image are taken off, or faces far from the origin would lose precision.
     let repeats = positions.peek().map_or(DVec2::ZERO, |&first| uv_at(first).floor());
-    let normal = (face.plane.normal * 127.0).round().extend(0.0).to_array().map(|part| part as i8);
-    positions.map(move |position| MeshVertex { position, uv: (uv_at(position) - repeats).as_vec2(), normal })
+    let (flat, triangle) = (face.plane.normal, scene.triangles.get(face.triangle.index()));
+    let normal_at = move |position| {
+        let normal = triangle.and_then(|triangle| triangle.normal_at(position, flat)).unwrap_or(flat);
+        (normal * 127.0).round().extend(0.0).to_array().map(|part| part as i8)
+    };
+    positions.map(move |position| MeshVertex {
+        position,
+        uv: (uv_at(position) - repeats).as_vec2(),
+        normal: normal_at(position),
+    })
 }
 
 /// Cuts ears off a convex polygon. Corners along its edges are all used, and none gives a triangle without area.

@@ -277,6 +277,14 @@ impl Triangle {
         let [a, b, c] = self.corners.map(|corner| corner.as_dvec3());
         DPlane::from_clockwise([c, b, a])
     }
+
+    /// Its shading normal at `point`, on the side that `facing` points to; `None` where the corners' normals cancel.
+    pub fn normal_at(&self, point: Vec3, facing: Vec3) -> Option<Vec3> {
+        let [a, b, c] = self.corners.map(|corner| corner - point);
+        let weights = [b.cross(c), c.cross(a), a.cross(b)].map(|area| area.dot(facing));
+        let normals = self.normals.map(|[x, y, z, _]| Vec3::new(x.into(), y.into(), z.into()));
+        (normals[0] * weights[0] + normals[1] * weights[1] + normals[2] * weights[2]).try_normalize()
+    }
 }
 
 impl Side {

@@ -2,7 +2,9 @@
 
 use super::wrong_usage;
 use clap::{Args, ValueEnum};
+use glam::DVec3;
 use portcullis::{parse, pvs, quake, tree};
+use portcullis_geom::DPlane;
 use portcullis_runtime::{Camera, World};
 use portcullis_viewer::Shot;
 use std::path::PathBuf;
@@ -57,11 +59,56 @@ pub struct TreeFlags {
     /// Keep the outside of the level and the rooms that hold no entity
     #[arg(long)]
     no_fill: bool,
+    /// Where the planes between rooms come from
+    #[arg(long, value_enum, default_value = "polygons")]
+    cut: Cut,
+    /// Cut first along the plane where X·x + Y·y + Z·z = D; may be repeated
+    #[arg(long, value_name = "X,Y,Z,D", allow_hyphen_values = true, value_parser = plane)]
+    plane: Vec<DPlane>,
+    /// Split a mesh's triangles between rooms, instead of listing each whole in every room it touches
+    #[arg(long)]
+    split_triangles: bool,
+    /// Cut no room that fits in a cube of this size [default: 128 for a mesh, 0 for brushes]
+    #[arg(long, value_name = "UNITS")]
+    room_size: Option<u32>,
+    /// The most cuts on the way to a room
+    #[arg(long, value_name = "CUTS")]
+    depth: Option<u32>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Cut {
+    /// The planes of the level's own polygons
+    Polygons,
+    /// Only planes across an axis
+    Axial,
+}
+
+fn plane(text: &str) -> Result<DPlane, String> {
+    let numbers: Result<Vec<f64>, _> = text.split(',').map(|number| number.trim().parse()).collect();
+    let Ok(&[x, y, z, distance]) = numbers.as_deref() else {
+        return Err("expected four numbers, such as 0,0,1,128".into());
+    };
+    let length = DVec3::new(x, y, z).length();
+    let plane = DPlane { normal: DVec3::new(x, y, z) / length, distance: distance / length };
+    (plane.normal.is_normalized() && plane.distance.is_finite())
+        .then_some(plane)
+        .ok_or_else(|| "the numbers must be finite, and X, Y and Z not all zero".into())
 }
 
 impl TreeFlags {
     pub fn options(&self) -> tree::Options {
-        tree::Options { fill: !self.no_fill }
+        let cutting = tree::Cutting {
+            dividers: match self.cut {
+                Cut::Polygons => tree::Dividers::Polygons,
+                Cut::Axial => tree::Dividers::Axial,
+            },
+            first: self.plane.clone(),
+            split_triangles: self.split_triangles,
+            room_size: self.room_size.map(|size| size as f32),
+            depth: self.depth,
+        };
+        tree::Options { fill: !self.no_fill, cutting }
     }
 }
 

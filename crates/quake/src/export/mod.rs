@@ -15,7 +15,7 @@ mod textures;
 use crate::bsp::{Ambience, Bsp, BspxLump, Format, Limit};
 use planes::PlaneLump;
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
-use portcullis_format::{Scene, Tree, Visibility};
+use portcullis_format::{ModelId, Scene, Tree, Visibility};
 use textures::Paint;
 
 /// How a level is written as a BSP.
@@ -47,7 +47,7 @@ pub struct Export {
 /// Writes a level as a Quake BSP. With no `visibility`, engines draw everything.
 ///
 /// # Errors
-/// If the level does not fit the format that `options` forces, or `progress` cancels it.
+/// If the level is a mesh or does not fit the format that `options` forces, or `progress` cancels it.
 pub fn export(
     scene: &Scene,
     tree: &Tree,
@@ -56,6 +56,15 @@ pub fn export(
     progress: &dyn Progress,
 ) -> Result<Built<Export>, Error> {
     let (mut bsp, mut planes, mut diagnostics) = (Bsp::default(), PlaneLump::default(), Vec::new());
+    if let Some(first) = scene.triangles.first() {
+        if !scene.brushes.iter().any(|brush| brush.model == ModelId::WORLD) {
+            return Err(Diagnostic::error("a Quake BSP needs solid brushes, and this level is a mesh")
+                .remedy("write a .cull or a .glb")
+                .into());
+        }
+        let warning = Diagnostic::warning("a Quake BSP cannot hold curved patches, so they are left out");
+        diagnostics.push(warning.at(scene.place(first.source)).remedy("rebuild them from brushes"));
+    }
     let draw = || {
         let paint = Paint::new(scene, tree, &mut bsp, &mut diagnostics);
         let tree = subdivide::to_fit_lightmaps(tree, |surface| paint.tex_info(surface));

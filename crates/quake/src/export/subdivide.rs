@@ -2,7 +2,7 @@
 
 use crate::bsp::TexInfo;
 use glam::{DVec3, Vec4};
-use portcullis_format::{Contents, Face, NodeId, SurfaceId, Tree};
+use portcullis_format::{Contents, Face, NodeId, SurfaceId, Tree, TriangleId};
 use portcullis_geom::{DPlane, polygon};
 use portcullis_tree::{Outline, PINHOLE, THIN, merge_polygons, set_faces};
 use rayon::prelude::*;
@@ -107,7 +107,8 @@ pub(super) fn to_fit_lightmaps<'a>(tree: &'a Tree, tex_info: impl Fn(SurfaceId) 
             let Face { plane, surface, .. } = tree.faces[face];
             (surface, plane.normal.dot(tree.nodes[node].plane.normal) < 0.0, liquids[face].bits())
         };
-        let mut faces: Vec<usize> = tree.nodes[node].faces.range().collect();
+        let mut faces: Vec<usize> =
+            tree.nodes[node].faces.range().filter(|&face| tree.faces[face].triangle == TriangleId::NONE).collect();
         faces.sort_by_key(look);
         let mut outlines = Vec::new();
         for alike in faces.chunk_by(|a, b| look(a) == look(b)) {

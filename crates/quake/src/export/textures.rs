@@ -19,7 +19,7 @@ impl<'a> Paint<'a> {
     pub fn new(scene: &'a Scene, tree: &Tree, bsp: &mut Bsp, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let mut paint = Self { indices: vec![u32::MAX; scene.surfaces.len()], tex_infos: Vec::new() };
         let (mut textures, mut numbers) = (Vec::new(), vec![None; scene.materials.len()]);
-        for face in tree.faces.iter() {
+        for face in tree.faces.iter().filter(|face| face.side.some().is_some()) {
             if paint.indices[face.surface.index()] != u32::MAX {
                 continue;
             }

@@ -115,8 +115,14 @@ pub(super) fn face_at(tree: &Tree, model: ModelId, point: Vec3, normal: Vec3) ->
     };
     let (mut found, mut least) = (None, ON_FACE);
     let _ = descend(tree, model, &Sphere { centre: point, radius: ON_FACE }.into(), |met| {
-        let Met::Plane(node) = met else { return ControlFlow::Continue(()) };
-        for (face, index) in node.faces.of(&tree.faces).iter().zip(node.faces.range()) {
+        // A brush's face lies in a node's plane. A triangle need not, so it is looked for in the leaves.
+        let (on_plane, listed) = match met {
+            Met::Plane(node) => (node.faces, &[][..]),
+            Met::Leaf(leaf) => (Run::default(), leaf.faces.of(&tree.leaf_faces)),
+        };
+        let listed = listed.iter().filter_map(|id| Some((tree.faces.get(id.index())?, id.index())));
+        let triangles = listed.filter(|(face, _)| face.triangle.some().is_some());
+        for (face, index) in on_plane.of(&tree.faces).iter().zip(on_plane.range()).chain(triangles) {
             let miss = if face.plane.normal.dot(normal) > 0.999 { miss(face) } else { f32::MAX };
             if miss < least {
                 (found, least) = (Some(FaceId::new(index)), miss);

@@ -26,7 +26,10 @@ impl Pick {
         let (level, face) = (world.level(), hit.face());
         let side = face.and_then(|face| level.tree.faces.get(face.index())).map(|face| face.side);
         let brush = level.scene.brushes.get(hit.struck.brush.index());
+        let triangle =
+            face.and_then(|face| level.scene.triangles.get(level.tree.faces.get(face.index())?.triangle.index()));
         let source = side.and_then(|side| side_line(&level.scene, side)).or(brush.map(|brush| brush.source));
+        let source = source.or(triangle.map(|triangle| triangle.source));
         let owner = level.tree.models.get(hit.struck.model.index()).and_then(|model| world.entity(model.entity));
         let facts = vec![
             ("Material", hit.material().map_or("not drawn".into(), |material| world.material_name(material).into())),
