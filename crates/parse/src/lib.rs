@@ -26,6 +26,8 @@ mod files;
 mod game;
 mod layers;
 mod map;
+mod mesh;
+mod obj;
 mod projection;
 mod regions;
 mod syntax;
@@ -33,10 +35,13 @@ mod textures;
 
 pub use files::{Disk, Files, Memory, Reader};
 pub use game::Game;
+pub use mesh::Up;
 
 use map::Map;
+use mesh::Soup;
+use mesh::pictures::Companions;
 use portcullis_format::Scene;
-use portcullis_format::stage::{Built, Error, Progress, Silent};
+use portcullis_format::stage::{Built, Diagnostic, Error, Progress, Silent};
 use std::path::{Path, PathBuf};
 use textures::Library;
 
@@ -51,10 +56,34 @@ pub struct Options {
     pub opaque_liquids: bool,
     /// Layers marked "omit from export" are built too, as ericw-tools does with a saved map.
     pub keep_omitted: bool,
+    /// The map units in one unit of a mesh file; above zero. `None` is 32 for glTF, and a guess for OBJ.
+    pub scale: Option<f64>,
+    /// The axis that points up in a mesh file; `None` is Y.
+    pub up: Option<Up>,
 }
 
-/// Reads the map at `path`, the maps that it includes and the textures that they name, all through `files`.
+/// Reads the source at `path` and the files that it names, all through `files`.
+///
+/// Its extension tells its format: `.obj`, or else a map.
 pub fn parse(
+    path: &Path,
+    files: &dyn Files,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Built<Scene<'static>>, Error> {
+    let read = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("obj") => obj::read,
+        _ => return parse_map(path, files, options, progress),
+    };
+    let source = files::read(files, path)
+        .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
+    let mut soup = Soup::new(path.file_name().unwrap_or_default().to_string_lossy().into());
+    read(&source, &mut Companions::new(files, path, &options.assets), options, &mut soup)?;
+    progress.checkpoint()?;
+    soup.into_scene()
+}
+
+fn parse_map(
     path: &Path,
     files: &dyn Files,
     options: &Options,

@@ -24,6 +24,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod glb;
 mod pipeline;
 mod reuse;
 pub mod verify;

@@ -137,6 +137,7 @@ impl<'a> Build<'a> {
         let counts = vec![
             ("entities", scene.entities.len()),
             ("brushes", scene.brushes.len()),
+            ("triangles", scene.triangles.len()),
             ("materials", scene.materials.len()),
         ];
         self.level.scene = scene;

@@ -6,9 +6,6 @@ use portcullis_format::{CellId, Image, Scene};
 /// What shows where nothing is drawn, from 0 to 1.
 pub const BACKGROUND: Vec3 = Vec3::new(0.09, 0.10, 0.13);
 
-/// How much of a translucent surface's own colour shows.
-pub const OPACITY: f32 = 0.6;
-
 /// Added to the mip level. Floors seen at a slant blur without it.
 pub const MIP_BIAS: f32 = -0.5;
 

@@ -5,9 +5,6 @@ use portcullis_format::{MaterialFlags, MaterialId, Scene};
 
 type Texel = [u8; 4];
 
-/// The palette index of a hole in an alpha-tested image.
-const HOLE: u8 = 255;
-
 /// The first level is the largest and the last is one texel.
 pub struct Texture {
     pub levels: Vec<Mip>,
@@ -47,23 +44,9 @@ impl Texture {
 
 impl Mip {
     fn decode(scene: &Scene, material: MaterialId) -> Option<Self> {
-        let material = scene.materials.get(material.index())?;
-        let image = scene.images.get(material.image.index())?;
-        let (width, height, bytes) = (image.width, image.height, image.pixels.of(&scene.pixels));
-        let count = (width as usize).checked_mul(height as usize).filter(|&count| count > 0)?;
-        let texels = match scene.palettes.get(image.palette.index()) {
-            None => bytes.as_chunks().0.get(..count)?.to_vec(),
-            Some(palette) => {
-                let has_holes = material.flags.contains(MaterialFlags::ALPHA_TESTED);
-                let colour = |&index: &u8| {
-                    let [red, green, blue] = palette[usize::from(index)];
-                    [red, green, blue, if has_holes && index == HOLE { 0 } else { 255 }]
-                };
-                bytes.get(..count)?.iter().map(colour).collect()
-            }
-        };
+        let ([width, height], texels) = scene.texels(material)?;
         let whole = Self { width, height, texels };
-        Some(if material.flags.contains(MaterialFlags::SKY) {
+        Some(if scene.materials[material.index()].flags.contains(MaterialFlags::SKY) {
             whole.with_clouds_laid_over()
         } else {
             whole.with_holes_filled()

@@ -1,9 +1,38 @@
 //! Materials and their images.
 
-use crate::{ImageId, MaterialId, PaletteId, Run};
+use crate::{ImageId, MaterialId, PaletteId, Run, Scene};
 
 /// The red, green and blue of each of 256 indices.
 pub type Palette = [[u8; 3]; 256];
+
+impl Scene<'_> {
+    /// The width and height of a material's picture, and its first level as red, green, blue and alpha.
+    ///
+    /// Holes are clear, and a translucent picture with no alpha of its own is three fifths opaque.
+    pub fn texels(&self, material: MaterialId) -> Option<([u32; 2], Vec<[u8; 4]>)> {
+        const HOLE: u8 = 255;
+        let material = self.materials.get(material.index())?;
+        let image = self.images.get(material.image.index())?;
+        let bytes = image.pixels.of(&self.pixels);
+        let count = (image.width as usize).checked_mul(image.height as usize).filter(|&count| count > 0)?;
+        let mut texels = match self.palettes.get(image.palette.index()) {
+            None => bytes.as_chunks().0.get(..count)?.to_vec(),
+            Some(palette) => {
+                let has_holes = material.flags.contains(MaterialFlags::ALPHA_TESTED);
+                let colour = |&index: &u8| {
+                    let [red, green, blue] = palette[usize::from(index)];
+                    [red, green, blue, if has_holes && index == HOLE { 0 } else { 255 }]
+                };
+                bytes.get(..count)?.iter().map(colour).collect()
+            }
+        };
+        let has_no_alpha = || image.palette.some().is_some() || texels.iter().all(|texel| texel[3] == 255);
+        if material.flags.contains(MaterialFlags::TRANSLUCENT) && has_no_alpha() {
+            texels.iter_mut().for_each(|texel| texel[3] = texel[3] / 5 * 3);
+        }
+        Some(([image.width, image.height], texels))
+    }
+}
 
 flags! {
     /// How a material is drawn.

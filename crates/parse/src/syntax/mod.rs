@@ -1,7 +1,7 @@
 //! Turns one `.map` file into entities, or says exactly where it is wrong.
 
 mod grammar;
-mod tokens;
+pub mod tokens;
 
 use crate::files::{self, Files};
 use crate::map::{Document, Map, shown};

@@ -3,7 +3,7 @@
 use super::picture::{Colours, Picture, SIZE_LIMIT, level_size, words};
 use crate::map::Tail;
 use glam::UVec2;
-use image::{ImageFormat, ImageReader, Limits};
+use image::{ImageFormat, ImageReader, Limits, RgbaImage};
 use std::io::{self, Cursor};
 use std::path::Path;
 
@@ -11,16 +11,30 @@ use std::path::Path;
 pub const EXTENSIONS: [&str; 5] = ["wal", "png", "tga", "jpg", "jpeg"];
 
 pub fn decode(path: &Path, bytes: &[u8]) -> io::Result<Picture> {
-    let Ok(format) = ImageFormat::from_path(path) else { return decode_wal(bytes) };
+    if ImageFormat::from_path(path).is_err() { decode_wal(bytes) } else { texels(path, bytes).map(with_levels) }
+}
+
+/// The contents tell the format, except for TGA, which only `path` does.
+fn reader<'a>(path: &Path, bytes: &'a [u8]) -> io::Result<ImageReader<Cursor<&'a [u8]>>> {
     let mut limits = Limits::default();
     (limits.max_image_width, limits.max_image_height) = (Some(SIZE_LIMIT), Some(SIZE_LIMIT));
+    let format = ImageFormat::from_path(path).unwrap_or(ImageFormat::Png);
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format).with_guessed_format()?;
     reader.limits(limits);
-    let image = reader.decode().map_err(io::Error::other)?.into_rgba8();
+    Ok(reader)
+}
+
+pub fn size(path: &Path, bytes: &[u8]) -> io::Result<UVec2> {
+    reader(path, bytes)?.into_dimensions().map(UVec2::from).map_err(io::Error::other)
+}
+
+pub fn texels(path: &Path, bytes: &[u8]) -> io::Result<RgbaImage> {
+    let image = reader(path, bytes)?.decode().map_err(io::Error::other)?.into_rgba8();
+    if image.is_empty() { Err(io::Error::other("it has no pixels")) } else { Ok(image) }
+}
+
+pub fn with_levels(image: RgbaImage) -> Picture {
     let size = UVec2::from(image.dimensions());
-    if size.min_element() == 0 {
-        return Err(io::Error::other("it has no pixels"));
-    }
     let levels = size.max_element().ilog2() + 1;
     let (mut pixels, mut start) = (image.into_raw(), 0);
     for level in 0..levels - 1 {
@@ -28,7 +42,7 @@ pub fn decode(path: &Path, bytes: &[u8]) -> io::Result<Picture> {
         start = pixels.len();
         pixels.extend(smaller.as_flattened());
     }
-    Ok(Picture { size, levels, colours: Colours::Direct, pixels, flags: None })
+    Picture { size, levels, colours: Colours::Direct, pixels, flags: None }
 }
 
 /// The next mip level: each texel is the mean of four.

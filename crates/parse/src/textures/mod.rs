@@ -1,8 +1,8 @@
 //! Finds the picture for each texture name, and makes materials of those that are used.
 
-mod loose;
-mod palette;
-mod picture;
+pub mod loose;
+pub mod palette;
+pub mod picture;
 mod search;
 mod wad;
 
@@ -15,11 +15,12 @@ use portcullis_format::{Material, MaterialFlags, MaterialId, Palette, Run, Scene
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use search::{Search, Source};
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A map's pictures may take this many bytes in all, decoded and with their mip levels.
-const PIXEL_LIMIT: usize = 512 << 20;
+pub const PIXEL_LIMIT: usize = 512 << 20;
 
 #[derive(Default)]
 struct Texture {
@@ -174,14 +175,19 @@ impl Library {
         let missing = self.textures.iter().filter(|texture| texture.is_drawn && texture.picture.is_none());
         let mut names: Vec<_> = missing.map(|texture| String::from_utf8_lossy(&texture.name)).collect();
         names.sort_unstable();
-        let subject = match names.len() {
-            0 => return None,
-            1 => "1 texture is missing and gets a placeholder".into(),
-            count => format!("{count} textures are missing and get placeholders"),
-        };
-        let warning = Diagnostic::warning(format!("{subject}: {}", names.join(", ")));
-        Some(warning.remedy(format!("{}; name the folder that holds them with --assets", self.searched)))
+        missing_warning(names, &self.searched)
     }
+}
+
+/// One warning for all the textures that were not found, after a search that `searched` describes.
+pub fn missing_warning(names: Vec<Cow<str>>, searched: &str) -> Option<Diagnostic> {
+    let subject = match names.len() {
+        0 => return None,
+        1 => "1 texture is missing and gets a placeholder".into(),
+        count => format!("{count} textures are missing and get placeholders"),
+    };
+    let warning = Diagnostic::warning(format!("{subject}: {}", names.join(", ")));
+    Some(warning.remedy(format!("{searched}; name the folder that holds them with --assets")))
 }
 
 /// The frames that go with `texture`: those that exist, and all before them, since engines refuse a gap.

@@ -24,6 +24,18 @@ pub struct SourceFlags {
     /// Build the layers that TrenchBroom marks "omit from export" too
     #[arg(long)]
     keep_omitted: bool,
+    /// Map units in one unit of a mesh file; a player is 56 tall [default: 32 for glTF, a guess for OBJ]
+    #[arg(long, value_name = "UNITS", value_parser = positive)]
+    scale: Option<f64>,
+    /// The axis that points up in a mesh file [default: y]
+    #[arg(long, value_name = "AXIS", ignore_case = true)]
+    up: Option<Up>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Up {
+    Y,
+    Z,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -45,8 +57,12 @@ impl SourceFlags {
             Game::Quake2 => parse::Game::Quake2,
             Game::Quake3 => parse::Game::Quake3,
         });
-        let Self { opaque_liquids, keep_omitted, .. } = *self;
-        parse::Options { assets: self.assets.clone(), game, opaque_liquids, keep_omitted }
+        let up = self.up.map(|up| match up {
+            Up::Y => parse::Up::Y,
+            Up::Z => parse::Up::Z,
+        });
+        let Self { opaque_liquids, keep_omitted, scale, .. } = *self;
+        parse::Options { assets: self.assets.clone(), game, opaque_liquids, keep_omitted, scale, up }
     }
 }
 
@@ -199,6 +215,10 @@ fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
     let parts = text.split(',').map(|part| part.trim().parse().ok().filter(|number: &f32| number.is_finite()));
     let numbers = parts.collect::<Option<Vec<_>>>().and_then(|numbers| numbers.try_into().ok());
     numbers.ok_or_else(|| format!("expected {N} numbers with commas between"))
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| number.is_normal() && *number > 0.0).ok_or("expected a number above zero")
 }
 
 fn size(text: &str) -> Result<[u32; 2], &'static str> {

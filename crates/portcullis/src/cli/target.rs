@@ -5,7 +5,7 @@ use super::flags::OutputFlags;
 use super::input::Kind;
 use super::output::Output;
 use super::wrong_usage;
-use portcullis::{quake, tree};
+use portcullis::{glb, quake, tree};
 use portcullis_format::Level;
 use portcullis_format::stage::{Diagnostic, Error};
 use std::path::Path;
@@ -18,15 +18,22 @@ pub struct Target<'a> {
     hulls: tree::Options,
 }
 
+fn is_glb(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb"))
+}
+
 impl<'a> Target<'a> {
     /// Ends the program if `path` names no format that suits `flags`.
     pub fn new(path: &'a Path, flags: &'a OutputFlags) -> Self {
-        match Kind::of(path) {
-            Some(Kind::Cull) if flags.asks_for_bsp() => wrong_usage("--bsp-format and --brush-list need `-o NAME.bsp`"),
-            Some(Kind::Bsp) if flags.strip => wrong_usage("--strip needs `-o NAME.cull`"),
-            Some(Kind::Cull | Kind::Bsp) => Self { path, flags, hulls: tree::Options::default() },
-            _ => wrong_usage(format!("the output {} must end in .cull or .bsp", path.display())),
+        let kind = Kind::of(path);
+        if !matches!(kind, Some(Kind::Cull | Kind::Bsp)) && !is_glb(path) {
+            wrong_usage(format!("the output {} must end in .cull, .bsp or .glb", path.display()));
+        } else if flags.asks_for_bsp() && kind != Some(Kind::Bsp) {
+            wrong_usage("--bsp-format and --brush-list need `-o NAME.bsp`");
+        } else if flags.strip && kind != Some(Kind::Cull) {
+            wrong_usage("--strip needs `-o NAME.cull`");
         }
+        Self { path, flags, hulls: tree::Options::default() }
     }
 
     pub fn with_hulls(self, hulls: tree::Options) -> Self {
@@ -65,6 +72,12 @@ impl<'a> Target<'a> {
     }
 
     fn draft(&self, level: &Level, output: &mut Output, console: &Console) -> Result<(), Error> {
+        if is_glb(self.path) {
+            let start = Instant::now();
+            let file = glb::export(level)?;
+            console.step("glb", start, Vec::new(), Vec::new());
+            return output.write(self.path, |out| out.write_all(&file));
+        }
         if !self.is_bsp() {
             let mut level = level.borrowed();
             if self.flags.strip {

@@ -93,7 +93,7 @@ impl Painter<'_> {
                 let at = (y - top) * width + x;
                 if rank(patch, x, y) > nearest[at].0 {
                     let colour = self.shade(patch, x, y).min(Vec4::splat(255.0));
-                    samples[at] = narrow(widen(samples[at]).lerp(colour.truncate(), look::OPACITY * colour.w / 255.0));
+                    samples[at] = narrow(widen(samples[at]).lerp(colour.truncate(), colour.w / 255.0));
                 }
             });
         }

@@ -113,7 +113,7 @@ fn paint_with_holes(point: Point) -> @location(0) vec4f {
 @fragment
 fn paint_translucent(point: Point) -> @location(0) vec4f {
     let colour = shade(point);
-    return vec4f(saturate(colour.rgb), colour.a * OPACITY);
+    return vec4f(saturate(colour.rgb), colour.a);
 }
 
 // Layers add up from dark red through yellow to white.

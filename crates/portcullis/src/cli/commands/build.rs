@@ -16,9 +16,9 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The .map file
+    /// The source: a .map or .obj file
     input: PathBuf,
-    /// The .cull or .bsp file to write [default: INPUT as .cull]
+    /// The .cull, .bsp or .glb file to write [default: INPUT as .cull]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Stop after this stage

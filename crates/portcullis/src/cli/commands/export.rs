@@ -12,7 +12,7 @@ use std::path::PathBuf;
 pub struct Args {
     /// The .cull file
     file: PathBuf,
-    /// The .cull or .bsp file to write
+    /// The .cull, .bsp or .glb file to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// .bsp: keep the outside of the collision hulls, for a level built with this flag

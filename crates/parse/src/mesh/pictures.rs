@@ -1,0 +1,199 @@
+//! Makes the pictures of a mesh's materials from image files and colours.
+
+use super::{Look, Soup};
+use crate::files::{self, Files, Finder};
+use crate::textures::picture::{Picture, SIZE_LIMIT};
+use crate::textures::{self, PIXEL_LIMIT, loose};
+use glam::UVec2;
+use image::{RgbaImage, imageops};
+use portcullis_format::MaterialFlags;
+use portcullis_format::stage::Diagnostic;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The side of a plain colour's picture: the least that a Quake BSP takes.
+const PLAIN_SIZE: u32 = 16;
+
+/// Where an image is.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    /// In a file, by the path that the source gives.
+    File(&'a Path),
+    /// In the source itself.
+    #[expect(dead_code)]
+    Bytes(&'a [u8]),
+}
+
+/// What becomes of a picture's alpha.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Alpha {
+    Opaque,
+    /// Texels with less than this are holes.
+    Cutoff(u8),
+    Blend,
+}
+
+/// How a material's picture is made.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Recipe {
+    /// The image that gives its colours.
+    pub image: Option<usize>,
+    /// The image that gives its alpha instead: by its own, or by its red if it has none.
+    pub mask: Option<usize>,
+    /// Multiplies every texel.
+    pub tint: [u8; 4],
+    pub alpha: Alpha,
+}
+
+impl Recipe {
+    fn images(&self) -> impl Iterator<Item = usize> {
+        self.image.into_iter().chain(self.mask)
+    }
+}
+
+/// Finds the files that a source names, even by another machine's paths.
+pub struct Companions<'a> {
+    pub files: &'a dyn Files,
+    finder: Finder<'a>,
+    /// The source's folder, then the asset folders.
+    roots: Vec<PathBuf>,
+}
+
+impl<'a> Companions<'a> {
+    pub fn new(files: &'a dyn Files, source: &Path, assets: &[PathBuf]) -> Self {
+        let folder = source.parent().unwrap_or(Path::new("")).to_owned();
+        Self { files, finder: Finder::new(files), roots: [&[folder], assets].concat() }
+    }
+
+    pub fn find(&mut self, written: &Path) -> Option<PathBuf> {
+        let in_textures = written.file_name().map(|name| Path::new("textures").join(name));
+        let mut paths = [written.to_owned()].into_iter().chain(files::endings(written)).chain(in_textures);
+        paths.find_map(|path| self.roots.iter().find_map(|root| self.finder.find_file(root, &path)))
+    }
+}
+
+/// An image that has been found, and not yet decoded.
+struct Found<'a> {
+    origin: Origin<'a>,
+    path: PathBuf,
+}
+
+impl Found<'_> {
+    fn read<T>(&self, files: &dyn Files, then: impl FnOnce(&Path, &[u8]) -> io::Result<T>) -> io::Result<T> {
+        match self.origin {
+            Origin::File(_) => then(&self.path, &files::read(files, &self.path)?),
+            Origin::Bytes(bytes) => then(&self.path, bytes),
+        }
+    }
+}
+
+/// Gives each of the soup's looks the picture of its recipe. Recipes name `images`, each with a name for messages.
+pub fn develop(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(String, Origin)], near: &mut Companions) {
+    let mut places = FxHashMap::default();
+    let mut distinct = Vec::new();
+    for &recipe in recipes.iter().flatten() {
+        places.entry(recipe).or_insert_with(|| {
+            distinct.push(recipe);
+            distinct.len() - 1
+        });
+    }
+    let (mut found, mut missing) = (FxHashMap::default(), Vec::new());
+    for index in distinct.iter().flat_map(Recipe::images) {
+        let (name, origin) = &images[index];
+        let path = if let Origin::File(written) = origin { near.find(written) } else { Some(name.into()) };
+        match path {
+            Some(path) => drop(found.insert(index, Found { origin: *origin, path })),
+            None => missing.push(name.as_str().into()),
+        }
+    }
+    missing.sort_unstable();
+    missing.dedup();
+    soup.diagnostics.extend(textures::missing_warning(missing, "looked beside the source"));
+
+    let files = near.files;
+    let size = |recipe: &Recipe| found.get(&recipe.images().next()?)?.read(files, loose::size).ok();
+    let sizes: Vec<_> = distinct.par_iter().filter_map(size).collect();
+    let longest = longest_side(&sizes);
+    if sizes.iter().any(|size| size.max_element() > longest) {
+        let message = format!("images are reduced to {longest} texels a side, to fit in {} MiB", PIXEL_LIMIT >> 20);
+        soup.diagnostics.push(Diagnostic::warning(message).remedy("use fewer or smaller images"));
+    }
+    let decode = |index: usize| -> Result<_, Option<Box<Diagnostic>>> {
+        let image = found.get(&index).ok_or(None)?.read(files, loose::texels).map_err(|error| {
+            let warning = Diagnostic::warning(format!("cannot read the image {}: {error}", images[index].0));
+            Box::new(warning.remedy("save it as PNG, JPEG or TGA"))
+        })?;
+        let size = fitted(image.dimensions().into(), longest);
+        Ok(if size == image.dimensions().into() { image } else { imageops::thumbnail(&image, size.x, size.y) })
+    };
+    let make = |recipe: &Recipe| {
+        let (image, mask) = (recipe.image.map(decode).transpose()?, recipe.mask.map(decode).transpose()?);
+        Ok(loose::with_levels(mixed(recipe, image, mask)))
+    };
+    let pictures: Vec<Result<_, Option<Box<Diagnostic>>>> = distinct.par_iter().map(make).collect();
+    let mut store = |picture: Result<_, Option<Box<Diagnostic>>>| {
+        soup.pictures.push(picture.map_err(|warning| soup.diagnostics.extend(warning.map(|warning| *warning))).ok()?);
+        Some(soup.pictures.len() - 1)
+    };
+    let stored: Vec<_> = pictures.into_iter().map(&mut store).collect();
+    for (look, recipe) in soup.looks.iter_mut().zip(recipes) {
+        recipe.iter().for_each(|recipe| dress(look, recipe.alpha, stored[places[recipe]], &soup.pictures));
+    }
+}
+
+fn dress(look: &mut Look, alpha: Alpha, picture: Option<usize>, pictures: &[Picture]) {
+    // Exporters mark many solid materials as blended, and those can hide what is behind them.
+    let is_solid = |picture: usize| pictures[picture].pixels.iter().skip(3).step_by(4).all(|&alpha| alpha == u8::MAX);
+    let alpha = if alpha == Alpha::Opaque || picture.is_some_and(is_solid) { Alpha::Opaque } else { alpha };
+    look.picture = picture;
+    look.flags.set(MaterialFlags::MISSING, picture.is_none());
+    look.flags.set(MaterialFlags::ALPHA_TESTED, matches!(alpha, Alpha::Cutoff(_)));
+    look.flags.set(MaterialFlags::TRANSLUCENT, alpha == Alpha::Blend);
+}
+
+/// `size`, halved until no side is longer than `longest`.
+fn fitted(mut size: UVec2, longest: u32) -> UVec2 {
+    while size.max_element() > longest {
+        size = (size / 2).max(UVec2::ONE);
+    }
+    size
+}
+
+/// The longest side at which images of `sizes`, with their mip levels, keep within the limit.
+fn longest_side(sizes: &[UVec2]) -> u32 {
+    let bytes = |longest| sizes.iter().map(|&size| fitted(size, longest).as_u64vec2().element_product() * 16 / 3).sum();
+    let mut sides = (0..=SIZE_LIMIT.ilog2()).rev().map(|power| 1 << power);
+    sides.find(|&longest| PIXEL_LIMIT as u64 >= bytes(longest)).unwrap_or(1)
+}
+
+fn mixed(recipe: &Recipe, image: Option<RgbaImage>, mask: Option<RgbaImage>) -> RgbaImage {
+    let mut image = image.unwrap_or_else(|| {
+        let (width, height) = mask.as_ref().map_or((PLAIN_SIZE, PLAIN_SIZE), RgbaImage::dimensions);
+        RgbaImage::from_pixel(width, height, [u8::MAX; 4].into())
+    });
+    if let Some(mask) = mask {
+        let channel = if mask.pixels().any(|texel| texel[3] < u8::MAX) { 3 } else { 0 };
+        let (width, height) = image.dimensions();
+        for (x, y, texel) in image.enumerate_pixels_mut() {
+            texel[3] = mask[(x * mask.width() / width, y * mask.height() / height)][channel];
+        }
+    }
+    for texel in image.as_chunks_mut::<4>().0 {
+        for (channel, tint) in texel.iter_mut().zip(recipe.tint) {
+            *channel = ((u16::from(*channel) * u16::from(tint) + 127) / 255) as u8;
+        }
+        texel[3] = match recipe.alpha {
+            Alpha::Blend => texel[3],
+            Alpha::Cutoff(least) if texel[3] < least => 0,
+            Alpha::Cutoff(_) | Alpha::Opaque => u8::MAX,
+        };
+    }
+    image
+}
+
+/// A share from 0 to 1 as a byte.
+pub fn byte(share: f32) -> u8 {
+    (share * 255.0).round() as u8
+}

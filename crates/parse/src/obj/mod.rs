@@ -1,0 +1,183 @@
+//! Wavefront OBJ.
+
+mod grammar;
+mod lines;
+mod materials;
+mod units;
+
+use crate::mesh::pictures::Companions;
+use crate::mesh::{self, Facet, Soup, TRIANGLE_LIMIT};
+use crate::{Options, Up};
+use glam::{DVec2, DVec3, Vec3};
+use grammar::{Change, Face, Part};
+use materials::Materials;
+use portcullis_format::SurfaceFlags;
+use portcullis_format::stage::{Diagnostic, Error, Place};
+use portcullis_geom::{Aabb, polygon};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// A file is read in parts of about this many bytes, on every thread.
+const PART_SIZE: usize = 128 << 10;
+
+/// What a corner's three numbers count.
+const KINDS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
+
+pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut Soup) -> Result<(), Error> {
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..] = source {
+        let error = Diagnostic::error(format!("{} is not plain text, and may be UTF-16", soup.file));
+        return Err(error.remedy("save it as UTF-8").into());
+    }
+    let parts: Vec<_> = lines::parts(source, PART_SIZE).into_par_iter().map(Part::read).collect();
+    let mut faces = Faces::default();
+    for part in &parts {
+        if let Some((line, message)) = &part.fault {
+            return Err(Diagnostic::error(message).at(faces.place(*line, soup)).into());
+        }
+        for (_, line, change) in &part.changes {
+            if let Change::Library(names) = change {
+                faces.materials.read(names, faces.place(*line, soup), near, soup);
+            }
+        }
+        faces.positions.extend(&part.positions);
+        faces.uvs.extend(&part.uvs);
+        faces.normals.extend(&part.normals);
+        faces.lines += part.lines;
+    }
+    let count = parts.iter().map(|part| part.corners.len() - 2 * part.faces.len()).sum();
+    if count > TRIANGLE_LIMIT {
+        return Err(mesh::too_many_triangles().into());
+    }
+    soup.facets.reserve(count);
+    faces.convert(source, options, soup);
+    faces.lines = 0;
+    parts.iter().try_for_each(|part| faces.add_part(part, soup))?;
+    faces.smooth(soup);
+    faces.materials.finish(near, soup);
+    Ok(())
+}
+
+/// Turns faces into facets, in the file's order.
+#[derive(Default)]
+struct Faces<'a> {
+    positions: Vec<DVec3>,
+    uvs: Vec<DVec2>,
+    normals: Vec<DVec3>,
+    materials: Materials,
+    /// How many lines, and how many of each of [`KINDS`], come before the current part.
+    lines: u32,
+    counts: [u32; 3],
+    /// The current material, object and group.
+    names: [&'a [u8]; 3],
+    /// The current material's look, once a face has needed it.
+    look: Option<u32>,
+    smoothing: i32,
+    /// For each smoothing group and position, the sum of the normals around it.
+    shared_normals: FxHashMap<(i32, usize), Vec3>,
+    /// Each smoothed facet, with its group and positions.
+    smoothed: Vec<(usize, i32, [usize; 3])>,
+    /// The current face's corners, and where they are.
+    corners: Vec<[Option<usize>; 3]>,
+    outline: Vec<DVec3>,
+}
+
+impl<'a> Faces<'a> {
+    fn place(&self, line: u32, soup: &Soup) -> Place {
+        Place { file: soup.file.clone(), line: self.lines + line + 1, column: None }
+    }
+
+    /// Turns positions and normals into the map's axes and units.
+    fn convert(&mut self, source: &[u8], options: &Options, soup: &mut Soup) {
+        let up = options.up.unwrap_or_default();
+        let scale = options.scale.unwrap_or_else(|| {
+            let width = Aabb::around(self.positions.iter().map(|position| position.as_vec3())).size().max_element();
+            let (scale, length) = units::guess(source, width.into());
+            let axis = if up == Up::Y { "Y" } else { "Z" };
+            let note = Diagnostic::note(format!("one unit of the file is taken as {length}, with {axis} up"));
+            soup.diagnostics.push(note.remedy(format!("if that is wrong, change `--scale {scale}` or `--up`")));
+            scale
+        });
+        self.positions.iter_mut().for_each(|position| *position = up.to_map() * *position * scale + 0.0);
+        self.normals.iter_mut().for_each(|normal| *normal = up.to_map() * *normal);
+    }
+
+    fn add_part(&mut self, part: &'a Part, soup: &mut Soup) -> Result<(), Error> {
+        let mut done = 0;
+        for (faces_before, line, change) in &part.changes {
+            part.faces[done..*faces_before].iter().try_for_each(|face| self.add_face(face, part, soup))?;
+            done = *faces_before;
+            match change {
+                Change::Material(name) => (self.names[0], self.look) = (name, None),
+                Change::Object(name) => (self.names[1], self.names[2]) = (name, b""),
+                Change::Group(name) => self.names[2] = name,
+                Change::Smoothing(group) => self.smoothing = *group,
+                Change::Curve => {
+                    let warning = Diagnostic::warning("a free-form surface is left out").at(self.place(*line, soup));
+                    soup.diagnostics.push(warning.remedy("export it as polygons"));
+                }
+                Change::Library(_) => {}
+            }
+        }
+        part.faces[done..].iter().try_for_each(|face| self.add_face(face, part, soup))?;
+        self.lines += part.lines;
+        self.counts = std::array::from_fn(|kind| self.counts[kind] + part.counts()[kind]);
+        Ok(())
+    }
+
+    /// Where the `number` of a corner of `face` is in the table of its `kind`.
+    fn index(&self, number: i32, kind: usize, face: &Face, soup: &Soup) -> Result<Option<usize>, Error> {
+        let total = [self.positions.len(), self.uvs.len(), self.normals.len()][kind];
+        let before = (self.counts[kind] + face.counts[kind]) as usize;
+        let (index, among) = match number {
+            0 => return Ok(None),
+            1.. => (number as usize - 1, total),
+            _ => (before.wrapping_add_signed(number as isize), before),
+        };
+        if index < among {
+            return Ok(Some(index));
+        }
+        let error = Diagnostic::error(format!("this face names {} {number}, of only {among}", KINDS[kind]));
+        Err(error.at(self.place(face.line, soup)).remedy("the file is damaged; export it again").into())
+    }
+
+    fn add_face(&mut self, face: &Face, part: &Part, soup: &mut Soup) -> Result<(), Error> {
+        self.corners.clear();
+        self.outline.clear();
+        for corner in face.corners.of(&part.corners) {
+            let index = |kind: usize| self.index(corner[kind], kind, face, soup);
+            let corner = [index(0)?, index(1)?, index(2)?];
+            self.outline.extend(corner[0].map(|position| self.positions[position]));
+            self.corners.push(corner);
+        }
+        let look = *self.look.get_or_insert_with(|| self.materials.look(self.names[0]));
+        let placement = self.materials.placement(look).filter(|_| self.corners.iter().all(|[_, uv, _]| uv.is_some()));
+        let surface: SurfaceFlags = self.names.into_iter().map(mesh::named_flags).collect();
+        let plain = Facet { look, surface, line: self.lines + face.line + 1, ..Facet::default() };
+        let is_smoothed = self.smoothing != 0 && self.corners.iter().all(|[.., normal]| normal.is_none());
+        if is_smoothed {
+            let normal = polygon::area_vector(&self.outline).normalize_or_zero().as_vec3();
+            for position in self.corners.iter().filter_map(|[position, ..]| *position) {
+                *self.shared_normals.entry((self.smoothing, position)).or_default() += normal;
+            }
+        }
+        mesh::triangulate(&self.outline, |triangle| {
+            let indices = |kind: usize| triangle.map(|corner| self.corners[corner][kind]);
+            let uvs = placement.map(|[scale, offset]| {
+                let uvs = indices(1).map(|uv| uv.map_or(DVec2::ZERO, |uv| self.uvs[uv]) * scale + offset);
+                uvs.map(|uv| (uv - uvs[0].floor()).as_vec2())
+            });
+            let normals = indices(2).map(|normal| normal.map_or(Vec3::ZERO, |normal| self.normals[normal].as_vec3()));
+            if is_smoothed {
+                self.smoothed.push((soup.facets.len(), self.smoothing, indices(0).map(Option::unwrap_or_default)));
+            }
+            soup.facets.push(Facet { corners: triangle.map(|at| self.outline[at].as_vec3()), uvs, normals, ..plain });
+        });
+        Ok(())
+    }
+
+    fn smooth(&self, soup: &mut Soup) {
+        for &(facet, group, positions) in &self.smoothed {
+            soup.facets[facet].normals = positions.map(|position| self.shared_normals[&(group, position)]);
+        }
+    }
+}
