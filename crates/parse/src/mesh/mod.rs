@@ -232,7 +232,7 @@ impl Soup {
         for (index, thing) in self.things.iter().enumerate() {
             let mut store = |text: &str| Run::append(scene.text.to_mut(), text.bytes());
             let properties =
-                thing.properties.iter().map(|(key, value)| Property { key: store(key), value: store(value) });
+                thing.properties.iter().map(|(key, value)| Property { key: store(key), value: store(value), line: 0 });
             let properties = Run::append(scene.properties.to_mut(), properties);
             let model = if index == 0 { ModelId::WORLD } else { thing.model.unwrap_or(ModelId::NONE) };
             let source = SourceLine::default();
