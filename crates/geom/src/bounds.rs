@@ -65,6 +65,30 @@ impl Aabb {
         (self.min.cmple(point) & point.cmple(self.max)).all()
     }
 
+    /// Whether all of `other` is inside or on it.
+    #[inline]
+    pub fn encloses(self, other: Self) -> bool {
+        (self.min.cmple(other.min) & other.max.cmple(self.max)).all()
+    }
+
+    /// What the two have in common; it may be empty.
+    #[inline]
+    pub fn intersection(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    /// How far `point` is from it; zero inside.
+    #[inline]
+    pub fn distance_to(self, point: Vec3) -> f32 {
+        (self.min - point).max(point - self.max).max(Vec3::ZERO).length()
+    }
+
+    /// Its corners. Bit 0 of the index is set for the higher x, bit 1 for y and bit 2 for z.
+    #[inline]
+    pub fn corners(self) -> [Vec3; 8] {
+        std::array::from_fn(|at| Vec3::select([at & 1 != 0, at & 2 != 0, at & 4 != 0].into(), self.max, self.min))
+    }
+
     /// Whether the two share a point.
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {

@@ -62,6 +62,11 @@ impl Frustum {
         self.used
     }
 
+    /// The planes themselves, facing inwards.
+    pub fn planes(&self) -> impl Iterator<Item = Plane> {
+        crate::simd::ones(self.used.0.into()).map(|index| self.planes[index])
+    }
+
     /// Which of `planes` pass through `bounds`; `None` if it lies wholly outside one of them.
     #[inline]
     pub fn narrow(&self, bounds: Aabb, planes: Crossed) -> Option<Crossed> {

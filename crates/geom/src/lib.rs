@@ -18,9 +18,11 @@ mod plane;
 pub mod polygon;
 mod ray;
 pub mod simd;
+mod volumes;
 
 pub use bounds::{Aabb, Sphere};
 pub use box_tree::BoxTree;
 pub use frustum::{Crossed, Frustum};
 pub use plane::{DPlane, Plane};
 pub use ray::Ray;
+pub use volumes::{BoundingVolume, Cylinder, Dop, Dop14, Dop18, Dop26, Obb, Side};

@@ -11,14 +11,24 @@
 //! ```
 
 mod build;
+mod bvh;
 mod error;
+mod index;
 mod node;
+mod occlusion;
+mod partition;
+mod scene;
 mod threads;
 mod triangles;
 mod walk;
 
 pub use build::{Builder, Hierarchy};
+pub use bvh::Bvh;
 pub use error::Error;
+pub use index::{Found, SpatialIndex};
 pub use node::{LEAF, NONE, Node};
-pub use portcullis_geom::Ray;
+pub use occlusion::{OcclusionBuffer, Perspective};
+pub use partition::{Division, Partition, Straddling};
+pub use portcullis_geom::{Aabb, Frustum, Ray};
+pub use scene::{Mesh, Motion, NodeId, Opacity, Playback, SceneNode, SceneTree, Transform, Visible, VisibleCounts};
 pub use triangles::{Hit, TriangleBlock, TriangleBvh};

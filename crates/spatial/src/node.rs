@@ -2,6 +2,7 @@
 
 use crate::Error;
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3;
 use portcullis_geom::Aabb;
 
@@ -27,7 +28,7 @@ pub struct Node {
 }
 
 impl Node {
-    const NOWHERE: Aabb = Aabb { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+    pub(crate) const NOWHERE: Aabb = Aabb { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
     pub(crate) const EMPTY: Self = {
         let (low, high) = ([f32::INFINITY; WIDTH], [f32::NEG_INFINITY; WIDTH]);
         Self { sides: [low, high, low, high, low, high], children: [NONE; WIDTH], orders: [0x7654_3210; 8] }
@@ -55,6 +56,23 @@ impl Node {
         let low = |side| halves(side)[0].min(halves(side)[1]).min_element();
         let high = |side| halves(side)[0].max(halves(side)[1]).max_element();
         Aabb { min: Vec3::new(low(0), low(2), low(4)), max: Vec3::new(high(1), high(3), high(5)) }
+    }
+
+    /// The lanes in use, each with its child.
+    #[inline(always)]
+    pub(crate) fn used(&self) -> impl Iterator<Item = (usize, u32)> + use<> {
+        self.children.into_iter().enumerate().filter(|&(_, child)| child != NONE)
+    }
+
+    /// A bit for each child whose box shares a point with `query`, which is finite.
+    #[inline(always)]
+    pub(crate) fn overlapping<S: Simd>(&self, simd: S, query: Aabb) -> u64 {
+        let mut all = fearless_simd::mask32x8::splat(simd, true);
+        for axis in 0..3 {
+            all &= f32x8::load_array_ref(simd, &self.sides[2 * axis]).simd_le(query.max[axis]);
+            all &= f32x8::load_array_ref(simd, &self.sides[2 * axis + 1]).simd_ge(query.min[axis]);
+        }
+        all.to_bitmask()
     }
 
     /// The largest magnitude of any child's coordinates.

@@ -19,3 +19,21 @@ pub(crate) fn map<T: Send>(count: usize, grain: usize, each: impl Fn(usize) -> T
     }
     (0..count).map(each).collect()
 }
+
+/// Changes each of `items`. A thread takes at least `grain` of them.
+pub(crate) fn for_each<T: Send>(items: &mut [T], grain: usize, each: impl Fn(&mut T) + Sync + Send) {
+    if items.len() > grain {
+        #[cfg(feature = "parallel")]
+        return items.par_iter_mut().with_min_len(grain).for_each(each);
+    }
+    items.iter_mut().for_each(each);
+}
+
+/// `each` of `items`, in order, on several threads if they are `large`.
+pub(crate) fn map_owned<T: Send, U: Send>(items: Vec<T>, large: bool, each: impl Fn(T) -> U + Sync + Send) -> Vec<U> {
+    if large {
+        #[cfg(feature = "parallel")]
+        return items.into_par_iter().map(each).collect();
+    }
+    items.into_iter().map(each).collect()
+}

@@ -4,7 +4,7 @@
 use crate::node::{MAX_DEPTH, NONE, Node, WIDTH};
 use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3A;
-use portcullis_geom::Ray;
+use portcullis_geom::{Aabb, Ray};
 use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// Boxes count as larger by this share of the largest coordinate in play, which covers the rounding in both the
@@ -42,6 +42,15 @@ impl Slabs {
             octant,
             reach: if valid { ray.reach.min(f32::MAX) } else { -1.0 },
         }
+    }
+
+    /// Where it enters one box, or infinity.
+    #[inline(always)]
+    pub fn entry(&self, bounds: Aabb) -> f32 {
+        let (low, high, back) = (Vec3A::from(bounds.min), Vec3A::from(bounds.max), self.inverse.cmplt(Vec3A::ZERO));
+        let near = ((Vec3A::select(back, high, low) - self.origins[0]) * self.inverse).max(Vec3A::ZERO).max_element();
+        let far = ((Vec3A::select(back, low, high) - self.origins[1]) * self.inverse).min_element();
+        if near <= far && near <= self.reach { near } else { f32::INFINITY }
     }
 
     /// Where it enters and leaves each child's box. It misses those that it leaves first.

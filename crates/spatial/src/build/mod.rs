@@ -4,6 +4,7 @@ mod morton;
 pub(crate) mod sah;
 mod widen;
 
+use crate::error::{MAX_OBJECTS, check};
 use crate::node::{Node, WIDTH};
 use crate::{Error, threads};
 use fearless_simd::Level;
@@ -46,18 +47,15 @@ impl Hierarchy {
         &self.order[self.leaves[index].start as usize..self.leaves[index].end as usize]
     }
 
-    /// Arranges the boxes that `bounds` gives for `0..count`. One that is not finite is an error.
+    /// Arranges the boxes that `bounds` gives for `0..count`. One that is empty or not finite is an error.
     pub fn build(count: usize, bounds: impl Fn(usize) -> Aabb + Sync, builder: Builder) -> Result<Self, Error> {
-        if count > 1 << 30 {
+        if count > MAX_OBJECTS {
             return Err(Error::TooMany(count));
         }
         let centres = threads::map(count.div_ceil(GRAIN), 1, |chunk| {
             (chunk * GRAIN..count.min((chunk + 1) * GRAIN)).try_fold(Aabb::EMPTY, |centres, index| {
-                let centre = bounds(index).centre();
-                centre
-                    .is_finite()
-                    .then(|| centres.union(Aabb { min: centre, max: centre }))
-                    .ok_or(Error::NotFinite(index))
+                let bounds = bounds(index);
+                check(index, bounds).map(|()| centres.union(Aabb { min: bounds.centre(), max: bounds.centre() }))
             })
         });
         let centres = centres.into_iter().try_fold(Aabb::EMPTY, |all, part| Ok(all.union(part?)))?;

@@ -4,7 +4,7 @@ use crate::node::{NONE, WIDTH};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{SimdFloat, f32x8, prelude::*};
 use glam::Vec3;
-use portcullis_geom::Ray;
+use portcullis_geom::{Aabb, Ray};
 
 /// Where a ray meets a triangle.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +42,14 @@ impl TriangleBlock {
             }
         }
         block
+    }
+
+    /// Takes its triangles' corners anew, and gives the box around them.
+    pub(super) fn refill(&mut self, triangles: &[[Vec3; 3]]) -> Aabb {
+        let indices = self.triangles;
+        let indices = &indices[..indices.partition_point(|&index| index != NONE)];
+        *self = Self::new(indices, triangles);
+        Aabb::around(indices.iter().flat_map(|&index| triangles[index as usize]))
     }
 }
 

@@ -7,7 +7,8 @@ mod packet;
 pub use block::{Hit, TriangleBlock};
 
 use crate::build::{self, Builder, GRAIN, Hierarchy};
-use crate::node::{self, Node, WIDTH};
+use crate::error::check;
+use crate::node::{self, LEAF, Node, WIDTH};
 use crate::{Error, threads};
 use fearless_simd::{Level, dispatch};
 use glam::Vec3;
@@ -48,6 +49,30 @@ impl<'a> TriangleBvh<'a> {
 
     fn assemble(nodes: Cow<'a, [Node]>, blocks: Cow<'a, [TriangleBlock]>, depth: usize) -> Self {
         Self { extent: nodes[0].extent(), nodes, blocks, depth, level: Level::new() }
+    }
+
+    /// Moves the triangles and keeps their arrangement, which suits a mesh that bends. An error changes nothing.
+    ///
+    /// # Panics
+    /// If there are fewer triangles than it was built from.
+    pub fn refit(&mut self, triangles: &[[Vec3; 3]]) -> Result<(), Error> {
+        triangles
+            .iter()
+            .map(build::triangle_bounds)
+            .enumerate()
+            .try_for_each(|(index, bounds)| check(index, bounds))?;
+        let (nodes, blocks) = (self.nodes.to_mut(), self.blocks.to_mut());
+        for index in (0..nodes.len()).rev() {
+            for (lane, child) in nodes[index].used() {
+                let bounds = match child {
+                    LEAF.. => blocks[(child & !LEAF) as usize].refill(triangles),
+                    _ => nodes[child as usize].bounds(),
+                };
+                nodes[index].set_bounds(lane, bounds);
+            }
+        }
+        self.extent = nodes[0].extent();
+        Ok(())
     }
 
     /// All of it, as plain data.

@@ -154,3 +154,13 @@ fn bad_numbers_and_damaged_nodes_are_errors() {
         }
     }
 }
+
+#[test]
+fn a_refitted_tree_answers_like_a_new_one() {
+    let mut random = Rng::with_seed(6);
+    let (before, after) = (soup(&mut random, 300), soup(&mut random, 300));
+    let [mut refitted, new] = [&before, &after].map(|triangles| TriangleBvh::build(triangles, Builder::Sah).unwrap());
+    refitted.refit(&after).unwrap();
+    let rays: Vec<Ray> = (0..300).map(|_| ray(&mut random, 12.0)).collect();
+    assert_answers(&refitted, &rays, &rays.iter().map(|&ray| new.closest_hit(ray)).collect::<Vec<_>>(), |_, _| true);
+}
