@@ -1,7 +1,7 @@
 //! How far a shape is from a source brush, by trying every way in which the two can be nearest.
 
 use super::boxes::Boxes;
-use super::subject::{Solid, Subject, bounds, covers, distance_to_segment};
+use super::subject::{Solid, Subject, bounds, distance_to_segment};
 use glam::DVec3;
 use portcullis_format::{Brush, BrushFlags, Contents, ModelId};
 use portcullis_geom::polygon;
@@ -57,8 +57,10 @@ impl Probe {
             Self::Capsule(radius, half_axis) if separation > -radius => {
                 let ends = [centre - half_axis, centre + half_axis];
                 let to_faces = solid.flanks.iter().flat_map(|flank| {
-                    let over = ends.into_iter().filter(|&end| covers(&flank.corners, flank.plane.normal, end, 1e-9));
-                    over.map(|end| flank.plane.distance_to(end).abs())
+                    let foot = |end: DVec3| end - flank.plane.normal * flank.plane.distance_to(end);
+                    ends.into_iter()
+                        .filter(move |&end| solid.clearance(foot(end)) < 1e-6)
+                        .map(|end| flank.plane.distance_to(end).abs())
                 });
                 to_faces.chain(edges().map(|edge| between_segments(ends, edge.into()))).fold(f64::MAX, f64::min)
                     - radius

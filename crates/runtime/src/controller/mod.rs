@@ -153,11 +153,16 @@ impl Controller {
     fn swim(&self, character: &mut Character, mover: &Mover, input: Input, seconds: f32) {
         const SINKING: Vec3 = Vec3::new(0.0, 0.0, -0.2);
         let wish = if input.jump { input.wish.with_z(1.0).normalize() } else { input.wish };
-        let wanted = if wish == Vec3::ZERO { SINKING } else { wish } * self.swim_speed;
+        let mut wanted = if wish == Vec3::ZERO { SINKING } else { wish } * self.swim_speed;
+        let is_head_out = mover.liquid_at(self.eye(character)).is_empty();
+        if is_head_out {
+            // It treads water, and does not leap.
+            wanted.z = wanted.z.min(-SINKING.z * self.swim_speed);
+        }
         character.velocity = character.velocity.move_towards(wanted, self.swim_acceleration * seconds);
         let was_blocked = mover.walk(character, seconds, Footing::Liquid);
         // Pushing against a bank with its head out, it hauls itself up.
-        if was_blocked && wish.truncate() != glam::Vec2::ZERO && mover.liquid_at(self.eye(character)).is_empty() {
+        if was_blocked && wish.truncate() != glam::Vec2::ZERO && is_head_out {
             let lift = 2.0 * (self.shape.half().z + self.step_height);
             let ahead = wish.with_z(0.0).normalize() * self.shape.half().x;
             if mover.has_room(character.position, Vec3::Z * (lift - self.shape.half().z), ahead) {

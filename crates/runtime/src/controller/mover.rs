@@ -195,7 +195,7 @@ impl<'c, 'w> Mover<'c, 'w> {
 /// The velocity nearest to `wanted` that goes into none of the surfaces.
 fn along(wanted: Vec3, normals: &[Vec3]) -> Vec3 {
     // Leaning off a surface by a hair keeps rounding from turning a slide into another approach.
-    let hair = wanted.length() * 1e-5;
+    let hair = (wanted.length() * 1e-5).min(0.1);
     let flat = normals.iter().map(|&normal| wanted - normal * (wanted.dot(normal) - hair).min(0.0));
     let pairs = normals.iter().enumerate().flat_map(|(index, &a)| normals[..index].iter().map(move |&b| (a, b)));
     let creases =
