@@ -2,7 +2,7 @@
 
 use crate::tree;
 use portcullis_format::stage::{Error, Progress};
-use portcullis_format::{Brush, EntityId, Level, Scene, Side, Surface, Tree};
+use portcullis_format::{Brush, EntityId, Level, Scene, Side, SourceLine, Surface, Tree, Triangle};
 
 /// Whether building `scene` would give the tree of `previous`, but for the numbers of entities.
 pub fn fits(previous: &Level, scene: &Scene, options: &tree::Options, progress: &dyn Progress) -> Result<bool, Error> {
@@ -32,6 +32,7 @@ fn same_geometry(old: &Scene, new: &Scene) -> bool {
     let brush = |brush: &Brush| (brush.sides, brush.contents, brush.flags, brush.model);
     let side = |side: &Side| (side.points, side.surface);
     let surface = |surface: &Surface| (surface.axes, surface.material, surface.flags);
+    let triangle = |triangle: &Triangle| Triangle { source: SourceLine::default(), ..*triangle };
     let models = |scene: &Scene| scene.entities.iter().filter_map(|entity| entity.model.some()).count();
     let same_flags = old.materials.iter().map(|old| old.flags).eq(new.materials.iter().map(|new| new.flags));
     same_flags
@@ -39,5 +40,5 @@ fn same_geometry(old: &Scene, new: &Scene) -> bool {
         && old.brushes.iter().map(brush).eq(new.brushes.iter().map(brush))
         && old.sides.iter().map(side).eq(new.sides.iter().map(side))
         && old.surfaces.iter().map(surface).eq(new.surfaces.iter().map(surface))
-        && old.control_points == new.control_points
+        && old.triangles.iter().map(triangle).eq(new.triangles.iter().map(triangle))
 }

@@ -63,19 +63,21 @@ impl Step {
         }
         self.shown = Instant::now();
         let share = (done as f64 / self.total as f64).clamp(1e-6, 1.0);
-        let left = HumanDuration(self.start.elapsed().mul_f64((1.0 - share) / share));
+        let left = self.start.elapsed().mul_f64((1.0 - share) / share);
         // The first hundredth says little about the rest.
-        let estimate = if share < 0.01 { String::new() } else { format!(", about {left} left") };
+        let is_telling = share >= 0.01 && left.as_secs() > 0;
+        let estimate =
+            if is_telling { format!(", about {:#} left in this step", HumanDuration(left)) } else { String::new() };
         let status = format!("{:3.0}%{estimate}", share * 100.0);
         if !self.on_terminal {
             let _ = writeln!(std::io::stderr(), "{}: {status}", self.name);
             return;
         }
         let bar = self.bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{prefix} {bar:32.cyan/dim} {msg}").expect("a valid template");
+            let style = ProgressStyle::with_template("{prefix} {bar:20.cyan/dim} {msg}").expect("a valid template");
             ProgressBar::new(self.total).with_style(style).with_prefix(self.name)
         });
-        bar.set_position(done);
         bar.set_message(status);
+        bar.set_position(done);
     }
 }
