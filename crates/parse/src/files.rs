@@ -7,7 +7,7 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
 /// No map or image may be larger than this many bytes.
-const SIZE_LIMIT: u64 = 512 << 20;
+pub(crate) const SIZE_LIMIT: u64 = 512 << 20;
 
 /// An open file.
 pub trait Reader: Read + Seek {}

@@ -24,6 +24,7 @@ mod conventions;
 mod external;
 mod files;
 mod game;
+mod gltf;
 mod layers;
 mod map;
 mod mesh;
@@ -64,7 +65,7 @@ pub struct Options {
 
 /// Reads the source at `path` and the files that it names, all through `files`.
 ///
-/// Its extension tells its format: `.obj`, or else a map.
+/// Its extension tells its format: `.obj`, `.gltf`, `.glb`, or else a map.
 pub fn parse(
     path: &Path,
     files: &dyn Files,
@@ -73,6 +74,7 @@ pub fn parse(
 ) -> Result<Built<Scene<'static>>, Error> {
     let read = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("obj") => obj::read,
+        Some("gltf" | "glb") => gltf::read,
         _ => return parse_map(path, files, options, progress),
     };
     let source = files::read(files, path)

@@ -6,11 +6,12 @@ mod start;
 pub mod surfaces;
 
 pub use ears::triangulate;
+pub use start::{EYE_HEIGHT, ORIGIN_HEIGHT};
 
 use crate::map::starts_with;
 use crate::textures::palette;
 use crate::textures::picture::{Picture, Placeholder};
-use glam::{DMat3, DVec3, UVec2, Vec2, Vec3};
+use glam::{DMat3, DVec2, DVec3, UVec2, Vec2, Vec3};
 use portcullis_format::stage::{Built, Diagnostic, Error};
 use portcullis_format::{
     COORDINATE_LIMIT, Entity, EntityFlags, EntityId, FileId, Material, MaterialFlags, MaterialId, ModelId, Palette,
@@ -87,6 +88,8 @@ pub struct Look {
     pub flags: MaterialFlags,
     /// The light that it gives off, in linear red, green and blue.
     pub glow: Vec3,
+    /// The image whose mean colour multiplies that light.
+    pub glow_image: Option<usize>,
     /// In [`Soup::looks`]: the next frame of its animation.
     pub next_frame: Option<usize>,
 }
@@ -114,7 +117,7 @@ impl Thing {
         self.with(key, format!("{x} {y} {z}"))
     }
 
-    /// A light with this key split into its hue and its strength.
+    /// With the keys for the strength and the hue of `light`.
     pub fn with_light(self, light: Vec3) -> Self {
         let strength = light.max_element();
         self.with("light", short(strength)).with_vector("_color", light / strength)
@@ -138,6 +141,11 @@ pub fn short(number: f32) -> f32 {
 pub fn named_flags(name: &[u8]) -> SurfaceFlags {
     let is_hint = starts_with(name, "hint") && !name.get(4).is_some_and(u8::is_ascii_alphabetic);
     if is_hint { SurfaceFlags::HINT | SurfaceFlags::NO_DRAW } else { SurfaceFlags::empty() }
+}
+
+/// `uvs` less whole repeats of the image, so that they keep their precision.
+pub fn near_zero(uvs: [DVec2; 3]) -> [Vec2; 3] {
+    uvs.map(|uv| (uv - uvs[0].floor()).as_vec2())
 }
 
 pub fn too_many_triangles() -> Diagnostic {

@@ -4,7 +4,7 @@ use super::{Look, Soup};
 use crate::files::{self, Files, Finder};
 use crate::textures::picture::{Picture, SIZE_LIMIT};
 use crate::textures::{self, PIXEL_LIMIT, loose};
-use glam::UVec2;
+use glam::{U64Vec3, UVec2, Vec3};
 use image::{RgbaImage, imageops};
 use portcullis_format::MaterialFlags;
 use portcullis_format::stage::Diagnostic;
@@ -22,7 +22,6 @@ pub enum Origin<'a> {
     /// In a file, by the path that the source gives.
     File(&'a Path),
     /// In the source itself.
-    #[expect(dead_code)]
     Bytes(&'a [u8]),
 }
 
@@ -100,7 +99,7 @@ pub fn develop(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(String, O
         });
     }
     let (mut found, mut missing) = (FxHashMap::default(), Vec::new());
-    for index in distinct.iter().flat_map(Recipe::images) {
+    for index in distinct.iter().flat_map(Recipe::images).chain(soup.looks.iter().filter_map(|look| look.glow_image)) {
         let (name, origin) = &images[index];
         let path = if let Origin::File(written) = origin { near.find(written) } else { Some(name.into()) };
         match path {
@@ -133,6 +132,9 @@ pub fn develop(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(String, O
         Ok(loose::with_levels(mixed(recipe, image, mask)))
     };
     let pictures: Vec<Result<_, Option<Box<Diagnostic>>>> = distinct.par_iter().map(make).collect();
+    soup.looks.par_iter_mut().for_each(|look| {
+        look.glow *= look.glow_image.map_or(Vec3::ONE, |image| decode(image).map_or(Vec3::ZERO, |image| mean(&image)));
+    });
     let mut store = |picture: Result<_, Option<Box<Diagnostic>>>| {
         soup.pictures.push(picture.map_err(|warning| soup.diagnostics.extend(warning.map(|warning| *warning))).ok()?);
         Some(soup.pictures.len() - 1)
@@ -191,6 +193,13 @@ fn mixed(recipe: &Recipe, image: Option<RgbaImage>, mask: Option<RgbaImage>) -> 
         };
     }
     image
+}
+
+/// In linear light, near enough.
+fn mean(image: &RgbaImage) -> Vec3 {
+    let sum: U64Vec3 =
+        image.pixels().map(|texel| U64Vec3::from_array([0, 1, 2].map(|at| u64::from(texel[at]).pow(2)))).sum();
+    sum.as_vec3() / (255.0 * 255.0 * image.pixels().len() as f32)
 }
 
 /// A share from 0 to 1 as a byte.

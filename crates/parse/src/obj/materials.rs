@@ -30,6 +30,7 @@ struct Definition {
     transparency: Option<f32>,
     texture: Option<Texture>,
     mask: Option<Texture>,
+    glow_texture: Option<Texture>,
 }
 
 /// The materials of every library read, and those that faces use.
@@ -78,6 +79,7 @@ impl Materials {
                 b"d" => material.opacity = share,
                 b"tr" => material.transparency = share,
                 b"map_kd" => material.texture = Texture::read(rest, folder),
+                b"map_ke" => material.glow_texture = Texture::read(rest, folder),
                 b"map_d" => material.mask = Texture::read(rest, folder),
                 _ => {}
             }
@@ -115,13 +117,15 @@ impl Materials {
             }
             recipes.push(definition.as_ref().map(|definition| {
                 look.glow = definition.glow.max(Vec3::ZERO);
-                let [image, mask] = [&definition.texture, &definition.mask].map(|texture| {
-                    let path = &texture.as_ref()?.path;
-                    Some(*places.entry(path).or_insert_with(|| {
-                        images.push((path.display().to_string(), Origin::File(path)));
-                        images.len() - 1
-                    }))
-                });
+                let [image, mask, glow] =
+                    [&definition.texture, &definition.mask, &definition.glow_texture].map(|texture| {
+                        let path = &texture.as_ref()?.path;
+                        Some(*places.entry(path).or_insert_with(|| {
+                            images.push((path.display().to_string(), Origin::File(path)));
+                            images.len() - 1
+                        }))
+                    });
+                look.glow_image = glow;
                 definition.recipe(image, mask)
             }));
             soup.looks.push(look);

@@ -163,8 +163,7 @@ impl<'a> Faces<'a> {
         mesh::triangulate(&self.outline, |triangle| {
             let indices = |kind: usize| triangle.map(|corner| self.corners[corner][kind]);
             let uvs = placement.map(|[scale, offset]| {
-                let uvs = indices(1).map(|uv| uv.map_or(DVec2::ZERO, |uv| self.uvs[uv]) * scale + offset);
-                uvs.map(|uv| (uv - uvs[0].floor()).as_vec2())
+                mesh::near_zero(indices(1).map(|uv| uv.map_or(DVec2::ZERO, |uv| self.uvs[uv]) * scale + offset))
             });
             let normals = indices(2).map(|normal| normal.map_or(Vec3::ZERO, |normal| self.normals[normal].as_vec3()));
             if is_smoothed {
