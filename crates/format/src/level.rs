@@ -103,8 +103,6 @@ sections! {
         brushes: ToCompile,
         sides: ToCompile,
         triangles: ToCompile,
-        patches: ToCompile,
-        control_points: ToCompile,
         surfaces: ToPlay,
         materials: ToPlay,
         images: ToPlay,

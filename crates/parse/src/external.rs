@@ -116,6 +116,9 @@ impl Includer<'_> {
             for point in &mut patch.points {
                 point.position = placement.transform_point3(point.position.as_dvec3()).as_vec3();
             }
+            if placement.matrix3.determinant() < 0.0 {
+                patch.points.chunks_mut(patch.width as usize).for_each(<[_]>::reverse);
+            }
             entity.patches.push(patch);
         }
         Ok(())

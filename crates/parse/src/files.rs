@@ -1,5 +1,6 @@
 //! Where sources come from, and how a path written on another machine is found on this one.
 
+use portcullis_format::stage::{Diagnostic, Error};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -96,6 +97,11 @@ pub(crate) fn read(files: &dyn Files, path: &Path) -> io::Result<Vec<u8>> {
     let mut file = files.open(path)?;
     let length = file.seek(SeekFrom::End(0))?;
     read_at(&mut *file, 0, length)
+}
+
+/// The whole of a file that the stage cannot do without.
+pub(crate) fn read_source(files: &dyn Files, path: &Path) -> Result<Vec<u8>, Error> {
+    read(files, path).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())).into())
 }
 
 /// Exactly `length` bytes from `offset` on.

@@ -20,7 +20,9 @@
 //! ```
 
 mod assemble;
+mod bezier;
 mod conventions;
+pub mod doom;
 mod external;
 mod files;
 mod game;
@@ -42,14 +44,14 @@ use map::Map;
 use mesh::Soup;
 use mesh::pictures::Companions;
 use portcullis_format::Scene;
-use portcullis_format::stage::{Built, Diagnostic, Error, Progress, Silent};
+use portcullis_format::stage::{Built, Error, Progress, Silent};
 use std::path::{Path, PathBuf};
 use textures::Library;
 
 /// How to read a source.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Folders to search for WADs, images and the palette, before the map's own.
+    /// Folders to search for WADs, images and the palette, before the map's own; or the Doom WADs that one adds to.
     pub assets: Vec<PathBuf>,
     /// Whose conventions the map follows; `None` works it out from the map.
     pub game: Option<Game>,
@@ -61,11 +63,15 @@ pub struct Options {
     pub scale: Option<f64>,
     /// The axis that points up in a mesh file; `None` is Y.
     pub up: Option<Up>,
+    /// Which level of a Doom WAD to read, such as `MAP01`; `None` is its first.
+    pub level: Option<String>,
+    /// How a Doom level's walls are partitioned. The `portcullis` crate supplies one.
+    pub partition: Option<doom::Partitioner>,
 }
 
 /// Reads the source at `path` and the files that it names, all through `files`.
 ///
-/// Its extension tells its format: `.obj`, `.gltf`, `.glb`, or else a map.
+/// Its extension tells its format: `.obj`, `.gltf`, `.glb`, Doom's `.wad`, or else a map.
 pub fn parse(
     path: &Path,
     files: &dyn Files,
@@ -75,10 +81,10 @@ pub fn parse(
     let read = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("obj") => obj::read,
         Some("gltf" | "glb") => gltf::read,
+        Some("wad") => doom::read,
         _ => return parse_map(path, files, options, progress),
     };
-    let source = files::read(files, path)
-        .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
+    let source = files::read_source(files, path)?;
     let mut soup = Soup::new(path.file_name().unwrap_or_default().to_string_lossy().into());
     read(&source, &mut Companions::new(files, path, &options.assets), options, &mut soup)?;
     progress.checkpoint()?;

@@ -1,9 +1,9 @@
 //! A map as it is written, before any game's meaning is given to it.
 
 use crate::projection::Projection;
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec2, Vec3};
 use portcullis_format::stage::{Diagnostic, Place};
-use portcullis_format::{COORDINATE_LIMIT, ControlPoint, Property, Run, SourceLine};
+use portcullis_format::{COORDINATE_LIMIT, Property, Run, SourceLine};
 use portcullis_geom::{Aabb, DPlane, polygon};
 use rustc_hash::FxHashMap;
 
@@ -78,6 +78,13 @@ pub struct Patch {
     pub width: u32,
     pub points: Vec<ControlPoint>,
     pub source: SourceLine,
+}
+
+#[derive(Clone, Copy)]
+pub struct ControlPoint {
+    pub position: Vec3,
+    /// In image widths and heights.
+    pub uv: Vec2,
 }
 
 impl Entity {

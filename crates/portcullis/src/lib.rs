@@ -26,10 +26,12 @@
 
 pub mod glb;
 mod pipeline;
+mod plan;
 mod reuse;
 pub mod verify;
 
 pub use pipeline::{Build, Observer, Options, Stage, StageReport, build, rebuild};
+pub use plan::partition;
 pub use {
     portcullis_format as format, portcullis_parse as parse, portcullis_pvs as pvs, portcullis_quake as quake,
     portcullis_runtime as runtime, portcullis_tree as tree,

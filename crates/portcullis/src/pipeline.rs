@@ -133,7 +133,9 @@ impl<'a> Build<'a> {
         observer: &dyn Observer,
     ) -> Result<(), Error> {
         let start = Instant::now();
-        let Built { value: scene, diagnostics } = parse::parse(path, files, &options.parse, observer)?;
+        let partition = options.parse.partition.or(Some(crate::partition));
+        let options = parse::Options { partition, ..options.parse.clone() };
+        let Built { value: scene, diagnostics } = parse::parse(path, files, &options, observer)?;
         let counts = vec![
             ("entities", scene.entities.len()),
             ("brushes", scene.brushes.len()),

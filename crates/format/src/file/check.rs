@@ -78,7 +78,7 @@ impl Level<'_> {
     }
 
     fn check_scene(&self) -> Checked {
-        let Scene { text, files, entities, properties, sides, control_points, surfaces, materials, .. } = &self.scene;
+        let Scene { text, files, entities, properties, sides, surfaces, materials, .. } = &self.scene;
         let models = entities.iter().filter_map(|entity| entity.model.some()).filter(|&model| model != ModelId::WORLD);
         let last_model = ModelId::new(models.count());
         require!(self.scene.files, |&name| holds(text, name));
@@ -100,13 +100,6 @@ impl Level<'_> {
         }
         require!(self.scene.sides, |side| side.points.iter().sum::<glam::DVec3>().is_finite()
             & has(surfaces, side.surface.0));
-        require!(self.scene.patches, |patch| {
-            holds(control_points, patch.control_points)
-                & (patch.control_points.count.checked_rem(patch.width) == Some(0))
-                & has(materials, patch.material.0)
-                & (patch.model <= last_model)
-        });
-        require!(self.scene.control_points, |point| point.position.is_finite() & point.uv.is_finite());
         require!(self.scene.triangles, |triangle| {
             triangle.corners.iter().all(|corner| corner.abs().cmple(Vec3::splat(COORDINATE_LIMIT as f32)).all())
                 & has(surfaces, triangle.surface.0)

@@ -2,7 +2,7 @@
 
 use crate::stage::Place;
 use crate::{EntityId, FileId, Image, Material, MaterialId, ModelId, Palette, Run, SurfaceId, Table};
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec3, Vec3};
 use portcullis_geom::DPlane;
 
 /// No brush may reach farther than this many units from the origin along any axis.
@@ -27,10 +27,6 @@ pub struct Scene<'a> {
     pub sides: Table<'a, Side>,
     /// Meshes and tessellated curves, in any order.
     pub triangles: Table<'a, Triangle>,
-    /// Curved surfaces.
-    pub patches: Table<'a, Patch>,
-    /// The patches' control points.
-    pub control_points: Table<'a, ControlPoint>,
     /// Every distinct way in which a side is painted.
     pub surfaces: Table<'a, Surface>,
     /// Every texture named, and the animation frames of those.
@@ -246,28 +242,6 @@ record! {
         pub axis: Vec3,
         /// The texel at the origin.
         pub offset: f32,
-    }
-
-    /// A grid of quadratic Bézier patches.
-    pub struct Patch {
-        /// In [`Scene::control_points`], row by row.
-        pub control_points: Run,
-        /// Control points in a row.
-        pub width: u32,
-        /// What it shows.
-        pub material: MaterialId,
-        /// The model it belongs to.
-        pub model: ModelId,
-        /// Where it starts.
-        pub source: SourceLine,
-    }
-
-    /// A point of a patch's grid.
-    pub struct ControlPoint {
-        /// In its model's coordinates.
-        pub position: Vec3,
-        /// In image widths and heights.
-        pub uv: Vec2,
     }
 }
 

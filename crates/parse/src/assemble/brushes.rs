@@ -6,7 +6,7 @@ use crate::conventions::{self, Fill};
 use crate::map;
 use crate::projection::{self, Axes, Projection};
 use glam::{DAffine3, DVec3};
-use portcullis_format::{Brush, Contents, MaterialFlags, ModelId, Side, SourceLine, Surface, SurfaceFlags, SurfaceId};
+use portcullis_format::{Brush, Contents, MaterialFlags, ModelId, Side, SourceLine, Surface, SurfaceFlags};
 use portcullis_geom::DPlane;
 
 impl Assembly {
@@ -56,7 +56,8 @@ impl Assembly {
             }
             let look = self.meanings[side.paint as usize].material;
             let material = self.library.material(self.map.paint(&side).texture, look, flags);
-            let surface = self.surface(Surface { axes: projection::rounded(axes), material, flags, keys: role.keys });
+            let surface =
+                self.surfaces.add(Surface { axes: projection::rounded(axes), material, flags, keys: role.keys });
             self.sides.push(Side { points, surface, line: side.line });
         }
         let sides = (first..self.sides.len()).into();
@@ -89,12 +90,5 @@ impl Assembly {
             self.map.warn(source, message, "align the texture again in the editor");
         }
         if covers { written } else { Projection::PLAIN.axes(side.points, normal, size) }
-    }
-
-    fn surface(&mut self, surface: Surface) -> SurfaceId {
-        *self.surface_ids.entry(bytemuck::cast(surface)).or_insert_with(|| {
-            self.surfaces.push(surface);
-            SurfaceId::new(self.surfaces.len() - 1)
-        })
     }
 }

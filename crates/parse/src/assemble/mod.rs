@@ -2,20 +2,21 @@
 
 mod brushes;
 mod keys;
+mod patches;
 mod role;
 
 use crate::conventions::{Fill, Meaning};
 use crate::map::{self, Map, starts_with};
+use crate::mesh::surfaces::Surfaces;
 use crate::textures::Library;
 use crate::{Game, Options};
 use glam::DVec3;
 use portcullis_format::stage::Built;
 use portcullis_format::{
-    Brush, ControlPoint, Entity, EntityFlags, EntityId, MaterialFlags, ModelId, Occupant, Patch, Property, Run, Scene,
-    Side, Surface, SurfaceId,
+    Brush, Entity, EntityFlags, EntityId, MaterialFlags, ModelId, Occupant, Property, Run, Scene, Side, Triangle,
 };
 use role::Role;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 struct Assembly {
     map: Map,
@@ -26,10 +27,8 @@ struct Assembly {
     /// Each with its entity's `_chop_order`.
     brushes: Vec<(i64, Brush)>,
     sides: Vec<Side>,
-    patches: Vec<Patch>,
-    control_points: Vec<ControlPoint>,
-    surfaces: Vec<Surface>,
-    surface_ids: FxHashMap<[u32; size_of::<Surface>() / 4], SurfaceId>,
+    triangles: Vec<Triangle>,
+    surfaces: Surfaces,
 }
 
 pub fn scene(
@@ -45,6 +44,7 @@ pub fn scene(
     let mut lighting = keys::Lighting::default();
     let (mut text, mut properties, mut entities, mut occupants) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut models = 1;
+    let mut depths = patches::depths(&sources);
 
     for (index, source) in sources.iter_mut().enumerate() {
         let id = EntityId::new(index);
@@ -55,7 +55,7 @@ pub fn scene(
             role.lit_liquids = assembly.map.switch(source, "_litwater").unwrap_or(lit_liquids);
             role.opaque_liquids = options.opaque_liquids;
             role.origin = assembly.take_origin(source, &role, &targets);
-            if assembly.add_geometry(source, &role) && role.model != ModelId::WORLD {
+            if assembly.add_geometry(source, &role, &mut depths) && role.model != ModelId::WORLD {
                 assembly.map.set(source, b"model", format!("*{models}").as_bytes());
                 model = role.model;
                 models += 1;
@@ -76,7 +76,7 @@ pub fn scene(
         entities.push(Entity { properties: Run::append(&mut properties, kept), model, flags, source: source.source });
     }
 
-    let Assembly { mut map, library, mut brushes, sides, patches, control_points, surfaces, .. } = assembly;
+    let Assembly { mut map, library, mut brushes, sides, triangles, surfaces, .. } = assembly;
     brushes.sort_by_key(|&(chop_order, brush)| (brush.model, chop_order));
     let files = map.files.iter().map(|name| Run::append(&mut text, name.bytes())).collect();
     let textures = library.finish(&mut text, &mut map.diagnostics);
@@ -88,9 +88,8 @@ pub fn scene(
         occupants: occupants.into(),
         brushes: brushes.into_iter().map(|(_, brush)| brush).collect(),
         sides: sides.into(),
-        patches: patches.into(),
-        control_points: control_points.into(),
-        surfaces: surfaces.into(),
+        triangles: triangles.into(),
+        surfaces: surfaces.into_table().into(),
         ..textures
     };
     Built { value: scene, diagnostics: map.diagnostics }
@@ -113,14 +112,12 @@ impl Assembly {
         Self {
             meanings: map.paints.iter().map(meaning).collect(),
             sides: Vec::with_capacity(map.sides.len()),
-            surface_ids: FxHashMap::with_capacity_and_hasher(map.paints.len(), FxBuildHasher),
+            surfaces: Surfaces::with_capacity(map.paints.len()),
             map,
             library,
             game,
             brushes: Vec::new(),
-            patches: Vec::new(),
-            control_points: Vec::new(),
-            surfaces: Vec::new(),
+            triangles: Vec::new(),
         }
     }
 
@@ -156,21 +153,10 @@ impl Assembly {
     }
 
     /// Whether anything went into the entity's own model.
-    fn add_geometry(&mut self, entity: &map::Entity, role: &Role) -> bool {
-        let first = self.brushes.len();
+    fn add_geometry(&mut self, entity: &map::Entity, role: &Role, depths: impl Iterator<Item = Vec<u32>>) -> bool {
+        let (first, triangles) = (self.brushes.len(), self.triangles.len());
         entity.brushes.iter().for_each(|brush| self.add_brush(brush, role));
-        for patch in &entity.patches {
-            let meaning = Meaning::of_name(self.game, &self.map.textures[patch.texture]);
-            let moved =
-                |point: &ControlPoint| ControlPoint { position: point.position - role.origin.as_vec3(), ..*point };
-            self.patches.push(Patch {
-                control_points: Run::append(&mut self.control_points, patch.points.iter().map(moved)),
-                width: patch.width,
-                material: self.library.material(patch.texture, meaning.material, meaning.surface),
-                model: role.model,
-                source: patch.source,
-            });
-        }
-        !entity.patches.is_empty() || self.brushes[first..].iter().any(|(_, brush)| brush.model == role.model)
+        entity.patches.iter().zip(depths).for_each(|(patch, depths)| self.add_patch(patch, &depths, role));
+        self.triangles.len() > triangles || self.brushes[first..].iter().any(|(_, brush)| brush.model == role.model)
     }
 }

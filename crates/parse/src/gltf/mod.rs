@@ -28,6 +28,9 @@ const READ: [&str; 5] =
 /// What is wrong with the file, and what to do about it.
 type Fault = Box<Diagnostic>;
 
+/// The buffer inside a binary file.
+type Binary<'a> = Option<Cow<'a, [u8]>>;
+
 fn damaged(what: impl Into<String>) -> Fault {
     Box::new(Diagnostic::error(what).remedy("the file is damaged; export it again"))
 }
@@ -74,8 +77,8 @@ fn fill(source: &[u8], near: &mut Companions, options: &Options, soup: &mut Soup
     materials.finish(&data, near, soup)
 }
 
-/// The JSON, and a binary file's own buffer.
-fn open(source: &[u8]) -> Result<(Root, Option<Cow<'_, [u8]>>), Fault> {
+/// Splits the file, and reads its JSON.
+fn open(source: &[u8]) -> Result<(Root, Binary<'_>), Fault> {
     let (json, binary) = match source {
         [b'g', b'l', b'T', b'F', _, _, _, _, 0..12, 0, 0, 0, ..] => return Err(damaged("its header gives no length")),
         [b'g', b'l', b'T', b'F', ..] => {

@@ -14,8 +14,8 @@ use crate::textures::picture::{Picture, Placeholder};
 use glam::{DMat3, DVec2, DVec3, UVec2, Vec2, Vec3};
 use portcullis_format::stage::{Built, Diagnostic, Error};
 use portcullis_format::{
-    COORDINATE_LIMIT, Entity, EntityFlags, EntityId, FileId, Material, MaterialFlags, MaterialId, ModelId, Palette,
-    Property, Run, Scene, SourceLine, Surface, SurfaceFlags, Triangle, TriangleFlags,
+    COORDINATE_LIMIT, Entity, EntityFlags, EntityId, FileId, Material, MaterialFlags, MaterialId, ModelId, Property,
+    Run, Scene, SourceLine, Surface, SurfaceFlags, Triangle, TriangleFlags,
 };
 use rustc_hash::FxHashMap;
 use surfaces::Surfaces;
@@ -56,8 +56,6 @@ pub struct Soup {
     pub pictures: Vec<Picture>,
     /// The world first.
     pub things: Vec<Thing>,
-    /// The colours of indexed pictures, if they are not Quake's.
-    pub palette: Option<Box<Palette>>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -90,8 +88,6 @@ pub struct Look {
     pub glow: Vec3,
     /// The image whose mean colour multiplies that light.
     pub glow_image: Option<usize>,
-    /// In [`Soup::looks`]: the next frame of its animation.
-    pub next_frame: Option<usize>,
 }
 
 /// An entity.
@@ -164,8 +160,7 @@ impl Soup {
     }
 
     pub fn into_scene(mut self) -> Result<Built<Scene<'static>>, Error> {
-        let palette = self.palette.as_deref().unwrap_or(&palette::QUAKE);
-        let mut scene = Scene { palettes: vec![*palette].into(), ..Scene::default() };
+        let mut scene = Scene { palettes: vec![palette::QUAKE].into(), ..Scene::default() };
         scene.files = vec![Run::append(scene.text.to_mut(), self.file.bytes())].into();
         self.store_materials(&mut scene);
         self.store_triangles(&mut scene)?;
@@ -189,8 +184,7 @@ impl Soup {
                 *placeholders.entry(placeholder).or_insert_with(|| placeholder.picture().store(scene))
             });
             let name = Run::append(scene.text.to_mut(), look.name.bytes());
-            let next_frame = look.next_frame.map_or(MaterialId::NONE, MaterialId::new);
-            scene.materials.to_mut().push(Material { name, image, flags: look.flags, next_frame });
+            scene.materials.to_mut().push(Material { name, image, flags: look.flags, next_frame: MaterialId::NONE });
         }
     }
 

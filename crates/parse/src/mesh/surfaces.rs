@@ -3,7 +3,7 @@
 use crate::projection::{self, Projection};
 use glam::{DVec2, DVec3, UVec2, Vec2, Vec3};
 use portcullis_format::{Surface, SurfaceId, TextureAxis};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A triangle takes the surface before it if that moves no corner by more than this many texels.
 const SLACK: f64 = 1.0 / 64.0;
@@ -16,6 +16,10 @@ pub struct Surfaces {
 }
 
 impl Surfaces {
+    pub fn with_capacity(count: usize) -> Self {
+        Self { ids: FxHashMap::with_capacity_and_hasher(count, FxBuildHasher), ..Self::default() }
+    }
+
     pub fn add(&mut self, surface: Surface) -> SurfaceId {
         *self.ids.entry(bytemuck::cast(surface)).or_insert_with(|| {
             self.table.push(surface);

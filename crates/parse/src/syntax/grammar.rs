@@ -3,14 +3,14 @@
 use super::tokens::{
     Parsed, expected, keyword, number, numbers, quoted, rest_of_line, skip, skip_blanks, symbol, texture_name,
 };
-use crate::map::{Brush, Entity, Map, Paint, Patch, Side, Tail};
+use crate::map::{Brush, ControlPoint, Entity, Map, Paint, Patch, Side, Tail};
 use crate::projection::Projection;
 use glam::{DVec2, DVec3, DVec4};
 use nom::Parser;
 use nom::combinator::{cut, opt};
 use nom::multi::many0;
 use nom::sequence::{delimited, preceded, terminated};
-use portcullis_format::{ControlPoint, FileId, SourceLine};
+use portcullis_format::{FileId, SourceLine};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// No brush may have more sides. Cutting them against each other takes the square of this.

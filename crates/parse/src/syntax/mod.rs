@@ -20,8 +20,7 @@ pub fn read(
     progress: &dyn Progress,
 ) -> Result<Document, Error> {
     let path = folder.join(name);
-    let bytes = files::read(files, &path)
-        .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
+    let bytes = files::read_source(files, &path)?;
     let source = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let name = name.to_string_lossy().replace('\\', "/");
     let file = FileId::new(map.files.len());

@@ -1,7 +1,7 @@
 //! A scene as short text.
 
 use portcullis_format::stage::Built;
-use portcullis_format::{Brush, Run, Scene};
+use portcullis_format::{Brush, Run, Scene, Triangle};
 use portcullis_geom::{Aabb, polygon};
 use std::fmt::Write;
 
@@ -53,18 +53,15 @@ pub fn scene(built: &Built<Scene>, with_axes: bool) -> String {
         writeln!(out, "model {} {min}..{max}{what}: {}", brush.model.0, paints.join(if with_axes { "" } else { ", " }))
             .unwrap();
     }
-    for patch in scene.patches.iter() {
-        let points = patch.control_points.of(&scene.control_points);
-        let (name, last) = (text(scene, scene.materials[patch.material.index()].name), points.last().unwrap());
-        writeln!(
-            out,
-            "patch {name}: {} points, {} wide, ends at {} {}",
-            points.len(),
-            patch.width,
-            last.position,
-            last.uv
-        )
-        .unwrap();
+    let surface = |triangle: &Triangle| scene.surfaces[triangle.surface.index()];
+    let kind =
+        |triangle: &Triangle| (triangle.model, triangle.flags, surface(triangle).material, surface(triangle).flags);
+    for triangles in scene.triangles.chunk_by(|a, b| kind(a) == kind(b)) {
+        let (model, flags, material, surface) = kind(&triangles[0]);
+        let Aabb { min, max } = Aabb::around(triangles.iter().flat_map(|triangle| triangle.corners));
+        let (count, material) = (triangles.len(), scene.materials[material.index()]);
+        let paint = format!("{}{}{}", text(scene, material.name), names(material.flags), names(surface));
+        writeln!(out, "model {} {min}..{max} {count} triangles{}: {paint}", model.0, names(flags)).unwrap();
     }
     for diagnostic in built.diagnostics.iter().filter(|diagnostic| diagnostic.place.is_some()) {
         writeln!(out, "{:?}: {diagnostic}", diagnostic.severity).unwrap();

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 #[derive(Args)]
 #[command(next_help_heading = "Source")]
 pub struct SourceFlags {
-    /// A folder to search for WADs, textures and the palette; may be repeated
+    /// A folder to search for WADs, textures and the palette, or the Doom WAD that a PWAD adds to; may be repeated
     #[arg(long, value_name = "DIR")]
     assets: Vec<PathBuf>,
     /// Whose conventions the map follows [default: worked out from the map]
@@ -30,6 +30,9 @@ pub struct SourceFlags {
     /// The axis that points up in a mesh file [default: y]
     #[arg(long, value_name = "AXIS", ignore_case = true)]
     up: Option<Up>,
+    /// Which level of a Doom WAD to build, such as MAP01 or E1M1 [default: its first]
+    #[arg(long, value_name = "NAME")]
+    level: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,8 +51,10 @@ enum Game {
 
 impl SourceFlags {
     pub fn options(&self) -> parse::Options {
-        if let Some(absent) = self.assets.iter().find(|folder| !folder.is_dir()) {
-            wrong_usage(format!("--assets {} is not a folder", absent.display()));
+        let is_wad =
+            |path: &PathBuf| path.is_file() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wad"));
+        if let Some(absent) = self.assets.iter().find(|path| !(path.is_dir() || is_wad(path))) {
+            wrong_usage(format!("--assets {} is not a folder or a Doom WAD", absent.display()));
         }
         let game = self.game.map(|game| match game {
             Game::Quake => parse::Game::Quake,
@@ -62,7 +67,16 @@ impl SourceFlags {
             Up::Z => parse::Up::Z,
         });
         let Self { opaque_liquids, keep_omitted, scale, .. } = *self;
-        parse::Options { assets: self.assets.clone(), game, opaque_liquids, keep_omitted, scale, up }
+        parse::Options {
+            assets: self.assets.clone(),
+            game,
+            opaque_liquids,
+            keep_omitted,
+            scale,
+            up,
+            level: self.level.clone(),
+            partition: None,
+        }
     }
 }
 

@@ -20,7 +20,7 @@ pub enum Kind {
 impl Kind {
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
-            "map" | "obj" | "gltf" | "glb" => Some(Self::Source),
+            "map" | "obj" | "gltf" | "glb" | "wad" => Some(Self::Source),
             "cull" => Some(Self::Cull),
             "bsp" => Some(Self::Bsp),
             _ => None,

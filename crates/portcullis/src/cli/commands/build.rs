@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The source: a .map, .obj, .gltf or .glb file
+    /// The source: a .map, .obj, .gltf, .glb or Doom .wad file
     input: PathBuf,
     /// The .cull, .bsp or .glb file to write [default: INPUT as .cull]
     #[arg(short, long, value_name = "OUT")]

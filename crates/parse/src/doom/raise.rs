@@ -1,0 +1,211 @@
+//! Raises floors, ceilings and walls. Walls stand wherever two leaves differ, with a line or without, so the mesh is
+//! closed whatever the lines say.
+
+use super::level::{Level, Line, Sector, Side};
+use super::plan::Plan;
+use super::rooms::Room;
+use super::textures::{Key, Textures};
+use super::wad::Name;
+use crate::mesh::{self, Facet, Soup, Thing};
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use portcullis_format::{EntityFlags, EntityId, SurfaceFlags, TriangleFlags};
+use portcullis_geom::polygon;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+/// A flat repeats after this many units.
+const FLAT_SIZE: f64 = 64.0;
+
+/// A stretch of wall as seen from one sector, which is to its right.
+#[derive(Clone, Copy)]
+struct Stretch {
+    ends: [DVec2; 2],
+    front: usize,
+    /// The sector behind, unless the wall is solid.
+    back: Option<usize>,
+    /// The line, and which of its sides this is.
+    line: Option<(usize, usize)>,
+}
+
+struct Mason<'a, 'w> {
+    level: &'a Level,
+    /// For each sector, the height of its ceiling or of its sky.
+    tops: Vec<i32>,
+    /// For each light level, the entity that holds it.
+    lights: FxHashMap<i32, EntityId>,
+    textures: &'a mut Textures<'w>,
+    soup: &'a mut Soup,
+}
+
+pub fn add(level: &Level, plan: &Plan, rooms: &[Option<Room>], textures: &mut Textures, soup: &mut Soup) {
+    let stretches = stretches(level, plan, rooms);
+    let mut mason = Mason { level, tops: tops(level, &stretches), lights: FxHashMap::default(), textures, soup };
+    for (outline, room) in plan.leaves.iter().zip(rooms) {
+        room.iter().for_each(|&room| mason.add_floor_and_ceiling(outline, room));
+    }
+    stretches.iter().for_each(|stretch| mason.add_walls(stretch));
+}
+
+fn stretches(level: &Level, plan: &Plan, rooms: &[Option<Room>]) -> Vec<Stretch> {
+    let mut stretches: Vec<Stretch> = Vec::new();
+    for side in 0..2 {
+        for border in &plan.borders {
+            let [Some(front), back] = [side, 1 - side].map(|side| Some(rooms[border.leaves[side]]?.shown)) else {
+                continue;
+            };
+            let facing =
+                plan.lines(border, side).filter(|&(line, _)| !level.lines[line].is_mend).filter_map(|(line, side)| {
+                    let sides = level.lines[line].sides;
+                    Some(((line, side), sides[side]?.sector != front, sides[1 - side].is_none()))
+                });
+            let chosen = facing.min_by_key(|&(_, is_foreign, is_solid)| (is_foreign, is_solid));
+            let back = back.filter(|_| !chosen.is_some_and(|(.., is_solid)| is_solid));
+            let (ends, line) = ([border.ends[side], border.ends[1 - side]], chosen.map(|(line, ..)| line));
+            match stretches.last_mut() {
+                Some(last)
+                    if line.is_some()
+                        && (last.front, last.back, last.line) == (front, back, line)
+                        && last.ends[1 - side] == ends[side] =>
+                {
+                    last.ends[1 - side] = ends[1 - side];
+                }
+                _ if line.is_none() && back == Some(front) => {}
+                _ => stretches.push(Stretch { ends, front, back, line }),
+            }
+        }
+    }
+    stretches
+}
+
+/// Doom draws no wall between two skies, so neighbouring skies are all raised to the highest.
+fn tops(level: &Level, stretches: &[Stretch]) -> Vec<i32> {
+    let sectors = &level.sectors;
+    let mut neighbours = vec![Vec::new(); sectors.len()];
+    for (front, back) in stretches.iter().filter_map(|stretch| Some((stretch.front, stretch.back?))) {
+        if sectors[front].has_sky() && sectors[back].has_sky() {
+            neighbours[front].push(back);
+        }
+    }
+    let mut tops: Vec<_> = sectors.iter().map(|sector| sector.ceiling).collect();
+    let mut waiting: Vec<_> = (0..sectors.len()).collect();
+    waiting.sort_by_key(|&sector| tops[sector]);
+    while let Some(sector) = waiting.pop() {
+        for next in std::mem::take(&mut neighbours[sector]) {
+            if tops[next] < tops[sector] {
+                tops[next] = tops[sector];
+                waiting.push(next);
+            }
+        }
+    }
+    tops
+}
+
+impl Mason<'_, '_> {
+    /// A facet with the look of `key` and the light of `sector`, and the size of its picture.
+    fn plain(&mut self, key: Key, sector: &Sector) -> (Facet, DVec2) {
+        let (look, size) = self.textures.look(key, self.soup);
+        let keys = *self.lights.entry(sector.light).or_insert_with(|| {
+            let group = Thing { flags: EntityFlags::MERGED, ..Thing::new("func_group") };
+            self.soup.things.push(group.with("_minlight", sector.light));
+            EntityId::new(self.soup.things.len() - 1)
+        });
+        let surface = if key == Key::Sky { SurfaceFlags::UNLIT } else { SurfaceFlags::empty() };
+        (Facet { look, keys, surface, ..Facet::default() }, size)
+    }
+
+    fn add_polygon(&mut self, corners: &[DVec3], plain: Facet, uv: impl Fn(DVec3) -> DVec2) {
+        mesh::triangulate(corners, |triangle| {
+            let corners = triangle.map(|corner| corners[corner]);
+            let uvs = Some(mesh::near_zero(corners.map(&uv)));
+            let corners = corners.map(|corner| corner.as_vec3());
+            if polygon::area(&corners.map(|corner| corner.as_dvec3())) > 0.0 {
+                self.soup.facets.push(Facet { corners, uvs, ..plain });
+            }
+        });
+    }
+
+    fn add_floor_and_ceiling(&mut self, outline: &[DVec3], room: Room) {
+        let (sector, top) = (self.level.sectors[room.shown], self.tops[room.shown]);
+        if top == sector.floor || outline.len() < 3 {
+            return;
+        }
+        let at = |height: i32| outline.iter().map(move |corner| corner.with_z(height.into()));
+        let uv = |corner: DVec3| DVec2::new(corner.x, -corner.y) / FLAT_SIZE;
+        let (floor, _) = self.plain(Key::flat(sector.floor_flat), &sector);
+        self.add_polygon(&at(sector.floor).collect::<Vec<_>>(), floor, uv);
+        let (ceiling, _) = self.plain(Key::flat(sector.ceiling_flat), &sector);
+        self.add_polygon(&at(top).rev().collect::<Vec<_>>(), ceiling, uv);
+        let bridge = self.level.sectors[room.felt].floor;
+        if (sector.floor + 1..top).contains(&bridge) {
+            self.add_polygon(&at(bridge).collect::<Vec<_>>(), Facet { surface: SurfaceFlags::NO_DRAW, ..floor }, uv);
+        }
+    }
+
+    fn add_walls(&mut self, stretch: &Stretch) {
+        let (front, top) = (self.level.sectors[stretch.front], self.tops[stretch.front]);
+        let line = stretch.line.map_or(Line::default(), |(line, _)| self.level.lines[line]);
+        let side = stretch.line.and_then(|(_, side)| line.sides[side]).unwrap_or_default();
+        let has = |flag| line.flags & flag != 0;
+        // Where a texture is missing Doom smears the nearest flat over the gap.
+        let or_flat = |texture: Option<Name>, flat| texture.map_or(Key::flat(flat), Key::Wall);
+        let Some(back) = stretch.back.map(|back| self.level.sectors[back]) else {
+            let peg = if has(Line::LOWER_UNPEGGED) { Peg::Bottom(front.floor) } else { Peg::Top(front.ceiling) };
+            self.add_wall(stretch, side, or_flat(side.middle, front.floor_flat), front.floor..front.ceiling, peg);
+            return self.add_wall(stretch, side, Key::Sky, front.ceiling..top, peg);
+        };
+
+        let shares_sky = front.has_sky() && back.has_sky();
+        let lower = front.floor..back.floor.min(if shares_sky { top } else { front.ceiling });
+        let peg = Peg::Top(if has(Line::LOWER_UNPEGGED) {
+            if shares_sky { back.ceiling } else { front.ceiling }
+        } else {
+            back.floor
+        });
+        self.add_wall(stretch, side, or_flat(side.lower, back.floor_flat), lower, peg);
+        if !shares_sky {
+            let peg = if has(Line::UPPER_UNPEGGED) { Peg::Top(front.ceiling) } else { Peg::Bottom(back.ceiling) };
+            let upper = back.ceiling.max(front.floor)..front.ceiling;
+            self.add_wall(stretch, side, or_flat(side.upper, back.ceiling_flat), upper, peg);
+            self.add_wall(stretch, side, Key::Sky, front.ceiling..top, peg);
+        }
+
+        let opening = front.floor.max(back.floor)..front.ceiling.min(back.ceiling);
+        if let Some(name) = side.middle.filter(|_| !opening.is_empty()) {
+            // It shows once, not repeated up the wall.
+            let height = self.textures.look(Key::Masked(name), self.soup).1.y as i32;
+            let pegged = if has(Line::LOWER_UNPEGGED) { opening.start + height } else { opening.end };
+            let high = pegged + side.offset.y as i32;
+            let first = self.soup.facets.len();
+            let heights = opening.start.max(high - height)..opening.end.min(high);
+            self.add_wall(stretch, side, Key::Masked(name), heights, Peg::Top(pegged));
+            for facet in &mut self.soup.facets[first..] {
+                facet.flags.set(TriangleFlags::INTANGIBLE, !has(Line::BLOCKING));
+            }
+        }
+    }
+
+    fn add_wall(&mut self, stretch: &Stretch, side: Side, key: Key, heights: Range<i32>, peg: Peg) {
+        if heights.is_empty() {
+            return;
+        }
+        let (plain, size) = self.plain(key, &self.level.sectors[stretch.front]);
+        let [start, end] = stretch
+            .line
+            .map_or(stretch.ends, |(line, side)| [side, 1 - side].map(|end| self.level.lines[line].ends[end]));
+        let way = (end - start).normalize_or_zero();
+        let top = match peg {
+            Peg::Top(height) => f64::from(height),
+            Peg::Bottom(height) => f64::from(height) + size.y,
+        };
+        let uv = |corner: DVec3| (DVec2::new((corner.xy() - start).dot(way), top - corner.z) + side.offset) / size;
+        let ([from, to], [low, high]) = (stretch.ends, [heights.start, heights.end].map(f64::from));
+        self.add_polygon(&[from.extend(low), to.extend(low), to.extend(high), from.extend(high)], plain, uv);
+    }
+}
+
+/// The edge of a texture that is fixed, and its height.
+#[derive(Clone, Copy)]
+enum Peg {
+    Top(i32),
+    Bottom(i32),
+}
