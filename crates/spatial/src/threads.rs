@@ -13,11 +13,18 @@ pub(crate) fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnc
 
 /// `each` of `0..count`, in order. A thread takes at least `grain` of them.
 pub(crate) fn map<T: Send>(count: usize, grain: usize, each: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    let mut all = Vec::new();
+    extend(&mut all, count, grain, each);
+    all
+}
+
+/// Like [`map`], onto the end of `list`.
+pub(crate) fn extend<T: Send>(list: &mut Vec<T>, count: usize, grain: usize, each: impl Fn(usize) -> T + Sync + Send) {
     if count > grain {
         #[cfg(feature = "parallel")]
-        return (0..count).into_par_iter().with_min_len(grain).map(each).collect();
+        return list.par_extend((0..count).into_par_iter().with_min_len(grain).map(each));
     }
-    (0..count).map(each).collect()
+    list.extend((0..count).map(each));
 }
 
 /// Changes each of `items`. A thread takes at least `grain` of them.

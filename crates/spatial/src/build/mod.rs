@@ -8,7 +8,7 @@ use crate::error::{MAX_OBJECTS, check};
 use crate::node::{Node, WIDTH};
 use crate::{Error, threads};
 use fearless_simd::Level;
-use glam::Vec3;
+use glam::{Vec3, Vec4, Vec4Swizzles};
 use portcullis_geom::Aabb;
 use std::ops::Range;
 use widen::Fork;
@@ -114,7 +114,9 @@ fn divide<S: Splitter>(splitter: &S, items: &mut [S::Item], first: usize, depth:
 
 /// The box around a triangle; NaN if a corner is not finite.
 #[inline(always)]
-pub(crate) fn triangle_bounds(&[a, b, c]: &[Vec3; 3]) -> Aabb {
-    let poison = (a + b + c) * 0.0;
-    Aabb { min: a.min(b).min(c) + poison, max: a.max(b).max(c) }
+pub(crate) fn triangle_bounds(corners: &[Vec3; 3]) -> Aabb {
+    // Three overlapping loads of four numbers each.
+    let load = |at: usize| Vec4::from_slice(&bytemuck::cast_ref::<_, [f32; 9]>(corners)[at..]);
+    let (a, b, c) = (load(0), load(3), load(5).yzww());
+    Aabb { min: (a.min(b).min(c) + (a + b + c) * 0.0).truncate(), max: a.max(b).max(c).truncate() }
 }

@@ -2,26 +2,37 @@
 
 use super::{GRAIN, Splitter};
 use crate::threads;
-use glam::{UVec3, Vec3};
+use glam::Vec3A;
 use portcullis_geom::Aabb;
 
 /// Bits of a code along each axis, and in each pass of the sort.
 const BITS: u32 = 10;
 const BUCKETS: usize = 1 << BITS;
 
-/// A box's code above its index.
-#[inline(always)]
-fn key(centre: Vec3, centres: Aabb, index: u32) -> u64 {
-    let scale = (BUCKETS as f32 - 0.5) / centres.size().max_element().max(1e-30);
-    let mut bits = ((centre - centres.min) * scale).as_uvec3().min(UVec3::splat(BUCKETS as u32 - 1));
-    for (shift, mask) in [(16, 0x0300_00ff), (8, 0x0300_f00f), (4, 0x030c_30c3), (2, 0x0924_9249)] {
-        bits = (bits | bits << shift as u32) & mask as u32;
+/// Each number with two zeros put between its bits.
+static SPREAD: [u32; BUCKETS] = {
+    let (mut table, mut at) = ([0; BUCKETS], 1);
+    while at < BUCKETS {
+        (table[at], at) = (table[at / 2] << 3 | at as u32 & 1, at + 1);
     }
-    u64::from(bits.x | bits.y << 1 | bits.z << 2) << 32 | u64::from(index)
+    table
+};
+
+/// What gives a box's code above its index, on a grid of cubes over `centres`.
+fn keys_within(centres: Aabb) -> impl Fn(Aabb, u32) -> u64 + Sync {
+    let scale = (BUCKETS - 1) as f32 / centres.size().max_element().max(1e-30);
+    #[inline(always)]
+    move |bounds, index| {
+        // Adding 2^23 rounds to a whole number, which is then the lowest bits.
+        let cell = (Vec3A::from(bounds.centre()) - Vec3A::from(centres.min)) * scale + 8_388_608.0;
+        let [x, y, z] = cell.to_array().map(|part| SPREAD[part.to_bits() as usize % BUCKETS]);
+        u64::from(x | y << 1 | z << 2) << 32 | u64::from(index)
+    }
 }
 
 pub(super) fn sorted_keys(count: usize, bounds: &(impl Fn(usize) -> Aabb + Sync), centres: Aabb) -> Vec<u64> {
-    let mut keys = threads::map(count, GRAIN, |index| key(bounds(index).centre(), centres, index as u32));
+    let key = keys_within(centres);
+    let mut keys = threads::map(count, GRAIN, |index| key(bounds(index), index as u32));
     sort(&mut keys);
     keys
 }
@@ -86,9 +97,9 @@ impl<F: Fn(usize) -> Aabb + Sync> Splitter for ByCode<F> {
         let differing = |keys: &[u64]| ((keys[0] ^ keys[keys.len() - 1]) >> 32).checked_ilog2();
         let bit = differing(keys).or_else(|| {
             // They share a cell, as a detailed model in a wide world does, so that cell gets a grid of its own.
-            let centre = |key: u64| self.0(key as u32 as usize).centre();
-            let centres = Aabb::around(keys.iter().map(|&old| centre(old)));
-            keys.iter_mut().for_each(|old| *old = key(centre(*old), centres, *old as u32));
+            let bounds = |key: u64| self.0(key as u32 as usize);
+            let key = keys_within(Aabb::around(keys.iter().map(|&old| bounds(old).centre())));
+            keys.iter_mut().for_each(|old| *old = key(bounds(*old), *old as u32));
             sort(keys);
             differing(keys)
         })?;

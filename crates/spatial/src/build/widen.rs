@@ -82,6 +82,10 @@ fn add_node(forks: &[Fork], fork: usize, depth: usize, built: &mut Hierarchy) ->
     index as u32
 }
 
+/// For each axis and octant, all ones if rays run down the axis.
+const BACKWARDS: [[u32; 8]; 3] =
+    [[0, !0, 0, !0, 0, !0, 0, !0], [0, 0, !0, !0, 0, 0, !0, !0], [0, 0, 0, 0, !0, !0, !0, !0]];
+
 /// Spreads `fork` over at most `lanes` lanes of `node`, and gives their order for each octant.
 fn fill_lanes(forks: &[Fork], fork: usize, lanes: usize, node: &mut Node, used: &mut usize) -> [u32; 8] {
     let start = *used;
@@ -92,9 +96,11 @@ fn fill_lanes(forks: &[Fork], fork: usize, lanes: usize, node: &mut Node, used: 
         let low = fill_lanes(forks, fork - 1 - gap as usize, share, node, used);
         let middle = *used;
         let high = fill_lanes(forks, fork - 1, lanes - share, node, used);
-        return std::array::from_fn(|octant| match octant >> axis & 1 {
-            0 => high[octant] | low[octant] << (4 * (*used - middle)),
-            _ => low[octant] | high[octant] << (4 * (middle - start)),
+        let (low_bits, high_bits) = (4 * (middle - start), 4 * (*used - middle));
+        let backwards = &BACKWARDS[usize::from(axis)];
+        return std::array::from_fn(|octant| {
+            let (low, high) = (low[octant], high[octant]);
+            (high | low << high_bits) & !backwards[octant] | (low | high << low_bits) & backwards[octant]
         });
     }
     node.set_bounds(start, forks[fork].bounds);

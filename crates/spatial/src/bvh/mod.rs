@@ -136,7 +136,7 @@ impl Bvh {
         for child in self.nodes.iter_mut().flat_map(|node| &mut node.children) {
             *child = if (LEAF..NONE).contains(child) { (*child & !LEAF) + inner as u32 } else { *child };
         }
-        self.nodes.extend((0..built.leaves.len()).map(|leaf| {
+        threads::extend(&mut self.nodes, built.leaves.len(), GRAIN / WIDTH, |leaf| {
             let mut node = Node::EMPTY;
             for (lane, &index) in built.leaf(leaf).iter().enumerate() {
                 let (number, bounds) = object(index as usize);
@@ -144,7 +144,7 @@ impl Bvh {
                 node.set_bounds(lane, bounds);
             }
             node
-        }));
+        });
         self.parents.resize(self.nodes.len(), Place::NOWHERE);
         for node in 0..self.nodes.len() as u32 {
             self.nodes[node as usize]

@@ -26,10 +26,14 @@ pub(super) fn choose(
         Division::Octree => 3,
         Division::Quadtree => 2,
     };
-    // A cut through nearly everything, as across a flat layer, would part nothing.
-    let through = |cut: &Cut| entries.iter().filter(|entry| cut.sides(&entry.bounds) == [true; 2]).count();
-    let cuts = (0..axes).map(|axis| Cut { axis, at: filled.centre()[axis] });
-    cuts.filter(|cut| cut.at > filled.min[cut.axis] && 2 * through(cut) <= entries.len()).collect()
+    // Leaving the short axes uncut keeps cells near to cubes, and a flat layer from being sliced along its length.
+    let longest = filled.size().to_array()[..axes].iter().copied().fold(0.0, f32::max);
+    let spares_some =
+        |cut: &Cut| entries.iter().filter(|entry| cut.sides(&entry.bounds) != [true; 2]).nth(FEW / 2).is_some();
+    let cuts = (0..axes)
+        .filter(|&axis| 2.0 * filled.size()[axis] >= longest)
+        .map(|axis| Cut { axis, at: filled.centre()[axis] });
+    cuts.filter(|cut| cut.at > filled.min[cut.axis] && spares_some(cut)).collect()
 }
 
 /// The cut with the least cost by the surface area heuristic, if that is less than a leaf's.

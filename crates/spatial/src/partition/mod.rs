@@ -14,7 +14,7 @@ use std::ops::Range;
 /// No cell is deeper. It ends the division of objects that no plane can part.
 const MAX_DEPTH: usize = 40;
 
-/// With [`Straddling::Split`], the most entries for each object, on average. It bounds the memory.
+/// With [`Straddling::Split`], the most entries for each object, on average. Beyond it they are kept whole.
 const MAX_COPIES: f32 = 8.0;
 
 /// How a cell is divided.
@@ -22,7 +22,7 @@ const MAX_COPIES: f32 = 8.0;
 pub enum Division {
     /// In two, by the axis-aligned plane that the surface area heuristic likes best.
     KdTree,
-    /// In eight, at its middle.
+    /// In eight, at its middle. A side less than half as long as the longest is not cut.
     Octree,
     /// In four, at its middle in x and y. For what is spread over the ground, with z up.
     Quadtree,
@@ -139,8 +139,8 @@ fn divide(mut draft: Draft, division: Division, straddling: Straddling, depth: u
 
     let pieces = |entry: &Entry| 1 << cuts.iter().filter(|cut| cut.sides(&entry.bounds) == [true; 2]).count();
     let growth = draft.entries.iter().map(pieces).sum::<usize>() as f32 / count as f32;
-    let splits = straddling == Straddling::Split;
-    if cuts.is_empty() || (splits && growth > copies) {
+    let splits = straddling == Straddling::Split && growth <= copies;
+    if cuts.is_empty() {
         return Cell { filled, region, owned, entries: draft.entries.into(), children: Box::new([]) };
     }
     let kept = draft.entries.extract_if(.., |entry| !splits && pieces(entry) > 1).collect();
@@ -149,7 +149,7 @@ fn divide(mut draft: Draft, division: Division, straddling: Straddling, depth: u
         drafts =
             drafts.into_iter().flat_map(|draft| draft.halves(cut)).filter(|half| !half.entries.is_empty()).collect();
     }
-    let below = |draft| divide(draft, division, straddling, depth + 1, copies / growth);
+    let below = |draft| divide(draft, division, straddling, depth + 1, if splits { copies / growth } else { copies });
     let children = threads::map_owned(drafts.into_vec(), count > GRAIN, below).into();
     Cell { filled, region, owned, entries: kept, children }
 }

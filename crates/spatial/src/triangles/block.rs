@@ -34,14 +34,14 @@ pub struct TriangleBlock {
 impl TriangleBlock {
     #[inline]
     pub(super) fn new(indices: &[u32], triangles: &[[Vec3; 3]]) -> Self {
-        let mut block = Self { corners: [[[f32::NAN; WIDTH]; 3]; 3], triangles: [NONE; WIDTH] };
-        for (lane, &index) in indices.iter().enumerate().take(WIDTH) {
-            block.triangles[lane] = index;
-            for (corner, point) in triangles[index as usize].iter().enumerate() {
-                (0..3).for_each(|axis| block.corners[axis][corner][lane] = point[axis]);
-            }
+        // Whole rows are written at once, with no branch on the number of triangles.
+        let indices: [u32; WIDTH] = std::array::from_fn(|lane| *indices.get(lane).unwrap_or(&NONE));
+        let sources = indices.map(|index| triangles.get(index as usize).unwrap_or(&[Vec3::NAN; 3]));
+        let mut corners = [[[0.0; WIDTH]; 3]; 3];
+        for (axis, corner) in (0..9).map(|at| (at / 3, at % 3)) {
+            corners[axis][corner] = sources.map(|triangle| triangle[corner][axis]);
         }
-        block
+        Self { corners, triangles: indices }
     }
 
     /// Takes its triangles' corners anew, and gives the box around them.

@@ -135,6 +135,22 @@ pub(super) fn one<S: Simd, A: Answer>(
     }
 }
 
+/// Starts loading a node or leaf, so that it has arrived by the ray's next turn.
+#[inline(always)]
+fn prefetch(bvh: &TriangleBvh, child: u32) {
+    let node =
+        bvh.nodes.as_ptr().wrapping_add(std::hint::select_unpredictable(child < LEAF, child, 0) as usize).cast::<i8>();
+    let block = bvh.blocks.as_ptr().wrapping_add((child & !LEAF) as usize).cast();
+    let start = std::hint::select_unpredictable((LEAF..NONE).contains(&child), block, node);
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..4 {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has the instruction, and it never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(64 * line)) };
+    }
+    let _ = start;
+}
+
 /// The rays of a flight that wait at a node, or at a leaf.
 struct Queue {
     rays: [u8; 256],
@@ -175,6 +191,7 @@ pub(super) fn many<S: Simd, A: Answer>(
                 let flight = &mut flights[usize::from(ray)];
                 // SAFETY: only rays at nodes are in this queue, and `words` is for this tree.
                 unsafe { flight.visit_node::<S, A>(simd, bvh) };
+                prefetch(bvh, flight.next);
                 at_nodes.push_if(flight.next < LEAF, ray);
                 at_leaves.push_if((LEAF..NONE).contains(&flight.next), ray);
             }
@@ -183,6 +200,7 @@ pub(super) fn many<S: Simd, A: Answer>(
                 let (flight, index) = (&mut flights[usize::from(ray)], chunk * FLIGHT + usize::from(ray));
                 // SAFETY: only rays at leaves are in this queue.
                 unsafe { flight.visit_leaf(simd, bvh, &mut answers[usize::from(ray)], |hit| accept(index, hit)) };
+                prefetch(bvh, flight.next);
                 at_nodes.push_if(flight.next < LEAF, ray);
                 at_leaves.push_if((LEAF..NONE).contains(&flight.next), ray);
             }
