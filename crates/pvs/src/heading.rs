@@ -4,7 +4,6 @@
 //! margins would let those through. Comparing the portals' bounds takes no arithmetic, and so needs no margin.
 
 use glam::{Vec3, Vec3A};
-use portcullis_geom::Aabb;
 use std::ops::{BitAnd, BitOr};
 
 /// The ways in which lines must run: bits 0 to 2 for up the X, Y and Z axes, and 3 to 5 for down them.
@@ -33,11 +32,10 @@ impl Heading {
         Self::new(axis.cmpgt(Vec3::ZERO).bitmask(), axis.cmplt(Vec3::ZERO).bitmask())
     }
 
-    /// That of lines which pass through the inside of `from` and then of `to`.
+    /// That of lines which pass through the inside of the box `from` and then of `to`.
     #[inline(always)]
-    pub fn between(from: &Aabb, to: &Aabb) -> Self {
-        let is_below = |a: Vec3, b: Vec3| Vec3A::from(a).cmple(b.into()).bitmask();
-        let (up, down) = (is_below(from.max, to.min), is_below(to.max, from.min));
+    pub fn between(from: &[Vec3A; 2], to: &[Vec3A; 2]) -> Self {
+        let (up, down) = (from[1].cmple(to[0]).bitmask(), to[1].cmple(from[0]).bitmask());
         // Both hold only for two flat boxes in one plane: the sides of a cell too thin for an `f32`.
         Self::new(up & !down, down & !up)
     }

@@ -52,6 +52,7 @@ use pairs::Pairs;
 use pass::Pass;
 use portcullis_format::stage::{Built, Error, Progress};
 use portcullis_format::{Portal, Tree, Visibility};
+use ray::Tracer;
 
 /// No portal may reach farther than this many units from the origin along any axis.
 pub const COORDINATE_LIMIT: f32 = 16_777_216.0;
@@ -101,7 +102,15 @@ pub fn compute(graph: &Graph, options: &Options, progress: &dyn Progress) -> Res
 
     // Sight is symmetric, so each pass follows only the lines that run one way along an axis.
     let level = options.simd.detect();
-    let out = Pass { network: &network, pairs: &pairs, sweep: network.sweep, is_last: !is_full, level, progress };
+    let out = Pass {
+        network: &network,
+        tracer: &Tracer::new(&network),
+        pairs: &pairs,
+        sweep: network.sweep,
+        is_last: !is_full,
+        level,
+        progress,
+    };
     let corridors = survey::run(&out)?;
     if is_full {
         let corridors = refine::run(&Pass { sweep: out.sweep.reversed(), ..out }, corridors)?;

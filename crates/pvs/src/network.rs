@@ -12,6 +12,7 @@ use std::ops::Range;
 
 /// One way through an opening.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
 pub(crate) struct Gate {
     /// In [`Network::openings`].
     pub opening: u32,
@@ -25,6 +26,8 @@ pub(crate) struct Gate {
     pub forward: Vec3,
     /// What crossing it says of a line.
     pub heading: Heading,
+    /// The lowest and highest of its corners exactly as they were given; wider only for a hairline.
+    pub bounds: [Vec3A; 2],
 }
 
 /// Two unit normals that cancel to within this are opposite but for rounding.
@@ -56,6 +59,14 @@ pub(crate) struct Network {
     pub sweep: Heading,
 }
 
+/// Rounding can flatten a hairline to nothing, and its width must then not be trusted to say which way lines run.
+fn exact_bounds(points: impl Iterator<Item = Vec3>, normal: Vec3, slack: f32) -> [Vec3A; 2] {
+    let Aabb { min, max } = Aabb::around(points);
+    let is_hairline = (max - min).cmple(Vec3::splat(slack)) & normal.abs().cmplt(Vec3::splat(0.5));
+    let margin = Vec3::select(is_hairline, Vec3::splat(slack), Vec3::ZERO);
+    [min - margin, max + margin].map(Vec3A::from)
+}
+
 fn check(graph: &Graph) -> Result<(), Error> {
     for (index, portal) in graph.portals.iter().enumerate() {
         let points = portal.points.of(graph.points);
@@ -75,6 +86,10 @@ fn check(graph: &Graph) -> Result<(), Error> {
     Ok(())
 }
 
+fn corners(graph: &Graph, pieces: &[&Portal]) -> impl Iterator<Item = Vec3> {
+    pieces.iter().flat_map(|piece| piece.points.of(graph.points)).copied()
+}
+
 impl Network {
     pub fn new(graph: &Graph) -> Result<Self, Error> {
         check(graph)?;
@@ -85,9 +100,9 @@ impl Network {
         let joined: Vec<_> = portals.chunk_by(|a, b| a.cells == b.cells && a.plane == b.plane).collect();
         let bounds = Aabb::around(portals.iter().map(|portal| portal.points.of(graph.points)[0]));
         let normal = |pieces: &[&Portal]| pieces[0].plane.normal.as_dvec3().normalize();
+        let middle = bounds.centre();
         let opening = |pieces: &&[&Portal]| {
-            let corners: Vec<_> = pieces.iter().flat_map(|piece| piece.points.of(graph.points)).copied().collect();
-            Opening::new(&corners, normal(pieces), bounds.centre().as_dvec3())
+            Opening::new(&corners(graph, pieces).collect::<Vec<_>>(), normal(pieces), middle.as_dvec3())
         };
         let openings: Vec<_> = joined.par_iter().map(opening).collect();
 
@@ -104,6 +119,7 @@ impl Network {
                 first_gates[cell as usize]
             });
             let normal = normal(pieces).as_vec3();
+            let bounds = exact_bounds(corners(graph, pieces), normal, openings[opening].slack);
             for (side, forward) in [-normal, normal].into_iter().enumerate() {
                 gates[slots[side] as usize] = Gate {
                     opening: opening as u32,
@@ -112,6 +128,7 @@ impl Network {
                     to: cells[1 - side],
                     forward,
                     heading: Heading::across(forward),
+                    bounds,
                 };
             }
         }

@@ -26,11 +26,11 @@ pub(crate) struct Opening {
     pub slack: f32,
     /// In units: a difference between two windows that is mere rounding. It is a small part of the slack.
     pub grain: f32,
-    /// Around its corners exactly as they were given; wider only where it is a hairline.
-    pub bounds: Aabb,
     /// How far it reaches along its axes, and then against them.
     pub rectangle: [f32; 4],
-    /// One bit for each of the directions that belongs to an edge which cuts a corner off the rectangle.
+    /// One bit for each of the directions that belongs to an edge.
+    pub edges: u8,
+    /// Those of the edges that cut a corner off the rectangle.
     pub slanted: u8,
     /// The two components of eight outward unit directions, counter-clockwise.
     pub directions: [Eight; 2],
@@ -38,6 +38,8 @@ pub(crate) struct Opening {
     pub reach: Eight,
     /// Its corners, or an octagon around them if there are more.
     pub outline: Outline,
+    /// Around it and its slack, relative to the middle of the level.
+    pub around: Aabb,
 }
 
 impl Opening {
@@ -57,7 +59,8 @@ impl Opening {
         let rounding = (distance + level_middle.length()) * INPUT_ERROR + distance * PLACING_ERROR;
         let slack = (thickness + rounding + radius * CLIPPING_ERROR) as f32;
 
-        let (directions, slanted) = directions(&hull);
+        let (directions, edges) = directions(&hull);
+        let is_slanted = |index: usize| directions[index].abs().min_element() > 1e-3;
         let reach = directions.map(|direction| reach_along(&hull, direction));
         let corner = |i: usize| match (hull.len(), (i + 1) % 8) {
             (..=8, _) => *hull.get(i).unwrap_or(&hull[0]),
@@ -72,10 +75,11 @@ impl Opening {
             origin,
             axes: [turn, turn.perp()].map(|axis| (u * axis.x + v * axis.y).as_vec3()),
             slack,
+            around: Aabb::around(centred().map(|point| point.as_vec3())).grown(slack),
             grain: (radius * CLIPPING_ERROR / 16.0) as f32,
-            bounds: bounds(points, normal.as_vec3(), slack),
             rectangle: [DVec2::X, DVec2::Y, DVec2::NEG_X, DVec2::NEG_Y].map(|side| reach_along(&hull, side) as f32),
-            slanted,
+            edges,
+            slanted: edges & (0..8).map(|index| u8::from(is_slanted(index)) << index).sum::<u8>(),
             directions: lanes(directions),
             reach: Eight(reach.map(|reach| reach as f32)),
             outline: Outline { x, y, corners: u8::MAX >> 8_usize.saturating_sub(hull.len()) },
@@ -104,14 +108,6 @@ impl Opening {
     pub fn place<S: Simd>(&self, simd: S, outline: &Outline) -> Vectors<S> {
         Vectors::span(self.axes[0], outline.x.load(simd), self.axes[1], outline.y.load(simd)).plus(self.origin)
     }
-}
-
-/// Rounding can flatten a hairline to nothing, and its width must then not be trusted to say which way lines run.
-fn bounds(points: &[Vec3], normal: Vec3, slack: f32) -> Aabb {
-    let Aabb { min, max } = Aabb::around(points.iter().copied());
-    let is_hairline = (max - min).cmple(Vec3::splat(slack)) & normal.abs().cmplt(Vec3::splat(0.5));
-    let margin = Vec3::select(is_hairline, Vec3::splat(slack), Vec3::ZERO);
-    Aabb { min: min - margin, max: max + margin }
 }
 
 fn reach_along(hull: &[DVec2], direction: DVec2) -> f64 {
@@ -148,7 +144,7 @@ fn convex_hull(mut points: Vec<DVec2>) -> Vec<DVec2> {
     hull
 }
 
-/// The normals of the longest edges, with the widest gaps halved until there are eight; and which edges are slanted.
+/// The normals of the longest edges, with the widest gaps halved until there are eight; and which are edges.
 fn directions(hull: &[DVec2]) -> ([DVec2; 8], u8) {
     let mut normals: Vec<_> = polygon::edges(hull).map(|(a, b)| (a - b).perp()).collect();
     normals.sort_by(|a, b| b.length_squared().total_cmp(&a.length_squared()));
@@ -160,7 +156,7 @@ fn directions(hull: &[DVec2]) -> ([DVec2; 8], u8) {
             chosen.push(normal);
         }
     }
-    let slanted: Vec<_> = chosen.iter().copied().filter(|normal| normal.abs().min_element() > 1e-3).collect();
+    let edges = chosen.clone();
     if chosen.is_empty() {
         chosen.push(DVec2::X);
     }
@@ -176,5 +172,5 @@ fn directions(hull: &[DVec2]) -> ([DVec2; 8], u8) {
         let (index, (from, to)) = widest.expect("there are two directions or more");
         chosen.insert(index + 1, (from - to).perp().normalize());
     }
-    (std::array::from_fn(|i| chosen[i]), (0..8).map(|i| u8::from(slanted.contains(&chosen[i])) << i).sum())
+    (std::array::from_fn(|i| chosen[i]), (0..8).map(|i| u8::from(edges.contains(&chosen[i])) << i).sum())
 }

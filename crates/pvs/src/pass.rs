@@ -3,6 +3,7 @@
 use crate::heading::Heading;
 use crate::network::Network;
 use crate::pairs::{BLOCK, Grid, Pairs};
+use crate::ray::Tracer;
 use fearless_simd::Level;
 use portcullis_format::stage::{Error, Progress};
 use rayon::prelude::*;
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 #[derive(Clone, Copy)]
 pub(crate) struct Pass<'a> {
     pub network: &'a Network,
+    pub tracer: &'a Tracer<'a>,
     pub pairs: &'a Pairs,
     /// The way that its lines run.
     pub sweep: Heading,

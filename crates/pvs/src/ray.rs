@@ -3,7 +3,7 @@
 use crate::network::{Gate, Network};
 use crate::opening::Opening;
 use crate::outline::Outline;
-use crate::simd::inlined;
+use crate::simd::{Eight, Vectors, ones};
 use fearless_simd::prelude::*;
 use glam::{Vec2, Vec3};
 
@@ -40,41 +40,99 @@ impl Sampler {
     }
 }
 
-/// Calls `visit` with each cell that the line from `start`, on `source`, passes on its way through `aim` and beyond.
-#[inline(always)]
-pub(crate) fn trace<S: Simd>(
-    simd: S,
-    network: &Network,
-    source: &Gate,
-    start: Vec3,
-    aim: Vec3,
-    mut visit: impl FnMut(usize),
-) {
-    /// Rounding could lead a line round an edge for ever.
-    const MOST_CELLS: usize = 4096;
-    let direction = aim - start;
-    if source.forward.dot(direction) <= 0.0 {
-        return;
-    }
-    let crosses = inlined!(|gate: &Gate| {
-        let speed = gate.forward.dot(direction);
-        speed > 0.0 && {
-            let opening = network.opening(gate);
-            let offset = start - opening.origin;
-            let hit = offset - direction * (gate.forward.dot(offset) / speed);
-            let [x, y] = opening.directions(simd);
-            (x * hit.dot(opening.axes[0]) + y * hit.dot(opening.axes[1])).simd_le(opening.reach.load(simd)).all_true()
-        }
-    });
-    let mut cell = source.to;
-    'cells: for _ in 0..MOST_CELLS {
-        visit(cell as usize);
-        for gate in &network.gates[network.exits(cell)] {
-            if crosses(gate) {
-                cell = gate.to;
-                continue 'cells;
+/// Up to eight gates out of one cell, one to a lane.
+#[derive(Default)]
+struct Exits {
+    forward: [Eight; 3],
+    distance: Eight,
+    /// The middle and half size of a box around each.
+    middle: [Eight; 3],
+    extent: [Eight; 3],
+    to: [u32; 8],
+    first_gate: u32,
+    /// The lanes whose box is not the whole story.
+    irregular: u8,
+    /// Where the cell's next eight are, if it has more.
+    more: Option<u32>,
+}
+
+/// The network, laid out for following single lines.
+pub(crate) struct Tracer<'a> {
+    network: &'a Network,
+    /// The first eight of each cell, then the rest.
+    exits: Vec<Exits>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(network: &'a Network) -> Self {
+        let mut exits: Vec<_> = (0..network.cell_count()).map(|_| Exits::default()).collect();
+        for cell in 0..network.cell_count() {
+            let mut at = cell;
+            for (count, index) in network.exits(cell as u32).enumerate() {
+                let (gate, lane) = (&network.gates[index], count % 8);
+                if lane == 0 && count > 0 {
+                    exits[at].more = Some(exits.len() as u32);
+                    at = exits.len();
+                    exits.push(Exits::default());
+                }
+                let (group, opening) = (&mut exits[at], network.opening(gate));
+                for axis in 0..3 {
+                    group.forward[axis].0[lane] = gate.forward[axis];
+                    group.middle[axis].0[lane] = opening.around.centre()[axis];
+                    group.extent[axis].0[lane] = opening.around.size()[axis] / 2.0;
+                }
+                (group.distance.0[lane], group.to[lane]) = (gate.forward.dot(opening.origin), gate.to);
+                group.first_gate = (index - lane) as u32;
+                let is_box = opening.slanted == 0 && opening.axes.iter().any(|axis| axis.abs().max_element() == 1.0);
+                group.irregular |= u8::from(!is_box) << lane;
             }
         }
-        return;
+        Self { network, exits }
+    }
+
+    /// Calls `visit` with each cell that the line from `start`, on `source`, passes on its way through `aim` and beyond.
+    #[inline(always)]
+    pub fn trace<S: Simd>(&self, simd: S, source: &Gate, start: Vec3, aim: Vec3, mut visit: impl FnMut(usize)) {
+        /// Rounding could lead a line round an edge for ever.
+        const MOST_CELLS: usize = 4096;
+        let direction = aim - start;
+        if source.forward.dot(direction) <= 0.0 {
+            return;
+        }
+        let mut cell = source.to;
+        for _ in 0..MOST_CELLS {
+            visit(cell as usize);
+            let Some(next) = self.next_cell(simd, cell, start, direction) else { return };
+            cell = next;
+        }
+    }
+
+    #[inline(always)]
+    fn next_cell<S: Simd>(&self, simd: S, cell: u32, start: Vec3, direction: Vec3) -> Option<u32> {
+        let mut exits = &self.exits[cell as usize];
+        loop {
+            let forward = Vectors::load(simd, &exits.forward);
+            let speed = forward.dot(direction);
+            let time = (exits.distance.load(simd) - forward.dot(start)) / speed.max(1e-12);
+            let mut are_hit = speed.simd_gt(1e-12);
+            for axis in 0..3 {
+                let offset = time * direction[axis] + (-exits.middle[axis].load(simd) + start[axis]);
+                are_hit &= offset.abs().simd_le(exits.extent[axis].load(simd));
+            }
+            for lane in ones(are_hit.to_bitmask()) {
+                if exits.irregular >> lane & 1 == 0 {
+                    return Some(exits.to[lane % 8]);
+                }
+                let opening = self.network.opening(&self.network.gates[exits.first_gate as usize + lane]);
+                let (hit, [x, y]) = (start + direction * time[lane % 8] - opening.origin, opening.directions(simd));
+                if (x * hit.dot(opening.axes[0]) + y * hit.dot(opening.axes[1]))
+                    .simd_le(opening.reach.load(simd))
+                    .all_true()
+                {
+                    return Some(exits.to[lane % 8]);
+                }
+            }
+            exits = &self.exits[exits.more? as usize];
+        }
     }
 }

@@ -83,6 +83,11 @@ impl<S: Simd> From<f32x8<S>> for Eight {
 pub(crate) struct Vectors<S: Simd>(pub [f32x8<S>; 3]);
 
 impl<S: Simd> Vectors<S> {
+    #[inline(always)]
+    pub fn load(simd: S, [x, y, z]: &[Eight; 3]) -> Self {
+        Self([x.load(simd), y.load(simd), z.load(simd)])
+    }
+
     /// `a * x + b * y` in each lane.
     #[inline(always)]
     pub fn span(a: Vec3, x: f32x8<S>, b: Vec3, y: f32x8<S>) -> Self {
@@ -132,6 +137,24 @@ pub(crate) fn permute<S: Simd>(simd: S, lanes: f32x8<S>, order: [u8; 8]) -> f32x
         return f32x8::load_array(simd, permute_avx2(avx2, lanes.to_array(), order));
     }
     f32x8::load_array(simd, order.map(|lane| lanes[usize::from(lane & 7)]))
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn gather_bits_avx2(avx2: Avx2, word: u32, wanted: u32) -> u32 {
+        std::arch::x86_64::_pext_u32(word, wanted)
+    }
+);
+
+/// The `wanted` bits of `word`, moved together at the low end.
+#[inline(always)]
+pub(crate) fn gather_bits<S: Simd>(simd: S, word: u32, wanted: u32) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        return gather_bits_avx2(avx2, word, wanted);
+    }
+    ones((word & wanted).into()).map(|bit| 1 << (wanted & !(u32::MAX << bit)).count_ones()).sum()
 }
 
 /// The positions of the set bits, lowest first.

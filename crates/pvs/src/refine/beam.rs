@@ -17,19 +17,35 @@ pub(super) struct Crossing<'a, S: Simd> {
     normals: [f32x8<S>; 2],
     reach: f32x8<S>,
     corners: Vectors<S>,
+    /// The lanes that hold an edge. The planes through the others only touch the beam, so they never narrow it.
+    edges: u8,
 }
 
 impl<'a, S: Simd> Crossing<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, opening: &'a Opening, forward: Vec3, window: &Outline) -> Self {
         let normals = window.normals(simd, opening.directions(simd));
-        Self { opening, forward, normals, reach: window.reach(normals), corners: opening.place(simd, window) }
+        Self {
+            opening,
+            forward,
+            normals,
+            reach: window.reach(normals),
+            corners: opening.place(simd, window),
+            edges: window.corners,
+        }
     }
 
     #[inline(always)]
     pub fn whole(simd: S, opening: &'a Opening, forward: Vec3) -> Self {
         let corners = opening.place(simd, &opening.outline);
-        Self { opening, forward, normals: opening.directions(simd), reach: opening.reach.load(simd), corners }
+        Self {
+            opening,
+            forward,
+            normals: opening.directions(simd),
+            reach: opening.reach.load(simd),
+            corners,
+            edges: opening.edges,
+        }
     }
 
     /// The same lines, followed backward.
@@ -44,6 +60,7 @@ impl<'a, S: Simd> Crossing<'a, S> {
 struct Planes<S: Simd> {
     normals: Vectors<S>,
     distances: f32x8<S>,
+    edges: u8,
 }
 
 /// Through each edge of `edged`, the plane that has it behind and just has `other` in front.
@@ -79,7 +96,7 @@ fn separators<S: Simd>(simd: S, edged: &Crossing<S>, toward: Vec3, other: &Cross
     let lean = exists.select(slope * across, splat(side));
     let normals = Vectors::span(u, x * across, v, y * across).plus_scaled(toward, lean);
     let shift = exists.select(splat(side * slack), splat(slack));
-    Planes { normals, distances: normals.dot(origin) + edged.reach * across + shift }
+    Planes { normals, distances: normals.dot(origin) + edged.reach * across + shift, edges: edged.edges }
 }
 
 /// Where lines may go on to after crossing one window and then another.
@@ -119,7 +136,7 @@ impl<S: Simd> Beam<S> {
                 (least, most) = (least.min(at(corner)), most.max(at(corner)));
             }
             missing |= least.simd_gt(c).to_bitmask();
-            cutting |= most.simd_gt(c).to_bitmask() << (8 * half);
+            cutting |= (most.simd_gt(c).to_bitmask() & u64::from(planes.edges)) << (8 * half);
             for (lanes, side) in [a, b, c].into_iter().zip(&mut sides) {
                 lanes.store_slice(&mut side[8 * half..][..8]);
             }

@@ -10,7 +10,7 @@ use crate::outline::Outline;
 use crate::pairs::{BLOCK, bit_of};
 use crate::pass::{Corridors, Pass};
 use crate::queue::{MOST_VISITS, Queue};
-use crate::ray::{self, Sampler};
+use crate::ray::Sampler;
 use crate::simd::ones;
 use fearless_simd::prelude::*;
 use glam::Vec3;
@@ -105,7 +105,7 @@ impl<'a> Flow<'a> {
         let network = self.pass.network;
         let source = &network.gates[source_index];
         let (start, heading) = (network.opening(source), self.pass.sweep | source.heading);
-        let targets = self.targets.beyond(source_index) & self.open;
+        let targets = self.targets.beyond(simd, source_index) & self.open;
         if targets == 0 || !heading.is_possible() {
             return;
         }
@@ -137,14 +137,14 @@ impl<'a> Flow<'a> {
             }
 
             for exit_index in network.exits(gate.to) {
-                let targets = self.targets.beyond(exit_index) & lines.targets & self.open;
+                let targets = self.targets.beyond(simd, exit_index) & lines.targets & self.open;
                 if targets == 0 {
                     continue;
                 }
                 let exit = &network.gates[exit_index];
                 let next = network.opening(exit);
-                let toward = |from: &Opening| Heading::between(&from.bounds, &next.bounds);
-                let heading = lines.heading | exit.heading | toward(start) | toward(opening);
+                let toward = |from: &Gate| Heading::between(&from.bounds, &exit.bounds);
+                let heading = lines.heading | exit.heading | toward(source) | toward(gate);
                 if !heading.is_possible() || !gate.may_lead_to(exit) || source.is_opposite(exit) {
                     continue;
                 }
@@ -203,7 +203,7 @@ impl<'a> Flow<'a> {
             }
             let start = self.sampler.point_in(network.opening(source), &lines.source);
             let aim = self.sampler.point_in(opening, &lines.window);
-            ray::trace(simd, network, source, start, aim, |cell| self.open &= !self.targets.mask_of(cell));
+            self.pass.tracer.trace(simd, source, start, aim, |cell| self.open &= !self.targets.mask_of(cell));
         }
     }
 }

@@ -39,9 +39,6 @@ pub(crate) fn run(pass: &Pass, corridors: Corridors) -> Result<Corridors, Error>
 fn entry_box(pass: &Pass, cell: usize) -> [Vec3; 2] {
     let exits = pass.network.gates[pass.network.exits(cell as u32)].iter();
     let entries = exits.filter(|exit| (exit.heading.reversed() | pass.sweep).is_possible());
-    let bounds = entries.map(|gate| pass.network.opening(gate)).fold(Aabb::EMPTY, |bounds, opening| {
-        let corners = (0..8).map(|corner| opening.point(opening.outline.corner(corner)));
-        bounds.union(Aabb::around(corners).grown(2.0 * opening.slack))
-    });
+    let bounds = entries.map(|gate| pass.network.opening(gate).around).fold(Aabb::EMPTY, Aabb::union);
     [bounds.centre(), bounds.size() / 2.0]
 }

@@ -3,7 +3,8 @@
 use crate::network::Network;
 use crate::pairs::{BLOCK, bit_of};
 use crate::pass::Corridors;
-use crate::simd::ones;
+use crate::simd::gather_bits;
+use fearless_simd::Simd;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// A set of the targets.
@@ -71,15 +72,14 @@ impl<'a> Targets<'a> {
 
     /// The targets whose lines came through `gate` the other way in the pass before.
     #[inline(always)]
-    pub fn beyond(&mut self, gate: usize) -> Mask {
+    pub fn beyond<S: Simd>(&mut self, simd: S, gate: usize) -> Mask {
         let (set_number, mask) = &mut self.leads[gate];
         if *set_number != self.set_number {
             (*set_number, *mask) = (self.set_number, 0);
             let reverse = self.network.gates[gate].reverse as usize;
             for block in &self.blocks {
-                for cell in ones((block.corridors[reverse].load(Relaxed) & block.cells).into()) {
-                    *mask |= 1 << (block.first + (block.cells & !(u32::MAX << cell)).count_ones());
-                }
+                *mask |=
+                    Mask::from(gather_bits(simd, block.corridors[reverse].load(Relaxed), block.cells)) << block.first;
             }
         }
         *mask

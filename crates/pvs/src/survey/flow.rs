@@ -1,18 +1,18 @@
 //! The flows from the gates of one block of cells, a packet at a time.
 
-use super::packet::{Beams, FAR, LANES, Packet, Rectangles};
+use super::packet::{Beams, FAR, LANES, Packet, Rectangles, cluster};
 use crate::heading::Heading;
 use crate::network::Gate;
 use crate::pairs::{BLOCK, bit_of};
 use crate::pass::{Corridors, Pass};
 use crate::queue::{MOST_VISITS, Queue};
-use crate::ray::{self, Sampler};
+use crate::ray::Sampler;
 use crate::simd::{inlined, ones};
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 use glam::{Vec2, Vec3};
 
 /// How many rays to try for each source that reaches a gate into a cell not yet seen.
-const RAYS: usize = 1;
+const RAYS: usize = 2;
 const UNREACHED: u32 = u32::MAX;
 
 /// Where each source's lines cross one gate, in the layout of [`Rectangles`].
@@ -80,11 +80,7 @@ impl<'a> Flow<'a> {
         let mut sources: Vec<_> = cells.flat_map(|cell| &network.gates[network.exits(cell)]).collect();
         let gate_count = sources.len();
         sources.retain(|source| (source.heading | sweep).is_possible());
-        // Gates that face the same way see much the same, so they keep more lanes busy.
-        sources.sort_by_key(|source| {
-            let axis = source.forward.abs().max_position();
-            (axis, source.forward[axis] > 0.0)
-        });
+        cluster(network, &mut sources);
 
         let mut sampler = Sampler(block as u64);
         for sources in sources.chunks(LANES) {
@@ -123,7 +119,7 @@ impl<'a> Flow<'a> {
             for exit_index in network.exits(gate.to) {
                 let exit = &network.gates[exit_index];
                 let next = network.opening(exit);
-                let heading = sweep | gate.heading | exit.heading | Heading::between(&opening.bounds, &next.bounds);
+                let heading = sweep | gate.heading | exit.heading | Heading::between(&gate.bounds, &exit.bounds);
                 if !heading.is_possible() || !gate.may_lead_to(exit) {
                     continue;
                 }
@@ -164,7 +160,8 @@ impl<'a> Flow<'a> {
         }
         let grown = has_grown.to_bitmask() as u16;
         if state.grown == 0 && grown != 0 {
-            self.queue.push(*index as usize, self.centre.distance_squared(opening.origin));
+            let nearest = self.centre.max(opening.around.min).min(opening.around.max);
+            self.queue.push(*index as usize, self.centre.distance_squared(nearest));
         }
         state.lanes |= lanes;
         state.grown |= grown;
@@ -207,7 +204,7 @@ impl<'a> Flow<'a> {
                     }
                     let aim = Vec2::new(right + left, top + bottom) * sampler.shares() - Vec2::new(left, bottom);
                     let (start, aim) = (sampler.point_in(start, &start.outline), network.opening(gate).point(aim));
-                    ray::trace(simd, network, source, start, aim, |cell| self.seen[cell] |= bit);
+                    self.pass.tracer.trace(simd, source, start, aim, |cell| self.seen[cell] |= bit);
                 }
             }
         }

@@ -7,6 +7,7 @@ use crate::separator::{Depth, STEEPEST};
 use crate::simd::{inlined, ones};
 use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 use glam::{Vec2, Vec3};
+use portcullis_geom::Aabb;
 
 pub(super) const LANES: usize = 16;
 
@@ -24,6 +25,18 @@ pub(super) const FAR: f32 = 1e20;
 #[inline(always)]
 fn dot<S: Simd>([x, y, z]: &[f32x16<S>; 3], other: Vec3) -> f32x16<S> {
     *x * other.x + *y * other.y + *z * other.z
+}
+
+/// Orders `sources` so that each packet's lie close together. They then see much the same, in much the same order.
+pub(super) fn cluster(network: &Network, sources: &mut [&Gate]) {
+    if sources.len() > LANES {
+        let middle = |source: &Gate| network.opening(source).origin;
+        let axis = Aabb::around(sources.iter().map(|source| middle(source))).size().max_position();
+        sources.sort_by(|a, b| middle(a)[axis].total_cmp(&middle(b)[axis]));
+        let (low, high) = sources.split_at_mut(sources.len().div_ceil(LANES) / 2 * LANES);
+        cluster(network, low);
+        cluster(network, high);
+    }
 }
 
 /// The sources.
@@ -63,7 +76,7 @@ impl<S: Simd> Packet<S> {
             slack: scalars(&|lane| opening(lane).slack),
             forward: vectors(&|lane| gate(lane).forward),
             distance: scalars(&|lane| gate(lane).forward.dot(opening(lane).origin) - opening(lane).slack),
-            bounds: [vectors(&|lane| opening(lane).bounds.min), vectors(&|lane| opening(lane).bounds.max)],
+            bounds: [vectors(&|lane| gate(lane).bounds[0].into()), vectors(&|lane| gate(lane).bounds[1].into())],
             headings: u32x16::from_fn(simd, |lane| gate(lane).heading.0.into()),
         }
     }
@@ -75,8 +88,8 @@ impl<S: Simd> Packet<S> {
         let mut headings = self.headings | u32::from(heading.0);
         let mut gap = f32x16::splat(simd, 0.0);
         for axis in 0..3 {
-            let up = self.bounds[1][axis].simd_le(opening.bounds.min[axis]);
-            let down = self.bounds[0][axis].simd_ge(opening.bounds.max[axis]);
+            let up = self.bounds[1][axis].simd_le(gate.bounds[0][axis]);
+            let down = self.bounds[0][axis].simd_ge(gate.bounds[1][axis]);
             headings = (up & !down).select(headings | 1 << axis, (down & !up).select(headings | 8 << axis, headings));
             gap = gap.max((self.forward[axis] + gate.forward[axis]).abs());
         }
