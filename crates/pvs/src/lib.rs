@@ -43,8 +43,8 @@ mod separator;
 mod simd;
 mod survey;
 
+pub use portcullis_geom::simd::SimdLevel;
 pub use report::{BusyPlace, Region, Report};
-pub use simd::SimdLevel;
 
 use glam::Vec3;
 use network::Network;

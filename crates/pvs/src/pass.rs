@@ -27,7 +27,7 @@ pub(crate) struct Pass<'a> {
 pub(crate) type Corridors = Grid;
 
 impl Pass<'_> {
-    /// None for the last pass to fill in.
+    /// For this pass to fill in. The last pass leaves none.
     pub fn empty_corridors(&self) -> Result<Corridors, Error> {
         Grid::new(if self.is_last { 0 } else { self.network.cell_count().div_ceil(BLOCK) }, self.network.gates.len())
     }

@@ -1,52 +1,10 @@
-//! The choice of SIMD level, and the few lane operations that `fearless_simd` lacks.
+//! The few lane operations that `fearless_simd` lacks.
 //!
 //! Every level computes the same bits: there is no fused multiply-add and no approximate reciprocal.
 
-use fearless_simd::{Level, f32x8, prelude::*};
+use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3;
-use std::str::FromStr;
-
-/// The most capable instructions that may be used. The result is the same at every level.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum SimdLevel {
-    /// What every processor of this architecture has.
-    Baseline,
-    /// Up to SSE4.2 on x86.
-    Sse4,
-    /// Up to AVX2 on x86.
-    Avx2,
-    /// All that this processor has.
-    #[default]
-    Best,
-}
-
-impl FromStr for SimdLevel {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        match name.to_ascii_lowercase().as_str() {
-            "baseline" | "lowest" | "sse2" => Ok(Self::Baseline),
-            "sse4" | "sse4.2" => Ok(Self::Sse4),
-            "avx2" => Ok(Self::Avx2),
-            "best" | "avx512" => Ok(Self::Best),
-            _ => Err(format!("{name:?} is not a SIMD level: use baseline, sse4, avx2 or best")),
-        }
-    }
-}
-
-impl SimdLevel {
-    pub(crate) fn detect(self) -> Level {
-        let best = Level::new();
-        match self {
-            Self::Baseline => Level::baseline(),
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Self::Sse4 => best.as_sse4_2().map_or(best, Simd::level),
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Self::Avx2 => best.as_avx2().map_or(best, Simd::level),
-            _ => best,
-        }
-    }
-}
+pub(crate) use portcullis_geom::simd::ones;
 
 /// Forces a closure inline. One that is not would be compiled for the baseline, and call out for each operation.
 macro_rules! inlined {
@@ -155,14 +113,4 @@ pub(crate) fn gather_bits<S: Simd>(simd: S, word: u32, wanted: u32) -> u32 {
         return gather_bits_avx2(avx2, word, wanted);
     }
     ones((word & wanted).into()).map(|bit| 1 << (wanted & !(u32::MAX << bit)).count_ones()).sum()
-}
-
-/// The positions of the set bits, lowest first.
-#[inline(always)]
-pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        bit
-    })
 }

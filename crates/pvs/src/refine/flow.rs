@@ -174,15 +174,17 @@ impl<'a> Flow<'a> {
         } else {
             let State { lines: merged, visits, is_queued, .. } = &mut self.states[*index as usize];
             let (heading, targets) = (merged.heading & lines.heading, merged.targets | lines.targets);
-            let has_grown = (heading, targets) != (merged.heading, merged.targets);
-            let has_grown = has_grown | cover(simd, opening, &mut merged.window, &lines.window);
-            let has_grown = has_grown | cover(simd, start, &mut merged.source, &lines.source);
-            let was_whole = *visits > MOST_VISITS && (heading, targets) == (merged.heading, merged.targets);
+            let mut has_grown = (heading, targets) != (merged.heading, merged.targets);
             (merged.heading, merged.targets) = (heading, targets);
-            if *visits >= MOST_VISITS {
+            // Past the limit, the windows are whole and have been followed so.
+            if *visits <= MOST_VISITS {
+                has_grown |= cover(simd, opening, &mut merged.window, &lines.window);
+                has_grown |= cover(simd, start, &mut merged.source, &lines.source);
+            }
+            if has_grown && *visits == MOST_VISITS {
                 (merged.source, merged.window) = (start.outline, opening.outline);
             }
-            if !has_grown || was_whole || std::mem::replace(is_queued, true) {
+            if !has_grown || std::mem::replace(is_queued, true) {
                 return;
             }
         }

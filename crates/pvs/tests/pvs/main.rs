@@ -1,0 +1,5 @@
+//! The visibility stage, from outside.
+
+mod cases;
+mod properties;
+mod world;
