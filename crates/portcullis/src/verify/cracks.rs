@@ -59,7 +59,7 @@ pub fn edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
     Ok(Check { samples: all.len(), ..check })
 }
 
-/// Every face's edges, sorted.
+/// The edges of every face of a brush, sorted. A mesh is as open as its author left it.
 fn all_edges(subject: &Subject) -> Vec<Edge> {
     let (scene, tree) = (subject.scene, subject.tree);
     let mut is_opaque = vec![false; scene.sides.len()];
@@ -68,7 +68,7 @@ fn all_edges(subject: &Subject) -> Vec<Edge> {
     }
     let mut edges = Vec::with_capacity(tree.corners.len());
     for (id, model) in tree.models.iter().enumerate() {
-        for face in model.faces.of(&tree.faces) {
+        for face in model.faces.of(&tree.faces).iter().filter(|face| face.side.some().is_some()) {
             let sheet = (ModelId::new(id), is_opaque[face.side.index()]);
             let edge = |(a, b): (u32, u32)| Edge { sheet, vertices: [a.min(b), a.max(b)], is_reversed: a > b };
             edges.extend(polygon::edges(face.corners.of(&tree.corners)).map(|(a, b)| edge((a.0, b.0))));

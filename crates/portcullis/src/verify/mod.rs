@@ -14,6 +14,7 @@ mod sight;
 mod subject;
 mod surfaces;
 mod sweeps;
+mod triangles;
 mod walks;
 
 pub use report::{Check, Fault, Report};
@@ -67,6 +68,9 @@ pub fn verify(level: &Level, options: &Options, progress: &dyn Progress) -> Resu
         cracks::edges(&subject, &sampler)?,
         sight::lines(&subject, &level.visibility, &sampler)?,
     ];
+    if !subject.sheets.is_empty() {
+        checks.push(triangles::have_faces(&subject, &sampler)?);
+    }
     // A level that is bound for a Quake BSP has nothing for the runtime.
     if !level.collision.roots.is_empty() {
         let world = portcullis_runtime::World::new(level.borrowed());

@@ -3,6 +3,7 @@
 use super::NEAR;
 use super::boxes::Boxes;
 use super::report::{in_cube, on_polygon};
+use super::triangles::Sheet;
 use fastrand::Rng;
 use glam::DVec3;
 use portcullis_format::stage::Place;
@@ -23,6 +24,8 @@ pub struct Subject<'a> {
     pub solids: Vec<Solid<'a>>,
     /// For each side of those, the index of its solid and its own.
     pub flanks: Vec<(usize, usize)>,
+    /// The triangles of meshes and patches that are drawn.
+    pub sheets: Vec<Sheet<'a>>,
     /// The corners of each of the tree's faces.
     pub polygons: Vec<Vec<DVec3>>,
     /// One for each model.
@@ -31,9 +34,10 @@ pub struct Subject<'a> {
     open_leaves: Vec<&'a Leaf>,
 }
 
-/// Finds one model's solids and faces by place.
+/// Finds one model's solids, sheets and faces by place.
 pub struct Lookup {
     pub solids: Boxes,
+    pub sheets: Boxes,
     pub faces: Boxes,
 }
 
@@ -134,17 +138,24 @@ impl<'a> Subject<'a> {
         let polygons: Vec<Vec<_>> =
             corners.map(|ids| ids.iter().map(|id| tree.vertices[id.index()].as_dvec3()).collect()).collect();
 
-        let mut by_model = vec![Vec::new(); tree.models.len()];
+        let mut sheets: Vec<_> = scene.triangles.iter().filter_map(|triangle| Sheet::new(scene, triangle)).collect();
+        sheets.retain(|sheet| sheet.triangle.model.index() < tree.models.len());
+
+        let mut by_model = vec![(Vec::new(), Vec::new()); tree.models.len()];
         for (at, solid) in solids.iter().enumerate() {
-            by_model[solid.brush.model.index()].push((at, bounds(solid.corners())));
+            by_model[solid.brush.model.index()].0.push((at, bounds(solid.corners())));
         }
-        let lookups = tree.models.iter().zip(by_model).map(|(model, solids)| Lookup {
+        for (at, sheet) in sheets.iter().enumerate() {
+            by_model[sheet.triangle.model.index()].1.push((at, bounds(sheet.corners)));
+        }
+        let lookups = tree.models.iter().zip(by_model).map(|(model, (solids, sheets))| Lookup {
             solids: Boxes::new(solids),
+            sheets: Boxes::new(sheets),
             faces: Boxes::new(model.faces.range().map(|at| (at, bounds(polygons[at].iter().copied())))),
         });
         let (flanks, lookups) = (flanks.collect(), lookups.collect());
         let open_leaves = tree.leaves.iter().filter(|leaf| is_open(leaf)).collect();
-        Self { scene, tree, solids, flanks, polygons, lookups, open_leaves }
+        Self { scene, tree, solids, flanks, sheets, polygons, lookups, open_leaves }
     }
 
     /// The solids of `model` that hold `point`, or would if they were `margin` thicker all round.
@@ -173,8 +184,8 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// How far `line` goes before it comes near an opaque brush, crosses the surface of a brush that `also_stops`
-    /// it, or leaves the world's bounds.
+    /// How far `line` goes before it comes near an opaque brush or triangle, crosses the surface of a brush that
+    /// `also_stops` it, or leaves the world's bounds.
     pub fn clear_length(&self, line: Line, also_stops: impl Fn(&Brush) -> bool) -> f64 {
         let world = self.tree.models[0].bounds;
         let exits = [world.min, world.max].map(|corner| (corner.as_dvec3() - line.start) / line.direction);
@@ -188,7 +199,9 @@ impl<'a> Subject<'a> {
             }
         };
         let nearby = self.lookups[0].solids.along(line.start, line.direction, limit);
-        nearby.filter_map(|at| stop(&self.solids[at])).fold(limit, f64::min).max(0.0)
+        let limit = nearby.filter_map(|at| stop(&self.solids[at])).fold(limit, f64::min);
+        let nearby = self.lookups[0].sheets.along(line.start, line.direction, limit);
+        nearby.filter_map(|at| self.sheets[at].stop(line)).fold(limit, f64::min).max(0.0)
     }
 
     /// The leaf of `model` that holds `point`.
@@ -258,13 +271,17 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// What fills `brush`. Solid detail with a texture that can be seen through must hide nothing, like a fence.
+/// What fills `brush`. Solid detail that can be seen through must hide nothing, like a fence: one side has a
+/// texture with holes or, on a detail wall, is not drawn.
 pub fn contents_of(scene: &Scene, brush: &Brush) -> Contents {
     let is_see_through = |side: &Side| {
         let surface = &scene.surfaces[side.surface.index()];
         let material = scene.materials[surface.material.index()].flags;
-        !surface.flags.contains(SurfaceFlags::NO_DRAW)
-            && material.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT)
+        if surface.flags.contains(SurfaceFlags::NO_DRAW) {
+            brush.flags.contains(BrushFlags::DETAIL_WALL)
+        } else {
+            material.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT)
+        }
     };
     let is_solid_detail = brush.contents == Contents::SOLID && brush.flags.contains(BrushFlags::DETAIL);
     if is_solid_detail && brush.sides.of(&scene.sides).iter().any(is_see_through) {
@@ -291,9 +308,14 @@ pub fn coincides(plane: DPlane, point: DVec3, normal: DVec3) -> bool {
 
 /// Whether `point`, seen along `normal`, is in the convex polygon or within `margin` of it.
 pub fn covers(corners: &[DVec3], normal: DVec3, point: DVec3, margin: f64) -> bool {
-    // Triangles of a fan, since welding may leave the polygon a little concave and its short edges askew.
-    let holds = |triangle: [DVec3; 3]| polygon::edges(&triangle).all(|(a, b)| normal.cross(b - a).dot(point - a) > 0.0);
-    polygon::edges(corners).any(|(a, b)| holds([corners[0], a, b]) || distance_to_segment(point, a, b) <= margin)
+    // Counts crossings, since welding may leave the polygon a little concave and its short edges askew.
+    let (across, up) = normal.any_orthonormal_pair();
+    let crosses = |&(a, b): &(DVec3, DVec3)| {
+        let (from, to) = (up.dot(a - point), up.dot(b - point));
+        (from < 0.0) != (to < 0.0) && across.dot(a.lerp(b, from / (from - to)) - point) > 0.0
+    };
+    polygon::edges(corners).filter(crosses).count() % 2 == 1
+        || polygon::edges(corners).any(|(a, b)| distance_to_segment(point, a, b) <= margin)
 }
 
 pub fn distance_to_segment(point: DVec3, a: DVec3, b: DVec3) -> f64 {

@@ -58,14 +58,20 @@ fn must_show(subject: &Subject, solid: &Solid, flank: &Flank, point: DVec3) -> b
         && [2.0, 4.0, 8.0].into_iter().all(|steps| is_exposed(point + step * steps))
 }
 
-fn faces_at<'a>(subject: &'a Subject, model: ModelId, point: DVec3, normal: DVec3) -> impl Iterator<Item = &'a Face> {
+/// The faces of `model` that pass through `point` and look along `normal`.
+pub fn faces_at<'a>(
+    subject: &'a Subject,
+    model: ModelId,
+    point: DVec3,
+    normal: DVec3,
+) -> impl Iterator<Item = &'a Face> {
     subject.lookups[model.index()].faces.at(point).filter_map(move |at| {
         let (face, plane) = (&subject.tree.faces[at], subject.tree.faces[at].plane.as_dplane());
         (coincides(plane, point, normal) && covers(&subject.polygons[at], plane.normal, point, NEAR)).then_some(face)
     })
 }
 
-/// Every face is a flat polygon, wound the right way, that lies on a brush side.
+/// Every face is a flat polygon, wound the right way, that lies on a brush side or a triangle.
 pub fn faces_lie_on_brushes(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
     let models = subject.tree.models.iter().enumerate();
     let faces: Vec<_> =
@@ -82,12 +88,13 @@ pub fn faces_lie_on_brushes(subject: &Subject, sampler: &Sampler) -> Result<Chec
         }
         let point = on_polygon(corners, random);
         let is_on_a_side = |solid: &Solid| solid.clearance(point).abs() <= SHIFT;
+        let mut sheets = subject.lookups[model.index()].sheets.at(point).map(|at| &subject.sheets[at]);
         if let Some(&corner) = corners.iter().find(|&&corner| plane.distance_to(corner).abs() > SHIFT) {
             Verdict::wrong(corner, "a face's corner is off its plane", None)
         } else if polygon::area_vector(corners).dot(plane.normal) <= 0.0 {
             Verdict::wrong(point, "a face has no area, or is wound backwards", None)
-        } else if !subject.solids_at(model, point, SHIFT).any(is_on_a_side) {
-            Verdict::wrong(point, "a face lies on no brush", None)
+        } else if !subject.solids_at(model, point, SHIFT).any(is_on_a_side) && !sheets.any(|sheet| sheet.holds(point)) {
+            Verdict::wrong(point, "a face lies on nothing in the source", None)
         } else {
             Verdict::Right
         }
