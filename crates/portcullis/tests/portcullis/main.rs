@@ -1,3 +1,12 @@
 //! Tests of the whole pipeline and of the program.
 
 mod cli;
+mod generated;
+mod hazards;
+mod levels;
+mod planted_faults;
+mod quake_output;
+mod repeatable;
+mod showcase;
+mod snapshots;
+mod tree_rules;

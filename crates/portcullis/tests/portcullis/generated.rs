@@ -1,0 +1,129 @@
+//! Seeded maps of awkward brushes. Each must build sealed and pass `verify`.
+
+use crate::levels::Compiled;
+use fastrand::Rng;
+use glam::{DAffine3, DQuat, DVec3};
+use std::f64::consts::TAU;
+use std::fmt::Write;
+
+/// What is awkward about a map.
+#[derive(Clone, Copy)]
+struct Style {
+    /// Whether the room itself is turned off the axes.
+    is_turned: bool,
+    /// From the origin.
+    distance: f64,
+    /// The most sides around a brush.
+    sides: usize,
+    /// The least thickness of a brush.
+    thinnest: f64,
+    /// The most by which a brush is turned in the room, in radians.
+    tilt: f64,
+    /// How many decimals a coordinate is saved with.
+    decimals: usize,
+}
+
+const OFF_GRID: Style = Style { is_turned: false, distance: 0.0, sides: 4, thinnest: 8.0, tilt: TAU, decimals: 3 };
+
+/// An upright prism around the unit circle, from -1 to 1, put in place by `transform`.
+fn prism(sides: usize, transform: DAffine3, texture: &str, decimals: usize) -> String {
+    let flank = |side: usize| {
+        let out = DQuat::from_rotation_z(TAU * side as f64 / sides as f64) * DVec3::X;
+        [out - DVec3::Z, out + DVec3::Z, out + DVec3::Z.cross(out)]
+    };
+    let caps = [1.0, -1.0].map(|z| [DVec3::new(0.0, 0.0, z), DVec3::new(0.0, z, z), DVec3::new(1.0, 0.0, z)]);
+    let mut text = "{\n".to_owned();
+    for points in (0..sides).map(flank).chain(caps) {
+        for DVec3 { x, y, z } in points.map(|point| transform.transform_point3(point)) {
+            write!(text, "( {x:.decimals$} {y:.decimals$} {z:.decimals$} ) ").unwrap();
+        }
+        writeln!(text, "{texture} 0 0 0 1 1").unwrap();
+    }
+    text + "}\n"
+}
+
+/// A room of six overlapping walls, strewn with brushes of every kind.
+fn map(style: Style, seed: u64) -> String {
+    let random = &mut Rng::with_seed(seed).fork();
+    let vector = |random: &mut Rng| DVec3::from([(); 3].map(|()| random.f64() * 2.0 - 1.0));
+    let turn = |random: &mut Rng, most: f64| DQuat::from_axis_angle(vector(random).normalize(), random.f64() * most);
+    let rotation = turn(random, if style.is_turned { TAU } else { 0.0 });
+    let room = DAffine3::from_rotation_translation(rotation, vector(random).signum() * style.distance);
+
+    let (mut world, mut entities) = (String::new(), String::new());
+    for out in DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
+        let wall = DAffine3::from_scale_rotation_translation(288.0 - out.abs() * 272.0, DQuat::IDENTITY, out * 272.0);
+        world += &prism(4, room * wall, "wall", style.decimals);
+    }
+    for _ in 0..24 {
+        let thickness = style.thinnest * (96.0 / style.thinnest).powf(random.f64());
+        let size = (vector(random) * 32.0 + 48.0).with_z(thickness / 2.0);
+        let mut centre = vector(random) * 240.0;
+        let (size, rotation) = if style.tilt < 1.0 {
+            // On a coarse grid, so that sides nearly coincide.
+            centre = (centre / 128.0).round() * 64.0;
+            ((size / 32.0).ceil() * 32.0, turn(random, style.tilt))
+        } else {
+            (size, turn(random, style.tilt))
+        };
+        let place = room * DAffine3::from_scale_rotation_translation(size, rotation, centre);
+        let texture = ["stone", "brick", "stone", "brick", "*water", "sky"][random.usize(..6)];
+        let brush = prism(random.usize(4..=style.sides), place, texture, style.decimals);
+        let classes = ["func_detail", "func_detail_wall", "func_detail_fence", "func_detail_illusionary", "func_wall"];
+        match classes.get(random.usize(..10)).filter(|_| !["*water", "sky"].contains(&texture)) {
+            Some(class) => write!(entities, "{{\n\"classname\" \"{class}\"\n{brush}}}\n").unwrap(),
+            None => world += &brush,
+        }
+    }
+    for _ in 0..4 {
+        let DVec3 { x, y, z } = room.transform_point3(vector(random) * 240.0);
+        write!(entities, "{{\n\"classname\" \"light\"\n\"origin\" \"{x:.0} {y:.0} {z:.0}\"\n}}\n").unwrap();
+    }
+    format!("{{\n\"classname\" \"worldspawn\"\n{world}}}\n{entities}")
+}
+
+/// Tries a few seeds, or as many as `PORTCULLIS_SEEDS` says. A map that fails is saved for the command line.
+fn check(name: &str, style: Style) {
+    let seeds = std::env::var("PORTCULLIS_SEEDS").map_or(4, |count| count.parse().unwrap());
+    let failure = |seed| {
+        let source = map(style, seed);
+        let level = Compiled::text(&source);
+        let faults = if level.is_sealed() { level.faults() } else { vec!["it leaks".to_owned()] };
+        let fault = faults.first()?;
+        let path = format!("{}/{name}_{seed}.map", env!("CARGO_TARGET_TMPDIR"));
+        std::fs::write(&path, source).unwrap();
+        Some(format!("{path}: {fault}\n"))
+    };
+    let failures: String = (0..seeds).filter_map(failure).collect();
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn off_grid() {
+    check("off_grid", OFF_GRID);
+}
+
+#[test]
+fn rotated() {
+    check("rotated", Style { is_turned: true, decimals: 6, ..OFF_GRID });
+}
+
+#[test]
+fn paper_thin() {
+    check("paper_thin", Style { thinnest: 0.001, decimals: 8, ..OFF_GRID });
+}
+
+#[test]
+fn flush_but_turned_and_rounded() {
+    check("flush_but_turned_and_rounded", Style { is_turned: true, tilt: 0.0, ..OFF_GRID });
+}
+
+#[test]
+fn far_from_the_origin() {
+    check("far_from_the_origin", Style { is_turned: true, distance: 60_000.0, ..OFF_GRID });
+}
+
+#[test]
+fn many_sides() {
+    check("many_sides", Style { sides: 48, ..OFF_GRID });
+}

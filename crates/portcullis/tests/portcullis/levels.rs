@@ -1,0 +1,116 @@
+//! Compiles the fixtures, and asks short questions of the result.
+
+use glam::{DVec3, Vec3};
+use portcullis::format::stage::Silent;
+use portcullis::format::{Contents, Face, Leaf, Level};
+use portcullis::parse::{Disk, Memory};
+use portcullis::{Options, verify};
+use portcullis_geom::polygon;
+use std::path::{Path, PathBuf};
+
+pub const AIR: Contents = Contents::empty();
+
+/// Enough for a room, and quick.
+pub const FEW_SAMPLES: verify::Options = verify::Options { seed: 0, samples: 4000 };
+
+pub fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures")
+}
+
+pub fn showcase_path() -> PathBuf {
+    fixtures().join("showcase/showcase.map")
+}
+
+/// Every map in `fixtures/tree`, and the showcase.
+pub fn every_map() -> Vec<PathBuf> {
+    let entries = fixtures().join("tree").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> = entries.filter(|path| path.extension().is_some_and(|it| it == "map")).collect();
+    paths.sort();
+    paths.push(showcase_path());
+    paths
+}
+
+/// A level built at full quality.
+pub struct Compiled {
+    pub level: Level<'static>,
+    pub messages: Vec<String>,
+}
+
+impl Compiled {
+    /// `fixtures/tree/NAME.map`.
+    pub fn fixture(name: &str) -> Self {
+        Self::file(&fixtures().join(format!("tree/{name}.map")))
+    }
+
+    pub fn file(path: &Path) -> Self {
+        Self::of(portcullis::build(path, &Disk, &Options::default(), &Silent).unwrap())
+    }
+
+    pub fn text(source: &str) -> Self {
+        let files = Memory::default().with("level.map", source);
+        Self::of(portcullis::build("level.map".as_ref(), &files, &Options::default(), &Silent).unwrap())
+    }
+
+    fn of(build: portcullis::Build<'static>) -> Self {
+        Self { messages: build.diagnostics().map(ToString::to_string).collect(), level: build.level }
+    }
+
+    /// What `verify` has to say against it.
+    pub fn faults(&self) -> Vec<String> {
+        let report = verify::verify(&self.level, &FEW_SAMPLES, &Silent).unwrap();
+        report.diagnostics().iter().map(ToString::to_string).collect()
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.level.tree.leak_path.is_empty()
+    }
+
+    pub fn leaf(&self, model: usize, point: [f32; 3]) -> &Leaf {
+        let tree = &self.level.tree;
+        &tree.leaves[tree.leaf_below(tree.models[model].root, point.into()).index()]
+    }
+
+    /// What fills the world at `point`.
+    pub fn contents(&self, point: [f32; 3]) -> Contents {
+        self.leaf(0, point).contents
+    }
+
+    /// Whether both points are in cells, and the PVS of the first holds the second.
+    pub fn sees(&self, from: [f32; 3], to: [f32; 3]) -> bool {
+        let [from, to] = [from, to].map(|point| self.leaf(0, point).cell.some().expect("the point is in a cell"));
+        self.level.visibility.sees(from, to)
+    }
+
+    pub fn corners(&self, face: &Face) -> Vec<DVec3> {
+        let tree = &self.level.tree;
+        face.corners.of(&tree.corners).iter().map(|id| tree.vertices[id.index()].as_dvec3()).collect()
+    }
+
+    pub fn texture(&self, face: &Face) -> &str {
+        let scene = &self.level.scene;
+        let material = scene.materials[scene.surfaces[face.surface.index()].material.index()];
+        str::from_utf8(material.name.of(&scene.text)).unwrap()
+    }
+
+    /// The faces of any model that have `texture`.
+    pub fn faces(&self, texture: &str) -> impl Iterator<Item = &Face> {
+        self.level.tree.faces.iter().filter(move |face| self.texture(face) == texture)
+    }
+
+    /// The area of those, to the nearest square unit.
+    pub fn area(&self, texture: &str) -> u32 {
+        self.faces(texture).map(|face| polygon::area(&self.corners(face))).sum::<f64>().round() as u32
+    }
+
+    /// The textures of the faces through `point` that look along `normal`.
+    pub fn textures_at(&self, point: [f32; 3], normal: Vec3) -> Vec<&str> {
+        let holds = |face: &&Face| {
+            let is_within =
+                |(a, b): (DVec3, DVec3)| (b - a).cross(Vec3::from(point).as_dvec3() - a).dot(normal.as_dvec3()) >= 0.0;
+            face.plane.normal.dot(normal) > 0.99
+                && face.plane.distance_to(point.into()).abs() < 0.02
+                && polygon::edges(&self.corners(face)).all(is_within)
+        };
+        self.level.tree.faces.iter().filter(holds).map(|face| self.texture(face)).collect()
+    }
+}

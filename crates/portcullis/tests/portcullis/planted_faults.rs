@@ -1,0 +1,168 @@
+//! Each check of `verify` finds the fault that it is there for.
+
+use crate::levels::{Compiled, FEW_SAMPLES};
+use glam::Vec3;
+use portcullis::format::stage::{Error, Progress, Silent};
+use portcullis::format::{Child, Contents, Face, Leaf, LeafId, Level, Node, Run, Triangle, VertexId, Visibility};
+use portcullis::verify::{Fault, verify};
+
+/// Damages a fixture, and returns the first fault that the check of this name then finds.
+#[track_caller]
+fn found(fixture: &str, check: &str, damage: impl FnOnce(&mut Level)) -> Fault {
+    let mut level = Compiled::fixture(fixture).level;
+    damage(&mut level);
+    let report = verify(&level, &FEW_SAMPLES, &Silent).unwrap();
+    let check = report.checks.into_iter().find(|it| it.name == check).unwrap();
+    check.first.into_iter().next().expect("the check finds a fault")
+}
+
+fn face_towards<'a>(level: &'a mut Level, normal: Vec3) -> &'a mut Face {
+    level.tree.faces.to_mut().iter_mut().rfind(|face| face.plane.normal == normal).unwrap()
+}
+
+/// Puts the solid leaf in the place of the one whose bounds hold `point`.
+fn fill(level: &mut Level, point: [f32; 3]) {
+    let holds = |leaf: &Leaf| leaf.bounds.contains(point.into());
+    let leaf = Child::from(LeafId::new(level.tree.leaves.iter().rposition(holds).unwrap()));
+    let children = level.tree.nodes.to_mut().iter_mut().flat_map(|node| &mut node.children);
+    children.filter(|child| **child == leaf).for_each(|child| *child = LeafId::SOLID.into());
+}
+
+#[test]
+fn a_buried_occupant() {
+    let fault = found("room", "occupants", |level| fill(level, [0.0, 0.0, 64.0]));
+    assert_eq!((fault.position, fault.place.unwrap().line), (Vec3::new(-96.0, -96.0, 32.0), 55));
+}
+
+#[test]
+fn a_wall_moved_by_one_unit() {
+    let fault = found("room", "contents", |level| {
+        let is_east_wall = |node: &&mut Node| node.plane.normal * node.plane.distance == Vec3::X * 128.0;
+        level.tree.nodes.to_mut().iter_mut().find(is_east_wall).unwrap().plane.distance += 1.0;
+    });
+    assert!((128.0..129.0).contains(&fault.position.x), "{fault:?}");
+    assert_eq!(fault.message, "the tree has air where the source has solid");
+}
+
+#[test]
+fn the_wrong_liquid() {
+    let fault = found("water_corridor", "contents", |level| {
+        level.tree.leaves.to_mut().iter_mut().find(|leaf| leaf.contents == Contents::WATER).unwrap().contents =
+            Contents::LAVA;
+    });
+    assert_eq!(fault.message, "the tree has lava where the source has water");
+}
+
+#[test]
+fn a_solid_leaf_in_open_air() {
+    assert!(found("hint", "open air", |level| fill(level, [96.0, 0.0, 64.0])).position.x > 40.0);
+}
+
+#[test]
+fn a_lost_face() {
+    let fault = found("room", "surfaces", |level| face_towards(level, Vec3::Z).corners = Run::default());
+    assert_eq!((fault.position.z, &*fault.message), (0.0, "this side has no face"));
+}
+
+#[test]
+fn the_wrong_texture() {
+    let fault =
+        found("room", "surfaces", |level| face_towards(level, Vec3::Z).surface = face_towards(level, Vec3::X).surface);
+    assert_eq!((fault.position.z, &*fault.message), (0.0, "this side has a face with another texture"));
+}
+
+#[test]
+fn a_face_wound_backwards() {
+    let fault = found("room", "faces", |level| {
+        let corners = face_towards(level, Vec3::Z).corners;
+        level.tree.corners.to_mut()[corners.range()].reverse();
+    });
+    assert_eq!(fault.message, "a face has no area, or is wound backwards");
+}
+
+#[test]
+fn a_face_on_no_brush() {
+    let fault = found("detail", "faces", |level| level.scene.brushes.to_mut().truncate(6));
+    assert_eq!(fault.message, "a face lies on nothing in the source");
+}
+
+#[test]
+fn a_lost_triangle() {
+    let fault = found("room", "triangles", |level| {
+        let corners = [Vec3::ZERO, Vec3::X, Vec3::Y].map(|corner| (corner + Vec3::Z) * 64.0);
+        level.scene.triangles.to_mut().push(Triangle { corners, ..Triangle::default() });
+    });
+    assert_eq!((fault.position.z, &*fault.message), (64.0, "this triangle has no face"));
+}
+
+#[test]
+fn a_t_junction() {
+    let fault = found("model_t_junction", "edges", |level| {
+        let (tree, junction) = (&mut level.tree, Vec3::new(0.0, 0.0, 32.0));
+        let holds = |face: &Face, place: fn(Vec3) -> bool| {
+            face.corners.of(&tree.corners).iter().any(|id| place(tree.vertices[id.index()]))
+        };
+        let top =
+            tree.faces.iter().position(|face| face.plane.normal == Vec3::Z && holds(face, |it| it.y == 32.0)).unwrap();
+        let mut corners = tree.faces[top].corners.of(&tree.corners).to_vec();
+        corners.retain(|id| tree.vertices[id.index()] != junction);
+        tree.faces.to_mut()[top].corners = Run::append(tree.corners.to_mut(), corners);
+    });
+    assert!(fault.message.ends_with("without sharing an edge"), "{fault:?}");
+}
+
+#[test]
+fn a_hairline_crack() {
+    let fault = found("room", "edges", |level| {
+        let (corner, tree) = (face_towards(level, Vec3::Z).corners.first as usize, &mut level.tree);
+        let moved = tree.vertices[tree.corners[corner].index()] * 0.9998;
+        tree.corners.to_mut()[corner] = VertexId::new(tree.vertices.len());
+        tree.vertices.to_mut().push(moved);
+    });
+    assert!(fault.message.starts_with("the mesh is open"), "{fault:?}");
+}
+
+#[test]
+fn a_cell_missing_from_the_pvs() {
+    let fault = found("slit", "sight lines", |level| {
+        let cell_at =
+            |x| level.tree.cells.iter().position(|cell| cell.bounds.contains(Vec3::new(x, 0.1, 64.0))).unwrap();
+        let mut rows = vec![[u64::MAX >> (64 - level.tree.cells.len())]; level.tree.cells.len()];
+        rows[cell_at(-96.0)][0] ^= 1 << cell_at(64.0);
+        level.visibility = Visibility::from_rows(rows.iter().map(|row| &row[..]));
+    });
+    assert!(fault.message.starts_with("the PVS hides this place"), "{fault:?}");
+}
+
+#[test]
+fn a_face_missing_from_its_leaf() {
+    let fault = found("room", "sight lines", |level| level.tree.leaves.to_mut()[1].faces.count -= 1);
+    assert!(fault.message.ends_with("lists this face"), "{fault:?}");
+}
+
+#[test]
+fn the_report_depends_on_the_seed_and_not_on_the_threads() {
+    let mut level = Compiled::fixture("hint").level;
+    fill(&mut level, [96.0, 0.0, 64.0]);
+    let report = |threads, seed| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| verify(&level, &portcullis::verify::Options { seed, ..FEW_SAMPLES }, &Silent).unwrap())
+    };
+    assert_eq!(report(1, 0), report(8, 0));
+    assert_ne!(report(1, 0), report(1, 1));
+}
+
+#[test]
+fn what_cannot_be_checked_is_an_error_and_not_a_pass() {
+    struct Cancelled;
+    impl Progress for Cancelled {
+        fn is_cancelled(&self) -> bool {
+            true
+        }
+    }
+    let mut level = Compiled::fixture("room").level;
+    assert!(matches!(verify(&level, &FEW_SAMPLES, &Cancelled), Err(Error::Cancelled)));
+    level.strip();
+    assert!(verify(&level, &FEW_SAMPLES, &Silent).unwrap_err().to_string().contains("stripped"));
+    assert!(verify(&Level::default(), &FEW_SAMPLES, &Silent).unwrap_err().to_string().contains("no tree"));
+}

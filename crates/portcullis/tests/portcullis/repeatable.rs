@@ -1,0 +1,56 @@
+//! The same source gives the same bytes, however it is built.
+
+use crate::levels::{fixtures, showcase_path};
+use portcullis::format::stage::Silent;
+use portcullis::format::{AlignedBytes, Level};
+use portcullis::parse::Disk;
+use portcullis::{Build, Options, Stage, quake};
+use std::path::{Path, PathBuf};
+
+fn maps() -> [PathBuf; 4] {
+    let fixture = |name| fixtures().join(format!("tree/{name}.map"));
+    [showcase_path(), fixture("small_fixture"), fixture("water_corridor"), fixture("leak")]
+}
+
+fn bytes(level: &Level) -> Vec<u8> {
+    let mut file = Vec::new();
+    level.write(&mut file).unwrap();
+    file
+}
+
+/// The `.cull` and the `.bsp`.
+fn outputs(map: &Path, options: &Options, threads: usize) -> [Vec<u8>; 2] {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+        let level = portcullis::build(map, &Disk, options, &Silent).unwrap().level;
+        let export = quake::export(&level.scene, &level.tree, Some(&level.visibility), &Default::default(), &Silent);
+        [bytes(&level), export.unwrap().value.bsp]
+    })
+}
+
+#[test]
+fn threads_and_simd_change_no_byte() {
+    let mut lowest_simd = Options::default();
+    lowest_simd.vis.simd = portcullis::pvs::SimdLevel::Baseline;
+    for map in maps() {
+        let expected = outputs(&map, &Options::default(), 1);
+        for (options, threads) in [(&Options::default(), 2), (&Options::default(), 8), (&lowest_simd, 2)] {
+            assert!(outputs(&map, options, threads) == expected, "{} on {threads} threads", map.display());
+        }
+    }
+}
+
+#[test]
+fn stage_by_stage_through_files_equals_one_build() {
+    let options = Options::default();
+    for map in maps() {
+        let parsed = portcullis::build(&map, &Disk, &Options { until: Stage::Parse, ..options.clone() }, &Silent);
+        let mut file = bytes(&parsed.unwrap().level);
+        for stage in [Stage::Tree, Stage::Vis] {
+            let input = AlignedBytes::new(&file);
+            let mut build = Build::from(Level::open(&input).unwrap());
+            if stage == Stage::Tree { build.tree(&options, &Silent) } else { build.vis(&options, &Silent) }.unwrap();
+            file = bytes(&build.level);
+        }
+        assert!(file == bytes(&portcullis::build(&map, &Disk, &options, &Silent).unwrap().level), "{}", map.display());
+    }
+}
