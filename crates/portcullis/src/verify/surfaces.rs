@@ -49,8 +49,13 @@ fn must_show(subject: &Subject, solid: &Solid, flank: &Flank, point: DVec3) -> b
         let stronger = Contents::from_bits_truncate(own.bits() * 2 - 1);
         if own == Contents::ILLUSIONARY { stronger - Contents::LIQUID } else { stronger }
     };
+    // What the mapper made solid shows through a fence, even if it can be seen through itself.
+    let hides = |other: &Solid| {
+        other.contents.intersects(hiding)
+            && (solid.brush.contents, other.brush.contents) != (Contents::SOLID, Contents::FENCE)
+    };
     let is_exposed = |point| {
-        !subject.source_contents(model, point).intersects(hiding)
+        !subject.solids_at(model, point, 0.0).any(hides)
             && !subject.leaf_at(model, point).contents.intersects(Contents::OPAQUE)
     };
     solid.clearance(point - step) < 0.0
