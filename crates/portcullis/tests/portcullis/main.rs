@@ -10,3 +10,5 @@ mod repeatable;
 mod showcase;
 mod snapshots;
 mod tree_rules;
+#[cfg(all(feature = "window", target_os = "linux"))]
+mod window;

@@ -1,5 +1,6 @@
 //! The back end that needs no GPU.
 
+mod blinds;
 mod perspective;
 mod plan;
 mod raster;
@@ -72,6 +73,7 @@ pub struct Renderer<'w> {
     world: &'w World<'w>,
     frame: Frame,
     exposure: f32,
+    blinds: Arc<[[glam::DVec3; 3]]>,
     textures: Arc<[OnceLock<Texture>]>,
 }
 
@@ -86,6 +88,7 @@ impl<'w> Renderer<'w> {
             portals,
             world,
             frame: Frame::new(world),
+            blinds: blinds::triangles(&world.level().scene).into(),
             exposure: crate::look::exposure(&world.level().scene),
             textures,
         }

@@ -1,10 +1,11 @@
 //! The view from the camera: find each pixel's nearest opaque triangle, shade it once, then blend the rest over it.
 
+use super::blinds::SETBACK;
 use super::raster::{BAND, Corner, SAMPLE, Triangle};
 use super::{Renderer, Shot, narrow, widen};
 use crate::draws::{Draw, DrawList};
 use crate::look;
-use glam::{DMat3, DVec2, DVec3, Mat3, Vec3, Vec4};
+use glam::{DMat3, DVec2, DVec3, Mat3, Vec2, Vec3, Vec4};
 use portcullis_format::{MaterialFlags, MeshVertex};
 use rayon::prelude::*;
 
@@ -19,6 +20,7 @@ struct Patch<'d> {
 
 struct Painter<'r> {
     renderer: &'r Renderer<'r>,
+    blinds: Vec<Triangle>,
     /// From a column, a row and 1 to a direction in the world.
     rays: Mat3,
     width: usize,
@@ -50,7 +52,10 @@ pub(super) fn draw(renderer: &Renderer, list: &DrawList, shot: &Shot) -> Vec<[u8
         })
         .collect();
 
-    let painter = Painter { renderer, rays: projection.inverse().as_mat3(), width };
+    let blind = |position: DVec3| Corner { place: projection * (position - eye), nearness: 1.0, uv: Vec2::ZERO };
+    let blinds = renderer.blinds.par_iter().filter_map(|corners| Triangle::new(corners.map(blind), size)).collect();
+
+    let painter = Painter { renderer, blinds, rays: projection.inverse().as_mat3(), width };
     let mut samples = vec![narrow(look::BACKGROUND * 255.0); width * height];
     let bands = samples.par_chunks_mut(width.max(1) * BAND).enumerate();
     bands.for_each(|(band, samples)| painter.paint(&patches, band * BAND, samples));
@@ -74,6 +79,13 @@ impl Painter<'_> {
             |patch: &Patch, x, y| u64::from(patch.triangle.nearness(x, y).to_bits()) << 32 | u64::from(patch.number);
 
         let mut nearest: Vec<(u64, Option<&Patch>)> = vec![(0, None); samples.len()];
+        for blind in &self.blinds {
+            blind.cover(rows.clone(), width, |x, y| {
+                let (nearness, nearest) =
+                    ((blind.nearness(x, y).recip() + SETBACK).recip(), &mut nearest[(y - top) * width + x].0);
+                *nearest = (u64::from(nearness.to_bits()) << 32).max(*nearest);
+            });
+        }
         for patch in opaque {
             let has_holes = patch.draw.flags.contains(MaterialFlags::ALPHA_TESTED);
             patch.triangle.cover(rows.clone(), width, |x, y| {
