@@ -1,7 +1,8 @@
 //! A scene as short text.
 
+use glam::DVec2;
 use portcullis_format::stage::Built;
-use portcullis_format::{Brush, Run, Scene, Triangle};
+use portcullis_format::{Brush, MaterialId, Run, Scene, Triangle};
 use portcullis_geom::{Aabb, polygon};
 use std::fmt::Write;
 
@@ -67,4 +68,35 @@ pub fn scene(built: &Built<Scene>, with_axes: bool) -> String {
         writeln!(out, "{:?}: {diagnostic}", diagnostic.severity).unwrap();
     }
     out.replace(" \n", "\n")
+}
+
+/// Where in its image, from 0 to 1 give or take whole repeats, each corner of `triangle` is.
+pub fn uvs(scene: &Scene, triangle: &Triangle) -> [DVec2; 3] {
+    let surface = scene.surfaces[triangle.surface.index()];
+    let image = scene.images[scene.materials[surface.material.index()].image.index()];
+    triangle.corners.map(|corner| {
+        let texel = surface.axes.map(|axis| axis.axis.as_dvec3().dot(corner.as_dvec3()) + f64::from(axis.offset));
+        DVec2::from(texel) / DVec2::new(image.width.into(), image.height.into())
+    })
+}
+
+/// As [`scene`], with each material's picture and first triangle, and every diagnostic.
+pub fn mesh(built: &Built<Scene>) -> String {
+    let mut out = scene(built, false);
+    let scene = &built.value;
+    for (index, material) in scene.materials.iter().enumerate() {
+        let ([width, height], texels) = scene.texels(MaterialId::new(index)).unwrap();
+        let shows = |triangle: &&Triangle| scene.surfaces[triangle.surface.index()].material.index() == index;
+        let first = scene.triangles.iter().find(shows).unwrap();
+        let uvs = uvs(scene, first);
+        let uvs = uvs.map(|uv| ((uv - (uvs[0] + 1e-4).floor()) * 1000.0).round() / 1000.0 + 0.0);
+        writeln!(out, "{}: {width}x{height} from {:?}", text(scene, material.name), texels[0]).unwrap();
+        for ((corner, uv), normal) in first.corners.iter().zip(uvs).zip(first.normals) {
+            writeln!(out, "  {corner} uv {uv} normal {:?}", &normal[..3]).unwrap();
+        }
+    }
+    for diagnostic in built.diagnostics.iter().filter(|diagnostic| diagnostic.place.is_none()) {
+        writeln!(out, "{:?}: {diagnostic}", diagnostic.severity).unwrap();
+    }
+    out
 }

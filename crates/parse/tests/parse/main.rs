@@ -2,5 +2,8 @@
 
 mod describe;
 mod fixtures;
+mod gltf;
+mod obj;
+mod patches;
 mod properties;
 mod textures;

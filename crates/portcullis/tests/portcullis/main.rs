@@ -1,7 +1,9 @@
 //! Tests of the whole pipeline and of the program.
 
 mod cli;
+mod doom;
 mod generated;
+mod glb;
 mod hazards;
 mod levels;
 mod planted_faults;
