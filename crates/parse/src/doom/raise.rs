@@ -178,9 +178,13 @@ impl Mason<'_, '_> {
             let first = self.soup.facets.len();
             let heights = opening.start.max(high - height)..opening.end.min(high);
             self.add_wall(stretch, side, Key::Masked(name), heights, Peg::Top(pegged));
-            for facet in &mut self.soup.facets[first..] {
-                facet.flags.set(TriangleFlags::INTANGIBLE, !has(Line::BLOCKING));
-            }
+            self.soup.facets[first..].iter_mut().for_each(|facet| facet.flags = TriangleFlags::INTANGIBLE);
+        }
+        if has(Line::BLOCKING) && stretch.line.is_some_and(|(_, side)| side == 0) {
+            let first = self.soup.facets.len();
+            let heights = opening.start..top.min(stretch.back.map_or(top, |back| self.tops[back]));
+            self.add_wall(stretch, side, Key::flat(front.floor_flat), heights, peg);
+            self.soup.facets[first..].iter_mut().for_each(|facet| facet.surface = SurfaceFlags::NO_DRAW);
         }
     }
 

@@ -46,7 +46,8 @@ fn claim(level: &Level, plan: &Plan, border: &Border, side: usize) -> Claim {
 pub fn assign(level: &Level, plan: &Plan) -> Vec<Option<Room>> {
     let count = plan.leaves.len();
     let (mut sure, mut doubtful) = (BTreeMap::new(), BTreeMap::new());
-    let (mut open, mut unseen) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+    // For each leaf, those that it meets with no line between, through the back of a mend, and with none to be seen.
+    let [mut open, mut inward, mut unseen] = [(); 3].map(|()| vec![Vec::new(); count]);
     let mut is_void = vec![false; count];
     for border in &plan.borders {
         let length = border.ends[0].distance(border.ends[1]);
@@ -59,6 +60,10 @@ pub fn assign(level: &Level, plan: &Plan) -> Vec<Option<Room>> {
                 Claim::Void => is_void[leaf] = true,
                 Claim::Beyond => {}
             }
+            // A mend with the level behind it closes no gap, and may have been drawn across another sector.
+            if claim(level, plan, border, 1 - side) == Claim::Beyond {
+                inward[border.leaves[1 - side]].push(leaf);
+            }
             if is_unseen {
                 unseen[border.leaves[1 - side]].push(leaf);
             }
@@ -68,6 +73,8 @@ pub fn assign(level: &Level, plan: &Plan) -> Vec<Option<Room>> {
     let mut felt = vec![None; count];
     elect(&mut felt, &sure);
     spread(&mut felt, &open, |leaf| !is_void[leaf]);
+    inward.iter_mut().zip(&open).for_each(|(inward, open)| inward.extend(open));
+    spread(&mut felt, &inward, |leaf| !is_void[leaf]);
     let mut shown = felt.clone();
     elect(&mut felt, &doubtful);
     spread(&mut felt, &open, |leaf| !is_void[leaf]);

@@ -28,6 +28,7 @@ pub fn place<'a>(data: &Data<'a>, to_map: DAffine3) -> Result<Vec<Placed<'a>>, F
     let root = data.root;
     let mut waiting: Vec<_> = tops(root)?.into_iter().rev().map(|node| (node, to_map, None, 0)).collect();
     let (mut placed, mut path, mut is_on_path) = (Vec::new(), Vec::new(), vec![false; root.nodes.len()]);
+    let entities: Vec<_> = root.nodes.iter().map(extras::entity).collect();
     while let Some((index, above, entity, depth)) = waiting.pop() {
         let node = item(root, index, "node")?;
         path.drain(depth..).for_each(|left: usize| is_on_path[left] = false);
@@ -35,7 +36,7 @@ pub fn place<'a>(data: &Data<'a>, to_map: DAffine3) -> Result<Vec<Placed<'a>>, F
             return Err(damaged(format!("node {index} is its own ancestor")));
         }
         path.push(index.value());
-        let (transform, entity) = (above * own_transform(node), extras::entity(node).or(entity));
+        let (transform, entity) = (above * own_transform(node), entities[index.value()].or(entity));
         let children = node.children.iter().flatten().rev();
         waiting.extend(children.map(|&child| (child, transform, entity, depth + 1)));
         for (copy, instance) in instances(data, node)?.into_iter().enumerate() {

@@ -180,7 +180,9 @@ impl Soup {
         let mut placeholders = FxHashMap::default();
         for look in &self.looks {
             let image = look.picture.map(|picture| images[picture]).unwrap_or_else(|| {
-                let placeholder = Placeholder::new(look.name.as_bytes(), look.flags);
+                // What has no material at all is grey.
+                let name = if look.flags.contains(MaterialFlags::MISSING) { &look.name } else { "" };
+                let placeholder = Placeholder::new(name.as_bytes(), look.flags);
                 *placeholders.entry(placeholder).or_insert_with(|| placeholder.picture().store(scene))
             });
             let name = Run::append(scene.text.to_mut(), look.name.bytes());

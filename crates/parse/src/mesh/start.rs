@@ -34,7 +34,9 @@ pub fn find(scene: &Scene) -> Option<Thing> {
     };
     let triangles: Vec<_> = scene.triangles.iter().filter(is_there).collect();
     let bounds: Vec<_> = triangles.iter().map(|triangle| Aabb::around(triangle.corners)).collect();
-    let views = candidates(&triangles).into_par_iter().map(|feet| view(feet, &triangles, &bounds));
+    // A double-sided floor is still modelled facing up, and the back of one is more often the inside of a slab.
+    let places = [false, true].into_iter().map(|backs| candidates(&triangles, backs)).find(|all| !all.is_empty())?;
+    let views = places.into_par_iter().map(|feet| view(feet, &triangles, &bounds));
     let views: Vec<_> = views.collect();
     let best = views.iter().max_by(|a, b| a.has_room.cmp(&b.has_room).then(a.score.total_cmp(&b.score)))?;
     let start = Thing::new("info_player_start").with_vector("origin", best.feet + Vec3::Z * (ORIGIN_HEIGHT + 1.0));
@@ -46,10 +48,10 @@ fn area_vector(triangle: &Triangle) -> Vec3 {
     (b - a).cross(c - a)
 }
 
-fn candidates(triangles: &[&Triangle]) -> Vec<Vec3> {
+fn candidates(triangles: &[&Triangle], backs: bool) -> Vec<Vec3> {
     let floor_area = |triangle: &Triangle| {
         let area = area_vector(triangle);
-        let up = if triangle.flags.contains(TriangleFlags::TWO_SIDED) { area.z.abs() } else { area.z };
+        let up = if backs && triangle.flags.contains(TriangleFlags::TWO_SIDED) { area.z.abs() } else { area.z };
         // The root, or one vast ground plane would take every try.
         if up >= LEVEL * area.length() { f64::from(up).sqrt() } else { 0.0 }
     };
@@ -73,8 +75,8 @@ fn view(feet: Vec3, triangles: &[&Triangle], bounds: &[Aabb]) -> View {
     let body = Aabb { min: feet + BODY.min, max: feet + BODY.max };
     let directions: [Vec2; HEADINGS] =
         std::array::from_fn(|heading| Vec2::from_angle(heading as f32 * std::f32::consts::TAU / HEADINGS as f32));
-    // For each heading, how far the nearest wall is and whether it is seen.
-    let mut sights = [(f32::INFINITY, false); HEADINGS];
+    // For each heading, how far the nearest wall is and what its sight is worth.
+    let mut sights = [(f32::INFINITY, 0.0); HEADINGS];
     let mut has_room = true;
     for (triangle, &bounds) in triangles.iter().zip(bounds) {
         has_room &= !(bounds.overlaps(body) && reaches_into(triangle, body));
@@ -85,22 +87,23 @@ fn view(feet: Vec3, triangles: &[&Triangle], bounds: &[Aabb]) -> View {
         let crossing = polygon::edges(&corners).filter(|(a, b)| (a.z < 0.0) != (b.z < 0.0));
         let mut ends = crossing.map(|(a, b)| a.lerp(b, a.z / (a.z - b.z)).xy());
         let (Some(from), Some(to)) = (ends.next(), ends.next()) else { continue };
-        let is_seen = triangle.flags.contains(TriangleFlags::TWO_SIDED) || area_vector(triangle).dot(corners[0]) < 0.0;
+        let is_front = area_vector(triangle).dot(corners[0]) < 0.0;
         for (sight, direction) in sights.iter_mut().zip(directions) {
             if (direction.perp_dot(from) < 0.0) != (direction.perp_dot(to) < 0.0) {
                 let distance = from.perp_dot(to) / direction.perp_dot(to - from);
                 if distance > 0.0 && distance < sight.0 {
-                    *sight = (distance, is_seen);
+                    // The back of a wall means that the place is probably inside something.
+                    let worth = match (is_front, triangle.flags.contains(TriangleFlags::TWO_SIDED)) {
+                        (true, _) => distance.sqrt(),
+                        (false, true) => distance.sqrt() / 4.0,
+                        (false, false) => -20.0,
+                    };
+                    *sight = (distance, worth);
                 }
             }
         }
     }
-    // The void is worth nothing, and the back of a wall means that the place is inside something.
-    let worth = sights.map(|(distance, is_seen)| match (distance.is_finite(), is_seen) {
-        (false, _) => 0.0,
-        (true, true) => distance.sqrt(),
-        (true, false) => -20.0,
-    });
+    let worth = sights.map(|(_, worth)| worth);
     let ahead = |heading: usize| (0..7).map(|turn| worth[(heading + HEADINGS + turn - 3) % HEADINGS]).sum::<f32>();
     let heading = (0..HEADINGS).max_by(|&a, &b| ahead(a).total_cmp(&ahead(b))).unwrap_or(0);
     View { feet, heading, has_room, score: worth.iter().sum::<f32>() + 2.0 * ahead(heading) }

@@ -36,6 +36,16 @@ impl<'a> Target<'a> {
         Self { path, flags, hulls: tree::Options::default() }
     }
 
+    /// Ends the program if saving would replace `input` and that is a source, as a `.glb` may be.
+    pub fn sparing(self, input: &Path) -> Self {
+        let is_same =
+            self.path.canonicalize().is_ok_and(|target| input.canonicalize().is_ok_and(|input| input == target));
+        if is_same && Kind::of(input) == Some(Kind::Source) {
+            wrong_usage(format!("the output {} would replace the source", self.path.display()));
+        }
+        self
+    }
+
     pub fn with_hulls(self, hulls: tree::Options) -> Self {
         Self { hulls, ..self }
     }

@@ -185,10 +185,12 @@ fn wrong_usage_is_2_and_bad_input_is_1() {
     desk.json("build level.map --until parse -o scene.cull");
     desk.json("build level.map --strip -o stripped.cull");
     desk.write("cut.cull", &desk.read("scene.cull")[..2000]);
+    desk.write("art.glb", "an artist's work");
     desk.write("text.bsp", "not a level");
     let before = desk.outputs();
     for (arguments, status, says) in [
-        ("build level.map -o level.map", 2, "must end in .cull or .bsp"),
+        ("build level.map -o level.map", 2, "must end in .cull, .bsp or .glb"),
+        ("build art.glb -o ./art.glb", 2, "would replace the source"),
         ("build level.map --brush-list", 2, "NAME.bsp"),
         ("build level.map -o x.bsp --until parse", 2, "needs a tree"),
         ("build level.map --assets absent", 2, "not a folder"),

@@ -140,7 +140,7 @@ fn assert_closed(level: &Level, eye: [f64; 3]) {
 }
 
 fn first_hit(level: &Level, from: [f32; 3], to: [f32; 3]) -> Option<Vec3> {
-    World::new(level.borrowed()).cast_ray(from.into(), to.into(), Contents::BLOCKS_SHOT).map(|hit| hit.point.round())
+    World::new(level.borrowed()).cast_ray(from.into(), to.into(), Contents::BLOCKS_PLAYER).map(|hit| hit.point.round())
 }
 
 #[test]

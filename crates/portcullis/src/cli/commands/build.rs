@@ -54,7 +54,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         return Err(error.remedy("give the .map file, or use `tree`, `vis` or `export`").into());
     }
     let path = args.output.clone().unwrap_or_else(|| args.input.with_extension("cull"));
-    let target = Target::new(&path, &args.format).with_hulls(args.tree.options());
+    let target = Target::new(&path, &args.format).sparing(&args.input).with_hulls(args.tree.options());
     let until = match (args.until, args.vis) {
         (Until::Parse, _) if target.is_bsp() => {
             wrong_usage("a .bsp needs a tree, so it cannot stop at `--until parse`")

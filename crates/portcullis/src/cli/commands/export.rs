@@ -24,6 +24,7 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let target = Target::new(&args.output, &args.format)
+        .sparing(&args.file)
         .with_hulls(tree::Options { fill: !args.no_fill, ..tree::Options::default() });
     input::with_level(&args.file, console, |level| target.save(&level, console))
 }
