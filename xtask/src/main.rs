@@ -1,5 +1,6 @@
 //! Project chores: the showcase build and the benchmarks.
 
+mod bench;
 mod build_map;
 mod product;
 
@@ -11,10 +12,14 @@ use clap::Parser;
 enum Task {
     /// Run every stage on a map, then draw it
     BuildMap(build_map::Args),
+    /// Time the product beside its peers
+    #[command(subcommand)]
+    Bench(bench::Bench),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::BuildMap(args) => build_map::run(&args),
+        Task::Bench(bench) => bench::run(&bench),
     }
 }

@@ -1,0 +1,19 @@
+//! `cargo xtask bench`: times the product beside its peers.
+
+mod measure;
+mod table;
+mod town;
+mod vis;
+
+/// What to time.
+#[derive(clap::Subcommand)]
+pub enum Bench {
+    /// `portcullis vis` beside the `vis` of ericw-tools 2.0
+    Vis(vis::Args),
+}
+
+pub fn run(bench: &Bench) -> anyhow::Result<()> {
+    match bench {
+        Bench::Vis(args) => vis::run(args),
+    }
+}
