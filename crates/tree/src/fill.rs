@@ -87,7 +87,7 @@ impl<'a> Survey<'a> {
         let bsp = Partition {
             planes,
             outer,
-            costs: Costs::named("R", [1.0, 2.0, 0.1, 0.5, 0.0, 0.0, 0.0, 2.0]),
+            costs: Costs::ROUGH,
             policy: &Policy::default(),
             fill_at: Some(fill_at),
             progress,

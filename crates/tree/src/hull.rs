@@ -76,15 +76,9 @@ pub fn hulls(scene: &Scene, boxes: &[HullBox], options: &Options, progress: &dyn
         let partition = |model: usize| {
             let occupants = (model == 0 && options.fill).then_some(&scene.occupants[..]);
             let set = SolidSet::of_model(&solids.planes, &solids.list, ModelId::new(model));
-            Ok(Plan {
-                outer,
-                costs: Costs::named("H", [1.0, 0.5, 0.02, 0.5, 0.0, 0.0, 0.0, 16.0]),
-                policy: &Policy::default(),
-                on_surface: OnSurface::Open,
-                progress,
-            }
-            .partition(&set, occupants)?
-            .0)
+            Ok(Plan { outer, costs: Costs::HULL, policy: &Policy::default(), on_surface: OnSurface::Open, progress }
+                .partition(&set, occupants)?
+                .0)
         };
         let models = (0..records::model_entities(scene).len()).into_par_iter().map(partition);
         let mut hull = Hull::default();

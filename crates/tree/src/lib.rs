@@ -86,7 +86,9 @@ pub fn build(scene: &Scene, options: &Options, progress: &dyn Progress) -> Resul
     let is_soup = !solids.list.iter().any(|solid| solid.model == ModelId::WORLD) && !scene.triangles.is_empty();
     let soup =
         is_soup.then(|| soup::partition(scene, &mut solids.planes, outer, &options.cutting, progress)).transpose()?;
-    let policies = [Policy::new(&options.cutting, None, &mut solids.planes, &outer), Policy::default()];
+    let structural =
+        solids.list.iter().filter(|solid| solid.model == ModelId::WORLD && !solid.matter.is_detail()).count();
+    let policies = [Policy::for_brushes(&options.cutting, structural, &mut solids.planes, &outer), Policy::default()];
     progress.advance(1);
 
     let partition = |model: usize| {
@@ -140,11 +142,5 @@ pub fn same_interior(scene: &Scene, occupants: &[Occupant], progress: &dyn Progr
 }
 
 fn plan<'a>(outer: PlaneBox, policy: &'a Policy, progress: &'a dyn Progress) -> Plan<'a> {
-    Plan {
-        outer,
-        costs: Costs::named("T", [0.3, 1.0, 0.02, 0.5, 0.0, 0.0, 0.0, 16.0]),
-        policy,
-        on_surface: OnSurface::Solid,
-        progress,
-    }
+    Plan { outer, costs: Costs::LEAVES, policy, on_surface: OnSurface::Solid, progress }
 }

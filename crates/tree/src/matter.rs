@@ -1,6 +1,6 @@
 //! What brushes are made of, and which one shows where they overlap.
 
-use portcullis_format::{Brush, BrushFlags, Contents, MaterialFlags, Scene, Side, SurfaceFlags};
+use portcullis_format::{Brush, BrushFlags, Contents, MaterialFlags, Scene, Surface, SurfaceFlags};
 use std::cmp::Ordering;
 
 /// What a brush is made of.
@@ -54,18 +54,22 @@ impl Matter {
     pub const SOLID: Self = Self { contents: Contents::SOLID, flags: BrushFlags::empty() };
 
     pub fn of(brush: &Brush, scene: &Scene) -> Self {
-        let shows_through = |side: &Side| {
-            let surface = &scene.surfaces[side.surface.index()];
-            if surface.flags.contains(SurfaceFlags::NO_DRAW) {
-                return brush.flags.contains(BrushFlags::DETAIL_WALL);
-            }
+        let surfaces = || brush.sides.of(&scene.sides).iter().map(|side| &scene.surfaces[side.surface.index()]);
+        let is_drawn = |surface: &Surface| !surface.flags.contains(SurfaceFlags::NO_DRAW);
+        let has_holes = |surface: &Surface| {
             let material = &scene.materials[surface.material.index()];
-            material.flags.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT)
+            is_drawn(surface) && material.flags.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT)
         };
         // What lies behind see-through detail must stay, whatever the mapper called it.
         let is_solid_detail = brush.contents == Contents::SOLID && brush.flags.contains(BrushFlags::DETAIL);
-        let is_fence = is_solid_detail && brush.sides.of(&scene.sides).iter().any(shows_through);
-        Self { contents: if is_fence { Contents::FENCE } else { brush.contents }, flags: brush.flags }
+        let Brush { contents, flags, .. } = *brush;
+        if is_solid_detail && surfaces().any(has_holes) {
+            Self { contents: Contents::FENCE, flags: flags - BrushFlags::DETAIL_WALL }
+        } else if is_solid_detail && flags.contains(BrushFlags::DETAIL_WALL) && !surfaces().all(is_drawn) {
+            Self { contents: Contents::FENCE, flags }
+        } else {
+            Self { contents, flags }
+        }
     }
 
     pub fn is_detail(self) -> bool {
@@ -84,11 +88,15 @@ impl Matter {
         self.contents.intersects(Contents::LIQUID)
     }
 
-    /// Lower is stronger. A detail wall ranks just below sky.
+    /// Lower is stronger. Detail walls rank between sky and fences, those with an undrawn side last.
     fn weakness(self) -> u32 {
         let liquid = self.contents & Contents::LIQUID;
         let shown = if liquid.is_empty() { self.contents } else { liquid };
-        if self.is_wall() { 2 * Contents::SKY.bits() + 1 } else { shown.bits().saturating_mul(2) }
+        match self.flags.contains(BrushFlags::DETAIL_WALL) {
+            true if shown == Contents::SOLID => 4 * Contents::SKY.bits() + 1,
+            true if shown == Contents::FENCE => 4 * Contents::SKY.bits() + 2,
+            _ => shown.bits().saturating_mul(4),
+        }
     }
 
     /// What `other` does to a side of this.

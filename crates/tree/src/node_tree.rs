@@ -100,8 +100,8 @@ impl NodeTree {
             room_size: cutting.room_size.map(|size| size * scale as f32),
             ..*cutting
         };
-        let policy = &Policy::new(&scaled, None, &mut planes, &outer);
-        let costs = Costs::named("N", [1.0, 0.25, 0.02, 0.0, 0.0, 0.0, 0.0, 16.0]);
+        let policy = &Policy::new(&scaled, Costs::FRAGMENTS, None, &mut planes, &outer);
+        let costs = Costs::FRAGMENTS;
         let partition = Partition { planes: &planes, outer, costs, policy, fill_at: None, progress: &Silent };
         let Ok(bsp) = partition.split(pieces) else { return Self::default() };
 

@@ -25,7 +25,11 @@ impl Lighting {
             "_world_units_per_luxel",
             "_noambient",
         ];
+        let is_illusionary = map.class(entity).eq_ignore_ascii_case(b"func_detail_illusionary");
         let counts = |&(key, value): &(&[u8], &[u8])| match key {
+            // An illusionary brush casts no shadow unless it is told to.
+            b"classname" => is_illusionary,
+            b"_shadow" if is_illusionary => true,
             b"_dirt" | b"_bounce" | b"_shadow" => value.starts_with(b"-"),
             _ if key.starts_with(b"_phong") => value != b"0",
             // On the world these are settings for the whole level.

@@ -88,7 +88,10 @@ fn keys(scene: &Scene, surface: &Surface) -> Map<String, Value> {
         property.key.of(&scene.text).starts_with(b"_minlight_exclude")
             && property.value.of(&scene.text).eq_ignore_ascii_case(name)
     });
+    let is_illusionary =
+        scene.value(entity, "classname").is_some_and(|class| class.eq_ignore_ascii_case(b"func_detail_illusionary"));
     let derived = [
+        ("no_shadow", (is_illusionary && number(entity, "_shadow") != Some(1.0)).then_some(Value::Bool(true))),
         ("phong_angle", smoothing(entity).or(smoothing(world)).filter(|&angle| angle > 0.0).map(Value::from)),
         ("world_units_per_luxel", read(entity, "_world_units_per_luxel", Reading::Number)),
         ("no_minlight", is_excluded.then_some(Value::Bool(true))),

@@ -3,7 +3,9 @@
 use super::planes::PlaneLump;
 use crate::bsp::{self, Bsp, contents};
 use glam::Vec3;
-use portcullis_format::{CellFlags, CellId, Child, Contents, FaceId, Leaf, LeafId, Run, Subtree, Tree, Visibility};
+use portcullis_format::{
+    CellFlags, CellId, Child, Contents, FaceId, Leaf, LeafId, Model, Run, Scene, Subtree, Tree, Visibility,
+};
 use portcullis_geom::{Aabb, Plane};
 use std::borrow::Cow;
 
@@ -25,7 +27,7 @@ fn is_solid(leaf: &Leaf) -> bool {
 /// Adds the trees of all models, and returns the cell of each of the world's leaves.
 ///
 /// `face_runs` gives the BSP's faces for each of the tree's.
-pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, tree: &Tree, face_runs: &[Run]) -> Vec<CellId> {
+pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, scene: &Scene, tree: &Tree, face_runs: &[Run]) -> Vec<CellId> {
     let first_face = |face: u32| face_runs.get(face as usize).map_or(bsp.faces.len() as u32, |run| run.first);
     let faces = |run: Run| Run {
         first: first_face(run.first),
@@ -49,7 +51,15 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, tree: &Tree, face_runs:
         }
         while let Some((child, slot)) = stack.pop() {
             let reference = match child.get() {
-                Subtree::Leaf(id) if is_solid(&tree.leaves[id.index()]) => !0,
+                // DarkPlaces refuses a node whose children are the same, as they would be between a fence and a wall.
+                Subtree::Leaf(id) if is_solid(&tree.leaves[id.index()]) => match slot {
+                    Some((parent, 1)) if bsp.nodes[parent].children[0] == !0 => {
+                        bsp.leaves.push(bsp::Leaf { bounds: whole(bsp.nodes[parent].bounds), ..no_leaf });
+                        leaf_cells.extend(is_world.then_some(CellId::NONE));
+                        !(bsp.leaves.len() as i32 - 1)
+                    }
+                    _ => !0,
+                },
                 Subtree::Leaf(id) => {
                     let (leaf, extra) = (&tree.leaves[id.index()], &adopted[id.index()]);
                     let listed = leaf.faces.of(&tree.leaf_faces).iter().chain(&extra.faces);
@@ -73,14 +83,25 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, tree: &Tree, face_runs:
                 bsp.nodes[parent].children[side] = reference;
             }
         }
+        let bounds = if is_rotating(scene, model) { swept_round(model.bounds) } else { model.bounds };
         // Engines grow a model's bounds by one unit as they load it.
-        let bounds = if model.bounds.is_empty() { NOWHERE } else { model.bounds.grown(-1.0) };
+        let bounds = if model.bounds.is_empty() { NOWHERE } else { bounds.grown(-1.0) };
         let (heads, leaf_count) = ([head as i32, 0, 0, 0], (bsp.leaves.len() - first_leaf) as u32);
         let Run { first: first_face, count: face_count } = own_faces;
         bsp.models.push(bsp::Model { bounds, origin: Vec3::ZERO, heads, leaf_count, first_face, face_count });
     }
     bound_nodes(bsp);
     leaf_cells
+}
+
+fn is_rotating(scene: &Scene, model: &Model) -> bool {
+    scene.value(&scene.entities[model.entity.index()], "classname").is_some_and(|class| class.starts_with(b"rotate_"))
+}
+
+/// The box that holds `bounds` however it is turned about the origin.
+fn swept_round(bounds: Aabb) -> Aabb {
+    let radius = Vec3::splat(bounds.min.abs().max(bounds.max.abs()).length());
+    Aabb { min: -radius, max: radius }
 }
 
 const NOWHERE: Aabb = Aabb { min: Vec3::ZERO, max: Vec3::ZERO };

@@ -9,18 +9,14 @@ use portcullis_geom::exact::{PlaneId, Planes};
 /// What a divider's faults and merits are worth, in splits of one piece.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Costs {
-    /// Splitting a detail piece while structure is being divided.
-    pub detail_split: f32,
     /// Not being axial.
     pub slant: f32,
     /// Each piece by which one side outnumbers the other.
     pub imbalance: f32,
     /// The merit of each piece that lies in the divider.
     pub coplanar: f32,
-    /// The merit of covering the node's whole cross-section.
+    /// The merit of walling off the node's whole cross-section, for each square root of its number of pieces.
     pub coverage: f32,
-    pub entropy: f32,
-    pub power: f32,
     /// How many of the largest slanted planes are tried. Every axial one is.
     pub slanted_tries: usize,
 }
@@ -30,17 +26,24 @@ pub(crate) fn knob(name: &str, default: f32) -> f32 {
 }
 
 impl Costs {
-    pub fn named(n: &str, d: [f32; 8]) -> Self {
+    /// For a brush level's rooms. More balance makes rounder rooms and a tighter PVS, but more leaves.
+    pub const ROOMS: Self = Self { slant: 1.0, imbalance: 0.1, coplanar: 0.2, coverage: 0.0, slanted_tries: 16 };
+    /// For the fewest leaves.
+    pub const LEAVES: Self = Self { slant: 0.3, imbalance: 0.02, coplanar: 0.8, ..Self::ROOMS };
+    /// For the fewest nodes in a box's hull.
+    pub const HULL: Self = Self { slant: 0.5, coplanar: 0.5, ..Self::LEAVES };
+    /// For the fewest splits.
+    pub const FRAGMENTS: Self = Self { slant: 0.25, coplanar: 0.0, ..Self::LEAVES };
+    /// For the quickest build.
+    pub const ROUGH: Self = Self { slant: 2.0, coplanar: 0.5, slanted_tries: 2, ..Self::ROOMS };
+    pub fn named(n: &str, d: [f32; 5]) -> Self {
         let k = |i: usize, s: &str| knob(&format!("{n}_{s}"), d[i]);
         Self {
-            detail_split: k(0, "DET"),
-            slant: k(1, "SLANT"),
-            imbalance: k(2, "IMB"),
-            coplanar: k(3, "COP"),
-            coverage: k(4, "COV"),
-            entropy: k(5, "ENT"),
-            power: k(6, "POW"),
-            slanted_tries: k(7, "TRY") as usize,
+            slant: k(0, "SLANT"),
+            imbalance: k(1, "IMB"),
+            coplanar: k(2, "COP"),
+            coverage: k(3, "COV"),
+            slanted_tries: k(4, "TRY") as usize,
         }
     }
 }
@@ -81,22 +84,17 @@ pub(super) struct Chooser {
 struct Contest<'a> {
     costs: &'a Costs,
     pieces: &'a [Piece],
-    detail_weight: f32,
+
     size: Vec3,
     best: Option<(f32, PlaneId)>,
 }
 
-impl Contest<'_> {
-    fn weight(&self, piece: &Piece) -> f32 {
-        if piece.is_thin {
-            0.0
-        } else if piece.is_structural() {
-            1.0
-        } else {
-            self.detail_weight
-        }
-    }
+/// A sliver counts for nothing.
+fn weight(piece: &Piece) -> f32 {
+    if piece.is_thin { 0.0 } else { 1.0 }
+}
 
+impl Contest<'_> {
     /// The part of the cost that does not depend on the other pieces.
     fn handicap(&self, candidate: &Candidate, normal: Vec3) -> f32 {
         let size = self.size;
@@ -105,13 +103,11 @@ impl Contest<'_> {
         let coverage = (candidate.area / section.max(1e-6)).min(1.0);
         slant
             - self.costs.coplanar * candidate.pieces
-            - self.costs.coverage * coverage * (self.pieces.len() as f32).powf(self.costs.power)
+            - self.costs.coverage * coverage * (self.pieces.len() as f32).sqrt()
     }
 
     fn offer(&mut self, plane: PlaneId, handicap: f32, tally: Tally) {
-        let n = (tally.front + tally.back).max(1.0);
-        let lean = (tally.front - tally.back).abs();
-        let cost = handicap + tally.splits + self.costs.imbalance * lean + self.costs.entropy * lean * lean / n;
+        let cost = handicap + tally.splits + self.costs.imbalance * (tally.front - tally.back).abs();
         if self.best.is_none_or(|(best, _)| cost < best) {
             self.best = Some((cost, plane));
         }
@@ -132,8 +128,8 @@ impl Chooser {
         if let (first, None) = (all.next(), all.next()) {
             return first.map(|only| only.plane);
         }
-        let detail_weight = if rooms.is_some() { costs.detail_split } else { 1.0 };
-        let mut contest = Contest { costs, pieces, detail_weight, size, best: None };
+
+        let mut contest = Contest { costs, pieces, size, best: None };
         (0..3).for_each(|axis| self.try_axis(axis, &mut contest));
         self.try_slanted(planes, &mut contest);
         contest.best.map(|(_, plane)| plane)
@@ -179,7 +175,7 @@ impl Chooser {
         self.changes.resize(candidates.len() + 1, Tally::default());
         let mut tally = Tally::default();
         for piece in contest.pieces {
-            let weight = contest.weight(piece);
+            let weight = weight(piece);
             let enters = self.distances.partition_point(|&at| at <= piece.bounds.min[axis] + OVERHANG);
             let leaves = self.distances.partition_point(|&at| at < piece.bounds.max[axis] - OVERHANG);
             tally.front += weight;
@@ -218,7 +214,7 @@ impl Chooser {
                     let heights = piece.polygon.points().map(|point| exact.distance_to(point) as f32);
                     (low, high) = heights.fold((high, low), |(low, high), at| (low.min(at), high.max(at)));
                 }
-                let weight = contest.weight(piece);
+                let weight = weight(piece);
                 match (high > OVERHANG, low < -OVERHANG) {
                     (true, false) => tally.front += weight,
                     (false, true) => tally.back += weight,

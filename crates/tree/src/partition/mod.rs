@@ -25,6 +25,7 @@ pub(crate) struct Partition<'a> {
     pub planes: &'a Planes,
     /// A box around all the pieces.
     pub outer: PlaneBox,
+    /// For dividing a room into leaves.
     pub costs: Costs,
     pub policy: &'a Policy,
     /// What fills the leaf around a point. Without it, every leaf is open.
@@ -106,8 +107,13 @@ impl Partition<'_> {
             return None;
         }
         let slivers = pieces.iter().filter(|piece| piece.is_structural() && piece.is_thin && policy.is_exhaustive());
-        let wall = chooser.choose(planes, pieces, Some(policy), &self.costs);
-        wall.or_else(|| policy.halving(planes, pieces)).or_else(|| self.closing_sliver(job, slivers))
+        let wall = chooser.choose(planes, pieces, Some(policy), &policy.costs);
+        wall.or_else(|| policy.halving(planes, pieces)).or_else(|| self.closing_sliver(job, slivers)).or_else(|| {
+            let is_open = || {
+                self.fill_at.is_some_and(|fill_at| !fill_at(job.region.inner_point(planes, job.foothold)).is_opaque())
+            };
+            policy.shortening(planes, &job.region, is_open)
+        })
     }
 
     /// Slivers are passed over, unless one closes a gap as thin as itself.
@@ -142,6 +148,11 @@ impl Partition<'_> {
                     faces.extend((piece.role.drawn != Drawn::Never).then_some(piece));
                 }
             }
+        }
+        if foothold.0 < 0.0
+            && let Some(section) = job.region.section(self.planes, plane)
+        {
+            foothold.1 = section.centre();
         }
         let room_depth = job.room_depth.map(|depth| depth + 1);
         let ([front, back], [ahead, behind]) = (sides, job.region.halves(self.planes, plane));

@@ -1,6 +1,6 @@
 //! A [`Cutting`] made ready for one tree.
 
-use super::Region;
+use super::{Costs, Region};
 use crate::piece::Piece;
 use crate::{Cutting, Dividers};
 use portcullis_format::COORDINATE_LIMIT;
@@ -12,9 +12,17 @@ const GRID_STEPS: f64 = 1024.0;
 /// With axial dividers, a room of more pieces than this is cut even where no polygon is axial.
 const AXIAL_CROWD: usize = 8;
 
+/// In units. A longer room sees, and is seen from, too much, so it is halved.
+const LONG_ROOM: u32 = 448;
+/// But rooms may be so long that this many cubes of their length fill the level, or an open one would take long to vis.
+const LONG_ROOMS: f64 = 110.0;
+/// A level of fewer structural brushes is too simple to gain from that.
+const SIMPLE_LEVEL: usize = 100;
+
 /// Which planes may part rooms, and when to stop. The default lets every structural piece divide.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Policy {
+    pub(super) costs: Costs,
     only_axial: bool,
     /// In square units, the least that must lie in a plane for it to part rooms.
     pub wall_area: f32,
@@ -23,12 +31,30 @@ pub(crate) struct Policy {
     first: Vec<PlaneId>,
     /// A room of more pieces than this is cut on the grid if no polygon will do.
     crowd: Option<usize>,
+    /// In units. A room with no structure left is halved while it is longer.
+    longest_room: Option<f32>,
     grid: [Vec<PlaneId>; 3],
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            costs: Costs::LEAVES,
+            only_axial: false,
+            wall_area: 0.0,
+            room_size: 0.0,
+            depth: None,
+            first: Vec::new(),
+            crowd: None,
+            longest_room: None,
+            grid: Default::default(),
+        }
+    }
 }
 
 impl Policy {
     /// Adds to `planes` those that it may cut along. `crowd` asks for cuts on the grid whatever the dividers.
-    pub fn new(cutting: &Cutting, crowd: Option<usize>, planes: &mut Planes, outer: &PlaneBox) -> Self {
+    pub fn new(cutting: &Cutting, costs: Costs, crowd: Option<usize>, planes: &mut Planes, outer: &PlaneBox) -> Self {
         let only_axial = cutting.dividers == Dividers::Axial;
         let crowd = crowd.or(only_axial.then_some(AXIAL_CROWD));
         let usable = cutting.first.iter().filter_map(|plane| {
@@ -39,17 +65,32 @@ impl Policy {
         let grid = [0, 1, 2].map(|axis| {
             let [low, high] = [-planes.unit(outer[axis][0]).distance, planes.unit(outer[axis][1]).distance];
             let step = (((high - low) / GRID_STEPS) as u64).next_power_of_two() as i64;
-            let places = (low as i64 / step..high as i64 / step).filter(|_| crowd.is_some());
+            let places = low as i64 / step..high as i64 / step;
             places.map(|place| planes.insert(ExactPlane::axial(axis, place * step))).collect()
         });
         Self {
+            costs,
             only_axial,
+            longest_room: None,
             wall_area: 0.0,
             room_size: cutting.room_size.unwrap_or(0.0),
             depth: cutting.depth,
             first,
             crowd,
             grid,
+        }
+    }
+
+    /// For the world of a level with this many `structural` brushes.
+    pub fn for_brushes(cutting: &Cutting, structural: usize, planes: &mut Planes, outer: &PlaneBox) -> Self {
+        let volume: f64 =
+            outer.iter().map(|sides| sides.iter().map(|&side| planes.unit(side).distance).sum::<f64>()).product();
+        // A search, since libraries round a cube root differently.
+        let shortest =
+            (LONG_ROOM..).step_by(32).map(f64::from).find(|length| length * length * length * LONG_ROOMS >= volume);
+        Self {
+            longest_room: shortest.filter(|_| structural >= SIMPLE_LEVEL).map(|length| length as f32),
+            ..Self::new(cutting, Costs::ROOMS, None, planes, outer)
         }
     }
 
@@ -74,6 +115,21 @@ impl Policy {
             || (self.room_size > 0.0 && bounds(pieces).size().max_element() <= self.room_size)
     }
 
+    /// The grid plane across the middle of a room that `is_open` and is too long to cull well.
+    pub(super) fn shortening(&self, planes: &Planes, region: &Region, is_open: impl Fn() -> bool) -> Option<PlaneId> {
+        let longest = self.longest_room.filter(|_| is_open())?;
+        let bounds = region.bounds(planes);
+        let axis = bounds.size().max_position();
+        let plane = self.grid_plane(planes, axis, bounds.centre()[axis]);
+        plane.filter(|&plane| bounds.size()[axis] > longest && region.is_crossed_by(planes, plane))
+    }
+
+    /// The first grid plane across `axis` at or past `place`.
+    fn grid_plane(&self, planes: &Planes, axis: usize, place: f32) -> Option<PlaneId> {
+        let grid = &self.grid[axis];
+        grid.get(grid.partition_point(|plane| planes.unit(*plane).distance < f64::from(place))).copied()
+    }
+
     /// The grid plane that halves a crowded room's pieces along their longest extent.
     pub(super) fn halving(&self, planes: &Planes, pieces: &[Piece]) -> Option<PlaneId> {
         self.crowd.filter(|&crowd| pieces.len() > crowd)?;
@@ -84,11 +140,8 @@ impl Policy {
         // Staying in the middle half makes every cut shrink the room.
         let quarter = bounds.size()[axis] / 4.0;
         let wanted = median.clamp(bounds.min[axis] + quarter, bounds.max[axis] - quarter);
-        let place = |plane: &PlaneId| planes.unit(*plane).distance as f32;
-        let grid = &self.grid[axis];
-        grid.get(grid.partition_point(|plane| place(plane) < wanted))
-            .copied()
-            .filter(|plane| place(plane) < bounds.max[axis] - quarter / 2.0)
+        let is_inside = |plane: &PlaneId| planes.unit(*plane).distance < f64::from(bounds.max[axis] - quarter / 2.0);
+        self.grid_plane(planes, axis, wanted).filter(is_inside)
     }
 }
 

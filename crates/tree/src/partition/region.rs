@@ -2,8 +2,8 @@
 
 use crate::tolerance::THIN;
 use glam::DVec3;
-use portcullis_geom::DPlane;
 use portcullis_geom::exact::{ExactPolygon, PlaneBox, PlaneId, Planes};
+use portcullis_geom::{Aabb, DPlane};
 use smallvec::SmallVec;
 
 /// The space behind a box of axial planes and any number of others.
@@ -48,6 +48,12 @@ impl Region {
     pub fn section(&self, planes: &Planes, plane: PlaneId) -> Option<ExactPolygon> {
         let others = self.slanted.iter().copied().filter(|wall| wall.pair() != plane.pair());
         ExactPolygon::in_box(planes, plane, &self.axial)?.behind_all(planes, others)
+    }
+
+    /// The smallest box around it, rounded to the nearest.
+    pub fn bounds(&self, planes: &Planes) -> Aabb {
+        let faces = self.walls().filter_map(|wall| self.section(planes, wall));
+        faces.fold(Aabb::EMPTY, |bounds, face| bounds.union(face.bounds()))
     }
 
     /// Whether it has volume on both sides of `plane`.
