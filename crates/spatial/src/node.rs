@@ -29,7 +29,8 @@ pub struct Node {
 
 impl Node {
     pub(crate) const NOWHERE: Aabb = Aabb { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
-    pub(crate) const EMPTY: Self = {
+    /// A node without children.
+    pub const EMPTY: Self = {
         let (low, high) = ([f32::INFINITY; WIDTH], [f32::NEG_INFINITY; WIDTH]);
         Self { sides: [low, high, low, high, low, high], children: [NONE; WIDTH], orders: [0x7654_3210; 8] }
     };
@@ -41,8 +42,9 @@ impl Node {
         Aabb { min: Vec3::new(side(0), side(2), side(4)), max: Vec3::new(side(1), side(3), side(5)) }
     }
 
+    /// Sets the box of the child in `lane`.
     #[inline(always)]
-    pub(crate) fn set_bounds(&mut self, lane: usize, bounds: Aabb) {
+    pub fn set_bounds(&mut self, lane: usize, bounds: Aabb) {
         for axis in 0..3 {
             self.sides[2 * axis][lane] = bounds.min[axis];
             self.sides[2 * axis + 1][lane] = bounds.max[axis];

@@ -1,0 +1,65 @@
+//! Light for a level's own mesh: charts, their atlas, and probes.
+
+mod charts;
+mod pack;
+mod probes;
+
+use crate::rig::Rig;
+use crate::samples::Samples;
+use crate::skin::Skin;
+use crate::{Baked, Chart, Options, Quality, light_samples};
+use pack::Atlas;
+use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
+use portcullis_format::{Bake, Level, Lighting};
+use probes::Grid;
+
+/// The distance between luxels, in units, unless the world's `_world_units_per_luxel` gives another.
+const LUXEL_SIZE: f32 = 16.0;
+/// Luxels are made larger until there are no more than this, which bounds the time, the memory and the atlas's size.
+const MOST_LUXELS: usize = 1 << 22;
+
+/// Lights a level that has its tree and its mesh.
+///
+/// # Errors
+/// If `progress` cancels it.
+pub fn bake_level(level: &Level, options: &Options, progress: &dyn Progress) -> Result<Built<Baked<Lighting<'static>>>, Error> {
+    Rig::read(&level.scene, &level.tree, options).bake(|rig, diagnostics| {
+        let skin = Skin::new(rig);
+        let charts = charts_that_fit(rig, &skin, diagnostics);
+        let mut samples = Samples::place(rig, &skin, &charts, options.side());
+        let grid = Grid::place(rig, &mut samples);
+        let (lightmaps, glows) = light_samples(rig, &level.visibility, &charts, &samples, options, progress, diagnostics)?;
+        let atlas = Atlas::new(&charts, &lightmaps);
+        let bake = Bake {
+            atlas_size: atlas.size.to_array(),
+            probe_origin: grid.origin,
+            probe_spacing: grid.spacing,
+            probe_counts: grid.counts,
+            is_draft: (options.quality == Quality::Draft).into(),
+            bounces: rig.settings.bounces,
+            samples: options.side(),
+        };
+        Ok(Lighting {
+            bake: vec![bake].into(),
+            vertices: atlas.vertices(&level.mesh, &charts, &lightmaps).into(),
+            atlas: atlas.luxels.into(),
+            probes: grid.probes(rig, &glows).into(),
+            probe_places: grid.places.into(),
+        })
+    })
+}
+
+fn charts_that_fit(rig: &Rig, skin: &Skin, diagnostics: &mut Vec<Diagnostic>) -> Vec<Chart> {
+    let asked = rig.settings.luxel_size.unwrap_or(LUXEL_SIZE);
+    let mut size = asked;
+    loop {
+        let charts = charts::charts(rig, skin, size);
+        // However large luxels are, a chart may need three each way.
+        if charts.iter().map(Chart::luxel_count).sum::<usize>() <= MOST_LUXELS.max(10 * charts.len()) {
+            let note = || Diagnostic::note(format!("luxels are {size} units apart, since {asked} would make too many"));
+            diagnostics.extend((size != asked).then(note));
+            return charts;
+        }
+        size *= 2.0;
+    }
+}

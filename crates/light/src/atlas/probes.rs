@@ -1,0 +1,76 @@
+//! A grid of ambient cubes (McTaggart 2004) through the open space: each is six samples that face along the axes.
+
+use crate::develop;
+use crate::rig::Rig;
+use crate::samples::{self, Sample, Samples, Seat};
+use crate::shade::Glow;
+use glam::{UVec3, Vec3};
+use portcullis_format::{Contents, ModelId, Probe};
+use rayon::prelude::*;
+
+const SIDES: [Vec3; 6] = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
+/// The finest grid, in units.
+const SPACING: f32 = 64.0;
+/// The grid is made coarser until it has no more points than this, and no more probes than the next.
+const MOST_POINTS: f32 = 500_000.0;
+const MOST_PROBES: usize = 12_000;
+
+pub struct Grid {
+    pub origin: Vec3,
+    pub spacing: f32,
+    pub counts: UVec3,
+    pub places: Vec<u32>,
+    /// Six for each place.
+    seats: Vec<Seat>,
+}
+
+impl Grid {
+    /// Adds the probes' samples to `samples`.
+    pub fn place(rig: &Rig, samples: &mut Samples) -> Self {
+        let space = &rig.space;
+        let bounds = space.tree.models[0].bounds;
+        let size = bounds.size().max(Vec3::ZERO);
+        let mut spacing = SPACING;
+        let mut grid = loop {
+            let counts = (size / spacing).floor() + 1.0;
+            if counts.element_product() <= MOST_POINTS {
+                // The odd half unit keeps probes off the walls of a level built on a grid.
+                let origin = (bounds.centre() - (counts - 1.0) * spacing / 2.0).round() + 0.5;
+                let mut grid = Self { origin, spacing, counts: counts.as_uvec3(), places: Vec::new(), seats: Vec::new() };
+                let is_open = |&place: &u32| !space.leaf(ModelId::WORLD, grid.point(place)).contents.intersects(Contents::OPAQUE);
+                grid.places = (0..grid.counts.element_product()).into_par_iter().filter(is_open).collect();
+                if grid.places.len() <= MOST_PROBES {
+                    break grid;
+                }
+                spacing *= (grid.places.len() as f32 / MOST_PROBES as f32).cbrt();
+            }
+            spacing = (spacing / 16.0).floor() * 16.0 + 16.0;
+        };
+
+        let mut all = Vec::with_capacity(grid.places.len() * SIDES.len());
+        for position in grid.places.iter().map(|&place| grid.point(place)) {
+            let cell = space.cell(space.leaf(ModelId::WORLD, position), position);
+            all.extend(SIDES.into_iter().zip(all.len() as u32..).map(|(normal, number)| Sample { position, normal, cell, number }));
+        }
+        let count = all.len();
+        grid.seats = samples.add(samples::packets(all, count, 0)).collect();
+        grid
+    }
+
+    fn point(&self, place: u32) -> Vec3 {
+        let UVec3 { x, y, .. } = self.counts;
+        self.origin + UVec3::new(place % x, place / x % y, place / (x * y)).as_vec3() * self.spacing
+    }
+
+    pub fn probes(&self, rig: &Rig, glows: &[Glow]) -> Vec<Probe> {
+        let off: Vec<_> = rig.switches.off_at_first(rig.space.scene).collect();
+        let side = |seat: Seat| {
+            let light = seat.get().map_or(Vec3::ZERO, |(packet, lane)| {
+                glows[packet].layers.iter().filter(|(style, _)| !off.contains(style)).map(|(_, light)| light.get(lane)).sum()
+            });
+            let [red, green, blue] = develop::store(light);
+            [red, green, blue, 255]
+        };
+        self.seats.as_chunks().0.iter().map(|seats| Probe { sides: seats.map(side) }).collect()
+    }
+}

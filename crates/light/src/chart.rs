@@ -1,0 +1,59 @@
+//! A grid of luxels laid over faces, and the light that it comes to hold.
+
+use glam::{Mat3, Vec2, Vec3, Vec4};
+use portcullis_format::{FaceId, NO_STYLE};
+use portcullis_geom::Plane;
+
+/// A grid of luxels over one face, or over several of one model that face nearly the same way.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chart {
+    /// The faces that it covers. The first one's keys say how all take light.
+    pub faces: Vec<FaceId>,
+    /// A point's column and row are `axis · (x, y, z, 1)`, in its model's coordinates. Luxels lie at whole numbers.
+    pub axes: [Vec4; 2],
+    /// How many columns and rows there are.
+    pub size: [u32; 2],
+}
+
+/// The light on one [`Chart`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lightmap {
+    /// At most four, the brightest first. A chart that is black has none.
+    pub layers: Vec<Layer>,
+}
+
+/// The light of one style on one [`Chart`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layer {
+    /// Style 0 is steady; a game animates or switches the others.
+    pub style: u8,
+    /// Red, green and blue, row by row. At 128 a texture shows its own colour.
+    pub luxels: Vec<[u8; 3]>,
+}
+
+impl Lightmap {
+    /// Each layer's style, then [`NO_STYLE`].
+    pub fn styles(&self) -> [u8; 4] {
+        std::array::from_fn(|at| self.layers.get(at).map_or(NO_STYLE, |layer| layer.style))
+    }
+}
+
+impl Chart {
+    /// The column and row of `point`.
+    #[inline]
+    pub fn place(&self, point: Vec3) -> Vec2 {
+        Vec2::from_array(self.axes.map(|axis| axis.truncate().dot(point) + axis.w))
+    }
+
+    pub(crate) fn luxel_count(&self) -> usize {
+        self.size[0] as usize * self.size[1] as usize
+    }
+
+    /// From a column and a row to the point there on `plane`; not finite if the grid is edge-on to it.
+    pub(crate) fn onto(&self, plane: Plane) -> impl Fn(Vec2) -> Vec3 + use<> {
+        let [across, down] = self.axes;
+        let matrix = Mat3::from_cols(across.truncate(), down.truncate(), plane.normal).transpose();
+        let inverse = matrix.try_inverse().unwrap_or(Mat3::NAN);
+        move |place| inverse * (place - Vec2::new(across.w, down.w)).extend(plane.distance)
+    }
+}

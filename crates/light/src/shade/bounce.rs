@@ -1,0 +1,197 @@
+//! Radiosity. Small patches of each chart reflect the mean of the light on them, and samples gather that with rays.
+//!
+//! Every bounce but the last needs only the patches' means, and so takes few rays. The last gathers them all at once.
+
+use super::{Glow, Lit, Shader};
+use crate::chart::Chart;
+use crate::lanes::{Lanes, each};
+use crate::rig::Rig;
+use crate::samples::Samples;
+use crate::trace::{ENDLESS, Rays, SKY};
+use crate::{directions, paint};
+use glam::{Quat, UVec2, Vec2, Vec3};
+use portcullis_format::MaterialId;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+/// Luxels along a patch's side.
+const PATCH: u32 = 4;
+/// The share of light that a mid grey surface reflects, as in ericw-tools.
+const GREY_ALBEDO: f32 = std::f32::consts::FRAC_PI_4;
+/// No surface reflects more than this, so that bounces die away.
+const HIGHEST_ALBEDO: f32 = 0.9;
+/// What is nearer than this reflects as if it were this far off. Maps are lit to suit that, and corners stay dark.
+const NEAREST: f32 = 128.0;
+/// A patch's styled light is dropped when it is fainter than this.
+const FAINT_STYLE: f32 = 0.5;
+
+/// Light by style.
+#[derive(Clone, Default)]
+struct Radiance {
+    steady: Vec3,
+    styled: SmallVec<[(u8, Vec3); 0]>,
+}
+
+impl Radiance {
+    fn add(&mut self, style: u8, light: Vec3) {
+        if style == 0 {
+            self.steady += light;
+        } else if let Some((_, known)) = self.styled.iter_mut().find(|(known, _)| *known == style) {
+            *known += light;
+        } else {
+            self.styled.push((style, light));
+        }
+    }
+}
+
+/// How to find a chart's patches.
+#[derive(Clone, Copy)]
+struct Grid {
+    /// From the world's coordinates to a patch's column and row.
+    axes: [glam::Vec4; 2],
+    size: UVec2,
+    first: u32,
+}
+
+pub struct Patches<'c> {
+    charts: &'c [Chart],
+    albedos: Vec<Vec3>,
+    /// For each face that reflects.
+    grids: Vec<Option<Grid>>,
+    /// What leaves each patch in this bounce, and what has left it in all so far.
+    leaving: Vec<Radiance>,
+    total: Vec<Radiance>,
+}
+
+fn patch_counts(chart: &Chart) -> UVec2 {
+    UVec2::from_array(chart.size.map(|side| side.div_ceil(PATCH)))
+}
+
+impl<'c> Patches<'c> {
+    pub fn new(rig: &Rig, charts: &'c [Chart]) -> Self {
+        let (space, settings) = (&rig.space, &rig.settings);
+        let albedo = |material: usize| {
+            let colour = Vec3::splat(0.5).lerp(paint::mean_colour(space.scene, MaterialId::new(material)), settings.bounce_colour);
+            let albedo = colour * 2.0 * GREY_ALBEDO;
+            albedo / (albedo.max_element() / HIGHEST_ALBEDO).max(1.0) * settings.bounce_scale
+        };
+        let albedos: Vec<_> = (0..space.scene.materials.len()).into_par_iter().map(albedo).collect();
+        let (mut grids, mut first) = (vec![None; space.tree.faces.len()], 0);
+        for chart in charts {
+            let origin = space.origins[rig.roles.of(chart.faces[0].index()).model.index()];
+            let axes = chart.axes.map(|axis| axis.with_w(axis.w - axis.truncate().dot(origin) + 0.5) / PATCH as f32);
+            for face in chart.faces.iter().filter(|face| rig.roles.of(face.index()).reflects) {
+                grids[face.index()] = Some(Grid { axes, size: patch_counts(chart), first });
+            }
+            first += patch_counts(chart).element_product();
+        }
+        let albedos = charts.iter().map(|chart| albedos[rig.roles.of(chart.faces[0].index()).material.index()]).collect();
+        Self { charts, albedos, grids, leaving: Vec::new(), total: vec![Radiance::default(); first as usize] }
+    }
+
+    /// Reflects the light that has just arrived.
+    pub fn absorb(&mut self, samples: &Samples, lit: &[Lit]) {
+        let of_chart = |index: usize| {
+            let (chart, seats, albedo) = (&self.charts[index], &samples.seats[index], self.albedos[index]);
+            let counts = patch_counts(chart);
+            (0..counts.element_product()).map(move |patch| {
+                let span = |at: u32, size: u32| (at * PATCH) as usize..size.min((at + 1) * PATCH) as usize;
+                let (columns, rows) = (span(patch % counts.x, chart.size[0]), span(patch / counts.x, chart.size[1]));
+                let (mut sum, mut count) = (Radiance::default(), 0);
+                for start in rows.map(|row| row * chart.size[0] as usize) {
+                    let own = &seats[(start + columns.start) * samples.per_luxel..(start + columns.end) * samples.per_luxel];
+                    for (packet, lane) in own.iter().filter_map(|seat| seat.get()) {
+                        lit[packet].arrived.layers.iter().for_each(|(style, light)| sum.add(*style, light.get(lane)));
+                        count += 1;
+                    }
+                }
+                let scale = albedo / count.max(1) as f32;
+                sum.steady = (sum.steady * scale).min(Vec3::splat(1e20));
+                sum.styled.retain(|(_, light)| {
+                    *light = (*light * scale).min(Vec3::splat(1e20));
+                    light.max_element() > FAINT_STYLE
+                });
+                sum
+            })
+        };
+        self.leaving = (0..self.charts.len()).into_par_iter().flat_map_iter(of_chart).collect();
+        for (total, leaving) in self.total.iter_mut().zip(&self.leaving) {
+            total.steady += leaving.steady;
+            leaving.styled.iter().for_each(|&(style, light)| total.add(style, light));
+        }
+    }
+
+    pub fn emit_every_bounce(&mut self) {
+        self.leaving = std::mem::take(&mut self.total);
+    }
+
+    #[inline]
+    fn leaving(&self, face: u32, point: Vec3) -> Option<&Radiance> {
+        let grid = self.grids.get(face as usize)?.as_ref()?;
+        let place = Vec2::from_array(grid.axes.map(|axis| axis.dot(point.extend(1.0)))).as_uvec2().min(grid.size - 1);
+        self.leaving.get((grid.first + place.y * grid.size.x + place.x) as usize)
+    }
+}
+
+/// Sets of few directions, each turned another way. Neighbouring packets take different ones.
+pub fn relay_directions(count: usize, bounce: u32) -> Vec<Vec<Vec3>> {
+    let turns = directions::on_sphere(61).zip(bounce..).map(|(axis, turn)| Quat::from_axis_angle(axis, turn as f32));
+    turns.map(|turn| directions::on_sphere(count).map(|direction| turn * direction).collect()).collect()
+}
+
+impl Shader<'_> {
+    pub fn relay(&mut self, patches: &Patches, sets: &[Vec<Vec3>]) {
+        let pick = self.packet.bounds.centre().dot(Vec3::new(7.1, 13.3, 29.7)).abs() as usize;
+        let gathered = self.gather(patches, &sets[pick % sets.len()]);
+        self.lit.arrived = Glow::default();
+        self.add_dirtied(&gathered, |lit| &mut lit.arrived);
+    }
+
+    pub fn add_bounced_light(&mut self, patches: &Patches, directions: &[Vec3]) {
+        let gathered = self.gather(patches, directions);
+        self.lit.arrived = Glow::default();
+        self.add_dirtied(&gathered, |lit| &mut lit.shown);
+    }
+
+    fn add_dirtied(&mut self, (gathered, weights): &(Glow, Lanes), to: impl FnOnce(&mut Lit) -> &mut Glow) {
+        let settings = &self.stage.rig.settings;
+        if gathered.layers.iter().any(|(_, light)| light.dot(Vec3::ONE).above(0.01) != 0) {
+            let clean = self.cleanness(settings.is_dirty.then_some(settings.dirt));
+            to(self.lit).add_scaled(gathered, clean / weights.at_least(1e-3));
+        }
+    }
+
+    /// The weighted sum of the light that rays in these directions meet, and the sum of the weights.
+    fn gather(&mut self, patches: &Patches, directions: &[Vec3]) -> (Glow, Lanes) {
+        let (mut glow, mut weights) = (Glow::default(), Lanes::default());
+        if self.receiver.channels & 1 == 0 {
+            return (glow, weights);
+        }
+        let (solid, stops) = (&self.stage.occluders.solid, self.stops(1 | SKY));
+        let mut steady = [Vec3::ZERO; crate::lanes::LANES];
+        for &direction in directions {
+            let dot = self.packet.normals.dot(direction);
+            let cosine = self.facing(dot);
+            let rays = Rays::along(self.packet, direction, ENDLESS, cosine.above(0.02) & self.packet.used);
+            if rays.live == 0 {
+                continue;
+            }
+            weights = weights + dot.at_least(0.0).only(rays.live);
+            let hits = solid.nearest(&rays, &stops, self.scratch);
+            let shares = cosine * (hits.t * hits.t * NEAREST.powi(-2)).at_most(1.0);
+            for lane in each(hits.lanes) {
+                let quad = &solid.quads[hits.quads[lane] as usize];
+                let leaving = patches.leaving(quad.face, rays.point(lane, hits.t.0[lane]));
+                let Some(leaving) = leaving.filter(|_| quad.normal().dot(direction) < 0.0) else { continue };
+                steady[lane] += leaving.steady * shares.0[lane];
+                for &(style, light) in &leaving.styled {
+                    let layer = glow.layer(style);
+                    layer.set(lane, layer.get(lane) + light * shares.0[lane]);
+                }
+            }
+        }
+        let layer = glow.layer(0);
+        steady.into_iter().enumerate().for_each(|(lane, light)| layer.set(lane, light));
+        (glow, weights)
+    }
+}

@@ -1,0 +1,159 @@
+//! Works out the light on packets of samples.
+
+mod bounce;
+mod direct;
+mod glow;
+mod sight;
+mod tone;
+
+pub use glow::Glow;
+
+use crate::chart::Chart;
+use crate::directions;
+use crate::lanes::Lanes;
+use crate::rig::Rig;
+use crate::rig::roles::Receiver;
+use crate::rig::settings::Dirt;
+use crate::samples::{Packet, Samples};
+use crate::trace::{Occluders, Rays, Scratch, Stops};
+use bounce::Patches;
+use fearless_simd::Level;
+use glam::Vec3;
+use portcullis_format::Visibility;
+use portcullis_format::stage::{Error, Progress};
+use rayon::prelude::*;
+use sight::Sight;
+
+/// All that shading reads.
+struct Stage<'a> {
+    rig: &'a Rig<'a>,
+    occluders: Occluders,
+    sight: Sight,
+    dirt_directions: Vec<Vec3>,
+    has_corrections: bool,
+}
+
+/// The light that a packet has so far.
+#[derive(Clone, Default)]
+struct Lit {
+    shown: Glow,
+    /// What the next bounce carries away.
+    arrived: Glow,
+    /// From 0 in the open to 1 when hemmed in; found when first needed.
+    occlusion: Option<Lanes>,
+}
+
+/// One packet, being shaded.
+struct Shader<'a> {
+    stage: &'a Stage<'a>,
+    packet: &'a Packet,
+    receiver: &'a Receiver,
+    lit: &'a mut Lit,
+    scratch: &'a mut Scratch,
+}
+
+/// For each packet, the values to store: from 0 to 255.
+pub fn shade(
+    rig: &Rig,
+    visibility: &Visibility,
+    charts: &[Chart],
+    samples: &Samples,
+    simd: Level,
+    progress: &dyn Progress,
+) -> Result<Vec<Glow>, Error> {
+    let occluders = Occluders::new(rig, simd);
+    let sight = Sight::new(rig, &occluders, visibility);
+    let dirt_directions = directions::on_sphere(rig.effort.dirt_sphere).collect();
+    let has_corrections = rig.lamps.iter().any(|lamp| lamp.is_correction());
+    let stage = Stage { rig, occluders, sight, dirt_directions, has_corrections };
+    let mut lit = vec![Lit::default(); samples.packets.len()];
+    let pass = |step, lit: &mut [Lit], work: &(dyn Fn(&mut Shader) + Sync)| stage.pass(step, &samples.packets, lit, progress, work);
+
+    let bounces = rig.settings.bounces;
+    pass("direct light", &mut lit, &|shader| {
+        shader.add_direct_light();
+        if bounces == 0 {
+            shader.finish();
+        }
+    })?;
+    if bounces > 0 {
+        let mut patches = Patches::new(rig, charts);
+        for bounce in 1..bounces {
+            patches.absorb(samples, &lit);
+            let directions = bounce::relay_directions(rig.effort.relay_sphere, bounce);
+            pass("bounced light", &mut lit, &|shader| shader.relay(&patches, &directions))?;
+        }
+        patches.absorb(samples, &lit);
+        patches.emit_every_bounce();
+        let directions: Vec<_> = directions::on_sphere(rig.effort.bounce_sphere).collect();
+        pass("bounced light", &mut lit, &|shader| {
+            shader.add_bounced_light(&patches, &directions);
+            shader.finish();
+        })?;
+    }
+    Ok(lit.into_iter().map(|lit| lit.shown).collect())
+}
+
+impl Stage<'_> {
+    fn pass(
+        &self,
+        step: &'static str,
+        packets: &[Packet],
+        lit: &mut [Lit],
+        progress: &dyn Progress,
+        work: &(dyn Fn(&mut Shader) + Sync),
+    ) -> Result<(), Error> {
+        const BATCH: usize = 32;
+        progress.begin(step, packets.len() as u64);
+        packets.par_chunks(BATCH).zip(lit.par_chunks_mut(BATCH)).with_max_len(1).try_for_each(|(packets, lit)| {
+            let scratch = &mut Scratch::default();
+            for (packet, lit) in packets.iter().zip(lit) {
+                let receiver = &self.rig.roles.receivers[packet.receiver as usize];
+                work(&mut Shader { stage: self, packet, receiver, lit, scratch });
+            }
+            progress.advance(packets.len() as u64);
+            progress.checkpoint()
+        })
+    }
+}
+
+impl<'a> Shader<'a> {
+    fn stops(&self, channels: u32) -> Stops<'a> {
+        Stops { rig: self.stage.rig, model: self.receiver.model, channels }
+    }
+
+    /// The cosines between the normals and unit vectors whose dot products with them are `dot`.
+    #[inline(always)]
+    fn facing(&self, dot: Lanes) -> Lanes {
+        if self.receiver.is_two_sided { dot.map(f32::abs) } else { dot }
+    }
+
+    /// The share of a light that `dirt` leaves.
+    fn cleanness(&mut self, dirt: Option<Dirt>) -> Lanes {
+        let Some(Dirt { scale, gain }) = dirt.filter(|_| self.receiver.takes_dirt) else { return 1.0.into() };
+        let occlusion = self.lit.occlusion.unwrap_or_else(|| self.occlusion());
+        self.lit.occlusion = Some(occlusion);
+        let raised = if gain == 1.0 { occlusion } else { occlusion.map(|occlusion| occlusion.powf(gain)) };
+        Lanes::from(1.0) - (raised * scale).at_most(1.0)
+    }
+
+    /// How far short of the dirt's depth rays fall, as a mean that counts every angle from the normal alike.
+    fn occlusion(&mut self) -> Lanes {
+        let (settings, stops) = (&self.stage.rig.settings, self.stops(self.receiver.channels.max(1) & !crate::trace::SKY));
+        let (mut shortfall, mut total) = (Lanes::default(), Lanes::default());
+        for &direction in &self.stage.dirt_directions {
+            let cosine = self.packet.normals.dot(direction);
+            // Rays fade in at the cone's edge, so that a normal that turns meets no step.
+            let share = ((cosine - settings.dirt_cosine) * 8.0 + 0.25).at_least(0.0).at_most(1.0);
+            let live = share.above(0.0) & self.packet.used;
+            if live != 0 {
+                let weight = share / (Lanes::from(1.0) - cosine * cosine).at_least(0.04).map(f32::sqrt);
+                let rays = Rays::along(self.packet, direction, settings.dirt_depth, live);
+                let hits = self.stage.occluders.solid.nearest(&rays, &stops, self.scratch);
+                shortfall = shortfall + weight * (rays.reach - hits.t);
+                total = total + weight;
+            }
+        }
+        (shortfall / (total * settings.dirt_depth)).at_least(0.0)
+    }
+}

@@ -1,0 +1,112 @@
+//! What stands in light's way.
+
+mod beam;
+
+pub use beam::{Polygons, Rays, Scratch};
+
+use crate::paint;
+use crate::rig::Rig;
+use crate::rig::roles::Shadow;
+use beam::{Filter, Quad};
+use fearless_simd::Level;
+use glam::{DVec3, Vec2, Vec3};
+use portcullis_format::{COORDINATE_LIMIT, CellFlags, Contents, MaterialFlags, ModelId};
+use portcullis_geom::{Aabb, DPlane, polygon};
+use rayon::prelude::*;
+
+/// The channel of sky faces, which stop a lamp's light but not the sky's own.
+pub const SKY: u32 = 1 << 31;
+/// Longer than any ray in a level.
+pub const ENDLESS: f32 = 1e7;
+/// A corner this near the line between its neighbours only mends a T-junction.
+const STRAIGHT: f64 = 0.005;
+
+pub struct Occluders {
+    /// All that always casts a shadow, and the sky.
+    pub solid: Polygons,
+    /// The sky alone.
+    pub sky: Polygons,
+    /// What casts a shadow that the game switches. Its quads hold that style in place of a face.
+    pub switched: Polygons,
+    /// Whether the void is the sky, as it is around a level that is open and has no sky faces.
+    pub void_is_sky: bool,
+}
+
+/// Which polygons stop the rays from one model.
+pub struct Stops<'a> {
+    pub rig: &'a Rig<'a>,
+    pub model: ModelId,
+    pub channels: u32,
+}
+
+impl Filter for Stops<'_> {
+    #[inline(always)]
+    fn channels(&self) -> u32 {
+        self.channels
+    }
+
+    fn stops(&self, quad: &Quad, point: Vec3) -> bool {
+        let (space, role) = (&self.rig.space, self.rig.roles.of(quad.face as usize));
+        let is_hole = || {
+            let surface = &space.scene.surfaces[space.tree.faces[quad.face as usize].surface.index()];
+            let texel = surface.axes.map(|axis| axis.axis.dot(point - space.origins[role.model.index()]) + axis.offset);
+            paint::is_hole(space.scene, role.material, Vec2::from_array(texel))
+        };
+        !matches!(role.shadow, Shadow::Only(models) if !models.contains(&self.model))
+            && !(role.flags.contains(MaterialFlags::ALPHA_TESTED) && is_hole())
+    }
+}
+
+fn quads(corners: Vec<DVec3>, normal: Vec3, face: u32, channels: u32, is_choosy: bool) -> impl Iterator<Item = (Quad, Aabb)> {
+    let corners = polygon::without_straight_corners(corners, STRAIGHT);
+    (1..corners.len().saturating_sub(1)).step_by(2).filter_map(move |at| {
+        let fan = [0, at, at + 1, (at + 2).min(corners.len() - 1)].map(|corner| corners[corner]);
+        let plane = DPlane { normal: normal.as_dvec3(), distance: normal.as_dvec3().dot(fan.iter().sum::<DVec3>() / 4.0) };
+        // Without area, its edges would bound nothing.
+        let has_area = polygon::area(&fan) > 1e-4;
+        has_area.then(|| Quad::new(fan.map(|corner| corner.as_vec3()), plane.as_plane(), face, channels, is_choosy))
+    })
+}
+
+impl Occluders {
+    pub fn new(rig: &Rig, simd: Level) -> Self {
+        let space = &rig.space;
+        let of_faces = |wanted: fn(Shadow, bool) -> bool| -> Vec<_> {
+            let of_face = |(index, face): (usize, &portcullis_format::Face)| {
+                let role = rig.roles.of(index);
+                let is_sky = role.flags.contains(MaterialFlags::SKY);
+                let channels = if is_sky { SKY } else { role.channels & !SKY };
+                let (name, is_choosy) = match role.shadow {
+                    Shadow::Switched(style) => (style.into(), false),
+                    shadow => (index as u32, shadow != Shadow::All || role.flags.contains(MaterialFlags::ALPHA_TESTED)),
+                };
+                wanted(role.shadow, is_sky)
+                    .then(|| quads(space.corners(role.model, face), face.plane.normal, name, channels, is_choosy))
+            };
+            space.tree.faces.par_iter().enumerate().filter_map(of_face).flatten_iter().collect()
+        };
+        let mut solid = of_faces(|shadow, _| matches!(shadow, Shadow::All | Shadow::Only(_)));
+        let mut switched = of_faces(|shadow, _| matches!(shadow, Shadow::Switched(_)));
+        let sky = of_faces(|shadow, is_sky| is_sky && shadow == Shadow::All);
+
+        // An entity made of undrawn brushes is there only for its shadow.
+        let is_unseen = |model: ModelId| model != ModelId::WORLD && space.tree.models[model.index()].faces.count == 0;
+        for brush in space.scene.brushes.iter().filter(|brush| brush.contents == Contents::SOLID && is_unseen(brush.model)) {
+            let (list, name) = match rig.roles.shadows[brush.model.index()] {
+                Shadow::All => (&mut solid, u32::MAX),
+                Shadow::Switched(style) => (&mut switched, style.into()),
+                _ => continue,
+            };
+            let planes: Vec<_> = brush.sides.of(&space.scene.sides).iter().filter_map(|side| side.plane()).collect();
+            for (mut corners, plane) in polygon::solid_faces(&planes, 2.0 * COORDINATE_LIMIT).into_iter().zip(&planes) {
+                corners.iter_mut().for_each(|corner| *corner += space.origins[brush.model.index()].as_dvec3());
+                list.extend(quads(corners, plane.normal.as_vec3(), name, 1, false));
+            }
+        }
+
+        let is_open = space.tree.cells.iter().any(|cell| cell.flags.contains(CellFlags::UNBOUNDED));
+        let void_is_sky = sky.is_empty() && (is_open || !space.scene.triangles.is_empty());
+        let [solid, sky, switched] = [solid, sky, switched].map(|quads| Polygons::new(quads, simd));
+        Self { solid, sky, switched, void_is_sky }
+    }
+}

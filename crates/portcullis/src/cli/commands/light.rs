@@ -1,0 +1,35 @@
+//! `portcullis light`: the light stage alone.
+
+use crate::cli::console::Console;
+use crate::cli::flags::{LightFlags, OutputFlags};
+use crate::cli::input;
+use crate::cli::target::Target;
+use portcullis::light::Quality;
+use portcullis::{Build, Options};
+use portcullis_format::stage::Error;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The .cull file
+    file: PathBuf,
+    /// The .cull or .bsp file to write [default: FILE]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// A quick preview
+    #[arg(long)]
+    draft: bool,
+    #[command(flatten)]
+    light: LightFlags,
+}
+
+pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
+    let light = args.light.options(if args.draft { Quality::Draft } else { Quality::Full });
+    let (bytes, flags) = (input::read_cull(&args.file)?, OutputFlags::default());
+    let target = Target::new(args.output.as_ref().unwrap_or(&args.file), &flags).with_light(Some(light.clone()));
+    let mut build = Build::from(input::level(&args.file, &bytes)?);
+    if !target.is_bsp() {
+        build.light(&Options { light, ..Options::default() }, console)?;
+    }
+    target.save(&build.level, console)
+}
