@@ -20,7 +20,9 @@ pub fn develop(rig: &Rig, charts: &[Chart], samples: &Samples, glows: &[Glow]) -
     let of_chart = |(chart, seats): (&Chart, &Vec<Seat>)| {
         let mut styles: SmallVec<[u8; 8]> = SmallVec::new();
         let mut last = None;
-        for (packet, _) in seats.iter().filter_map(|seat| seat.get()).filter(|&(packet, _)| last.replace(packet) != Some(packet)) {
+        for (packet, _) in
+            seats.iter().filter_map(|seat| seat.get()).filter(|&(packet, _)| last.replace(packet) != Some(packet))
+        {
             for (style, _) in &glows[packet].layers {
                 if !styles.contains(style) {
                     styles.push(*style);
@@ -79,11 +81,13 @@ fn luxels(chart: &Chart, seats: &[Seat], per_luxel: usize, glows: &[Glow], style
         span(at / width, height).flat_map(move |y| span(at % width, width).map(move |x| y * width + x))
     };
     let mut is_due: Vec<bool> = luxels.iter().map(Option::is_some).collect();
-    let mut ring: Vec<usize> = (0..luxels.len()).filter(|&at| !is_due[at] && around(at).any(|near| is_due[near])).collect();
+    let mut ring: Vec<usize> =
+        (0..luxels.len()).filter(|&at| !is_due[at] && around(at).any(|near| is_due[near])).collect();
     ring.iter().for_each(|&at| is_due[at] = true);
     while !ring.is_empty() {
         let widen = |luxel: [u8; 3]| Vec3::from_array(luxel.map(f32::from)).extend(1.0);
-        let filled: Vec<_> = ring.iter().map(|&at| mean(around(at).filter_map(|near| luxels[near]).map(widen).sum())).collect();
+        let filled: Vec<_> =
+            ring.iter().map(|&at| mean(around(at).filter_map(|near| luxels[near]).map(widen).sum())).collect();
         ring.iter().zip(filled).for_each(|(&at, luxel)| luxels[at] = luxel);
         ring = ring.into_iter().flat_map(around).filter(|&near| !std::mem::replace(&mut is_due[near], true)).collect();
     }

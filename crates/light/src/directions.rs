@@ -22,7 +22,9 @@ pub struct Effort {
 impl Effort {
     pub fn of(quality: Quality) -> Self {
         match quality {
-            Quality::Draft => Self { penumbra: 4, dome: 16, dirt_sphere: 20, bounce_sphere: 24, relay_sphere: 6, ball: 2 },
+            Quality::Draft => {
+                Self { penumbra: 4, dome: 16, dirt_sphere: 20, bounce_sphere: 24, relay_sphere: 6, ball: 2 }
+            }
             Quality::Full => {
                 Self { penumbra: 32, dome: 96, dirt_sphere: 96, bounce_sphere: 128, relay_sphere: 12, ball: usize::MAX }
             }

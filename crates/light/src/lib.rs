@@ -135,7 +135,8 @@ fn light_samples(
     let glows = shade::shade(rig, visibility, charts, samples, options.simd.detect(), progress)?;
     let (lightmaps, crowded) = develop::develop(rig, charts, samples, &glows);
     if crowded > 0 {
-        let warning = Diagnostic::warning(format!("more than four light styles reach {crowded} faces, which keep the brightest"));
+        let warning =
+            Diagnostic::warning(format!("more than four light styles reach {crowded} faces, which keep the brightest"));
         diagnostics.push(warning.remedy("use fewer styles and switches in one place"));
     }
     Ok((lightmaps, glows))

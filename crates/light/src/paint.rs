@@ -9,9 +9,9 @@ const HOLE: u8 = 255;
 /// Whether `name` is the material's, with or without its folder.
 pub fn is_named(scene: &Scene, material: &Material, name: &[u8]) -> bool {
     let own = material.name.of(&scene.text);
-    own.len().checked_sub(name.len()).is_some_and(|start| {
-        own[start..].eq_ignore_ascii_case(name) && matches!(own[..start], [] | [.., b'/' | b'\\'])
-    })
+    own.len()
+        .checked_sub(name.len())
+        .is_some_and(|start| own[start..].eq_ignore_ascii_case(name) && matches!(own[..start], [] | [.., b'/' | b'\\']))
 }
 
 /// Red, green, blue and alpha at a place in texels. The image repeats.

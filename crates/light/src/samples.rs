@@ -168,12 +168,15 @@ impl Placer<'_> {
         let mut owners = vec![(0.999, None); chart.luxel_count()];
         let last = Vec2::from_array(chart.size.map(|side| side as f32)) - 1.0;
         for face in chart.faces.iter().map(|face| face.index()) {
-            let corners: SmallVec<[Vec2; 16]> = self.skin.corners(face).iter().map(|at| chart.place(at.position)).collect();
-            let winding = polygon::edges(&corners).map(|(a, b)| (a - corners[0]).perp_dot(b - corners[0])).sum::<f32>().signum();
+            let corners: SmallVec<[Vec2; 16]> =
+                self.skin.corners(face).iter().map(|at| chart.place(at.position)).collect();
+            let winding =
+                polygon::edges(&corners).map(|(a, b)| (a - corners[0]).perp_dot(b - corners[0])).sum::<f32>().signum();
             // Scaled so that a luxel whose square touches the edge is 1 outside it.
             let line = |(a, b): (Vec2, Vec2)| (a, (a - b).perp() * winding / (a - b).abs().element_sum().max(1e-3));
             let lines: SmallVec<[_; 16]> = polygon::edges(&corners).map(line).collect();
-            let (low, high) = corners.iter().fold((Vec2::MAX, Vec2::MIN), |(low, high), &at| (low.min(at), high.max(at)));
+            let (low, high) =
+                corners.iter().fold((Vec2::MAX, Vec2::MIN), |(low, high), &at| (low.min(at), high.max(at)));
             let [low, high] = [low.floor(), high.ceil()].map(|at| at.max(Vec2::ZERO).min(last).as_usizevec2());
             for y in low.y..=high.y {
                 for x in low.x..=high.x {
@@ -192,7 +195,8 @@ impl Placer<'_> {
     fn place(&self, chart: &Chart, first: usize, samples: &mut Vec<Sample>) {
         let (space, skin) = (&self.rig.space, self.skin);
         let model = self.rig.roles.of(chart.faces[0].index()).model;
-        let lifted = |spot: Spot| spot.position + space.tree.faces[spot.face].plane.normal * LIFT + space.origins[model.index()];
+        let lifted =
+            |spot: Spot| spot.position + space.tree.faces[spot.face].plane.normal * LIFT + space.origins[model.index()];
         let (mut spots, mut mapping) = (Vec::with_capacity(chart.luxel_count()), None);
         for (luxel, (_, owner)) in (0..).zip(self.owners(chart)) {
             let Some(face) = owner else { continue };
@@ -200,7 +204,8 @@ impl Placer<'_> {
             let (_, onto) = mapping.get_or_insert_with(|| (face, chart.onto(space.tree.faces[face].plane)));
             let cell = |index: u32, width: u32| Vec2::new((index % width) as f32, (index / width) as f32);
             for part in 0..self.side * self.side {
-                let position = onto(cell(luxel, chart.size[0]) + (cell(part, self.side) + 0.5) / self.side as f32 - 0.5);
+                let position =
+                    onto(cell(luxel, chart.size[0]) + (cell(part, self.side) + 0.5) / self.side as f32 - 0.5);
                 let position = if position.is_finite() { position } else { skin.centre(face) };
                 spots.push((first as u32 + luxel * self.side * self.side + part, skin.settle(Spot { face, position })));
             }
@@ -225,7 +230,8 @@ impl Placer<'_> {
                 Some(Sample { cell: open_cell(below, position)?, position, normal: skin.normal(spot), number })
             };
             // In a sharp corner the lift itself enters the other wall.
-            let farther_in = || Spot { position: spot.position.move_towards(skin.centre(spot.face), 3.0 * LIFT), ..spot };
+            let farther_in =
+                || Spot { position: spot.position.move_towards(skin.centre(spot.face), 3.0 * LIFT), ..spot };
             sample(spot, near).or_else(|| sample(farther_in(), root))
         }));
     }

@@ -92,7 +92,8 @@ impl<'a> Skin<'a> {
         let position = |corner: usize| tree.vertices[tree.corners[corner].index()];
         let shape = |face: &Face| {
             let (first, run) = (position(face.corners.first as usize), face.corners);
-            let area = run.range().map(|at| (position(at) - first).cross(position(after(run, at, 1)) - first)).sum::<Vec3>();
+            let area =
+                run.range().map(|at| (position(at) - first).cross(position(after(run, at, 1)) - first)).sum::<Vec3>();
             (run.range().map(position).sum::<Vec3>() / run.count as f32, area.length())
         };
         let shapes: Vec<_> = tree.faces.par_iter().map(shape).collect();
@@ -103,7 +104,8 @@ impl<'a> Skin<'a> {
                 let other = rig.roles.of(index).smoothing.filter(|other| other.group == smoothing.group)?;
                 let (face, (centre, area)) = (&tree.faces[index], shapes[index]);
                 let kind = usize::from(plane.distance_to(centre) > 0.1);
-                let [next, last] = [1, face.corners.count - 1].map(|by| position(after(face.corners, corner, by)) - position(corner));
+                let [next, last] =
+                    [1, face.corners.count - 1].map(|by| position(after(face.corners, corner, by)) - position(corner));
                 let is_smooth = plane.normal.dot(face.plane.normal) >= smoothing.cosines[kind].max(other.cosines[kind]);
                 is_smooth.then(|| face.plane.normal * area * next.angle_between(last))
             };
@@ -187,7 +189,8 @@ impl<'a> Skin<'a> {
                 position += from.inward * lack;
             }
         }
-        let is_bad = |corner: &Corner| height(corner, position) < -SLACK || corner.position.distance_squared(position) < SLACK;
+        let is_bad =
+            |corner: &Corner| height(corner, position) < -SLACK || corner.position.distance_squared(position) < SLACK;
         if corners.iter().any(is_bad) {
             position = spot.position.move_towards(self.centre(spot.face), INSET);
         }

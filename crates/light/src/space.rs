@@ -16,7 +16,9 @@ impl<'a> Space<'a> {
     pub fn faces(&self) -> impl Iterator<Item = (usize, ModelId, &'a Face)> + use<'a> {
         let tree = self.tree;
         let models = tree.models.iter().enumerate();
-        models.flat_map(move |(id, model)| model.faces.range().map(move |face| (face, ModelId::new(id), &tree.faces[face])))
+        models.flat_map(move |(id, model)| {
+            model.faces.range().map(move |face| (face, ModelId::new(id), &tree.faces[face]))
+        })
     }
 
     /// In the world's coordinates.

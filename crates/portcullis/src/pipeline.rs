@@ -1,7 +1,7 @@
 //! The stages in order, each timed and counted.
 
 use crate::parse::{self, Files};
-use crate::{pvs, reuse, tree};
+use crate::{light, pvs, reuse, tree};
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress, Silent};
 use portcullis_format::{Level, Visibility};
 use std::path::Path;
@@ -15,8 +15,10 @@ pub enum Stage {
     /// The tree, its portals and faces, and what the runtime derives from them.
     Tree,
     /// The potentially visible sets.
-    #[default]
     Vis,
+    /// Lightmaps and probes.
+    #[default]
+    Light,
 }
 
 /// What to build. The default is everything, at full quality.
@@ -28,11 +30,15 @@ pub struct Options {
     pub tree: tree::Options,
     /// How visibility is computed.
     pub vis: pvs::Options,
+    /// How light is baked.
+    pub light: light::Options,
+    /// Leaves out the PVS, so that everything is drawn.
+    pub skip_vis: bool,
     /// The last stage to run.
     pub until: Stage,
-    /// A level that leaks gets no PVS.
+    /// A level that leaks gets no PVS and no light.
     pub stop_at_leak: bool,
-    /// Leaves out the mesh, collision and areas, which a Quake BSP does not need.
+    /// Leaves out the mesh, collision, areas and light atlas, which a Quake BSP does not need.
     pub skip_runtime_sections: bool,
 }
 
@@ -96,14 +102,18 @@ pub fn rebuild(
     if options.until == Stage::Parse {
         return Ok(build);
     }
-    if let Some(previous) = previous
-        && build.reuse(previous, options, observer)?
-    {
+    let is_reused = previous.map_or(Ok(false), |previous| build.reuse(previous, options, observer))?;
+    if !is_reused {
+        build.tree(options, observer)?;
+    }
+    if options.stop_at_leak && build.leaks() {
         return Ok(build);
     }
-    build.tree(options, observer)?;
-    if options.until == Stage::Vis && !(options.stop_at_leak && build.leaks()) {
+    if options.until >= Stage::Vis && !options.skip_vis && !is_reused {
         build.vis(options, observer)?;
+    }
+    if options.until >= Stage::Light && !options.skip_runtime_sections {
+        build.light(options, observer)?;
     }
     Ok(build)
 }
@@ -172,17 +182,27 @@ impl<'a> Build<'a> {
     /// # Errors
     /// If the level is stripped or has no tree, or `observer` cancels.
     pub fn vis(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
-        self.refuse_stripped()?;
-        if !self.level.has_tree() {
-            return Err(Diagnostic::error("the level has no tree yet")
-                .remedy("run `portcullis tree` on it first")
-                .into());
-        }
+        self.require_tree()?;
         let start = Instant::now();
         let Built { value, diagnostics } = pvs::of_tree(&self.level.tree, &options.vis, observer)?;
         let counts = vec![("cells", value.rows.len()), ("bytes", value.byte_size())];
         self.level.visibility = value;
         self.record(StageReport { name: "vis", time: start.elapsed(), counts, diagnostics }, observer);
+        Ok(())
+    }
+
+    /// Bakes the level's lightmaps and probes, and gives its switchable lights their styles.
+    ///
+    /// # Errors
+    /// If the level is stripped or has no tree, or `observer` cancels.
+    pub fn light(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
+        self.require_tree()?;
+        let start = Instant::now();
+        let Built { value, diagnostics } = light::bake_level(&self.level, &options.light, observer)?;
+        value.switches.write_into(&mut self.level.scene);
+        self.level.light = value.light.unwrap_or_default();
+        let counts = vec![("luxels", self.level.light.atlas.len()), ("probes", self.level.light.probes.len())];
+        self.record(StageReport { name: "light", time: start.elapsed(), counts, diagnostics }, observer);
         Ok(())
     }
 
@@ -201,7 +221,7 @@ impl<'a> Build<'a> {
 
     fn derive_runtime_sections(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
         let level = &mut self.level;
-        (level.mesh, level.collision, level.areas) = Default::default();
+        (level.mesh, level.collision, level.areas, level.light) = Default::default();
         if options.skip_runtime_sections {
             return Ok(());
         }
@@ -218,6 +238,12 @@ impl<'a> Build<'a> {
             observer,
         );
         Ok(())
+    }
+
+    fn require_tree(&self) -> Result<(), Error> {
+        self.refuse_stripped()?;
+        let error = Diagnostic::error("the level has no tree yet").remedy("run `portcullis tree` on it first");
+        if self.level.has_tree() { Ok(()) } else { Err(error.into()) }
     }
 
     fn refuse_stripped(&self) -> Result<(), Error> {

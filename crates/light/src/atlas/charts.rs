@@ -32,7 +32,8 @@ pub fn charts(rig: &Rig, skin: &Skin, spacing: f32) -> Vec<Chart> {
         let (normal, role) = (faces[seed].plane.normal, rig.roles.of(seed));
         let axes = directions(normal).map(|direction| direction / spacing);
         let with = |span: (Vec2, Vec2), face: usize| {
-            let places = skin.corners(face).iter().map(|corner| Vec2::from_array(axes.map(|axis| axis.dot(corner.position))));
+            let places =
+                skin.corners(face).iter().map(|corner| Vec2::from_array(axes.map(|axis| axis.dot(corner.position))));
             places.fold(span, |(low, high), place| (low.min(place), high.max(place)))
         };
         let (mut members, mut span, mut visited) = (vec![FaceId::new(seed)], with((Vec2::MAX, Vec2::MIN), seed), 0);

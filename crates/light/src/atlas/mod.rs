@@ -22,13 +22,18 @@ const MOST_LUXELS: usize = 1 << 22;
 ///
 /// # Errors
 /// If `progress` cancels it.
-pub fn bake_level(level: &Level, options: &Options, progress: &dyn Progress) -> Result<Built<Baked<Lighting<'static>>>, Error> {
+pub fn bake_level(
+    level: &Level,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Built<Baked<Lighting<'static>>>, Error> {
     Rig::read(&level.scene, &level.tree, options).bake(|rig, diagnostics| {
         let skin = Skin::new(rig);
         let charts = charts_that_fit(rig, &skin, diagnostics);
         let mut samples = Samples::place(rig, &skin, &charts, options.side());
         let grid = Grid::place(rig, &mut samples);
-        let (lightmaps, glows) = light_samples(rig, &level.visibility, &charts, &samples, options, progress, diagnostics)?;
+        let (lightmaps, glows) =
+            light_samples(rig, &level.visibility, &charts, &samples, options, progress, diagnostics)?;
         let atlas = Atlas::new(&charts, &lightmaps);
         let bake = Bake {
             atlas_size: atlas.size.to_array(),

@@ -22,7 +22,8 @@ impl Atlas {
         let area: u64 = order.iter().map(|&at| u64::from(size(at).element_product())).sum();
         let width = order.iter().map(|&at| size(at).x).fold(area.isqrt() as u32, u32::max).next_power_of_two();
 
-        let (mut corners, mut next, mut height) = (vec![UVec2::ZERO; charts.len()], UVec2::new(0, FIRST_SHELF), FIRST_SHELF);
+        let (mut corners, mut next, mut height) =
+            (vec![UVec2::ZERO; charts.len()], UVec2::new(0, FIRST_SHELF), FIRST_SHELF);
         for &at in &order {
             if next.x + size(at).x > width {
                 next = UVec2::new(0, height);

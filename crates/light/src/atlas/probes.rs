@@ -36,8 +36,10 @@ impl Grid {
             if counts.element_product() <= MOST_POINTS {
                 // The odd half unit keeps probes off the walls of a level built on a grid.
                 let origin = (bounds.centre() - (counts - 1.0) * spacing / 2.0).round() + 0.5;
-                let mut grid = Self { origin, spacing, counts: counts.as_uvec3(), places: Vec::new(), seats: Vec::new() };
-                let is_open = |&place: &u32| !space.leaf(ModelId::WORLD, grid.point(place)).contents.intersects(Contents::OPAQUE);
+                let mut grid =
+                    Self { origin, spacing, counts: counts.as_uvec3(), places: Vec::new(), seats: Vec::new() };
+                let is_open =
+                    |&place: &u32| !space.leaf(ModelId::WORLD, grid.point(place)).contents.intersects(Contents::OPAQUE);
                 grid.places = (0..grid.counts.element_product()).into_par_iter().filter(is_open).collect();
                 if grid.places.len() <= MOST_PROBES {
                     break grid;
@@ -50,7 +52,12 @@ impl Grid {
         let mut all = Vec::with_capacity(grid.places.len() * SIDES.len());
         for position in grid.places.iter().map(|&place| grid.point(place)) {
             let cell = space.cell(space.leaf(ModelId::WORLD, position), position);
-            all.extend(SIDES.into_iter().zip(all.len() as u32..).map(|(normal, number)| Sample { position, normal, cell, number }));
+            all.extend(SIDES.into_iter().zip(all.len() as u32..).map(|(normal, number)| Sample {
+                position,
+                normal,
+                cell,
+                number,
+            }));
         }
         let count = all.len();
         grid.seats = samples.add(samples::packets(all, count, 0)).collect();
@@ -66,7 +73,12 @@ impl Grid {
         let off: Vec<_> = rig.switches.off_at_first(rig.space.scene).collect();
         let side = |seat: Seat| {
             let light = seat.get().map_or(Vec3::ZERO, |(packet, lane)| {
-                glows[packet].layers.iter().filter(|(style, _)| !off.contains(style)).map(|(_, light)| light.get(lane)).sum()
+                glows[packet]
+                    .layers
+                    .iter()
+                    .filter(|(style, _)| !off.contains(style))
+                    .map(|(_, light)| light.get(lane))
+                    .sum()
             });
             let [red, green, blue] = develop::store(light);
             [red, green, blue, 255]

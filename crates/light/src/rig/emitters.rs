@@ -46,7 +46,8 @@ impl<'r> Template<'r> {
     pub fn lamps(&self, space: &Space, of: impl Fn(EntityId) -> Keys<'r>, glow: &mut [Vec3]) -> Vec<Lamp> {
         let (scene, keys) = (space.scene, self.keys);
         let name = keys.text("surface").unwrap_or_default();
-        let is_named: Vec<bool> = scene.materials.iter().map(|material| paint::is_named(scene, material, name)).collect();
+        let is_named: Vec<bool> =
+            scene.materials.iter().map(|material| paint::is_named(scene, material, name)).collect();
         let group = keys.mask("surflight_group").filter(|&group| group != 0);
         let emits = |&(_, model, face): &(usize, ModelId, &Face)| {
             let surface = &scene.surfaces[face.surface.index()];
@@ -84,12 +85,14 @@ impl<'r> Template<'r> {
         let mut merged = BTreeMap::new();
         for alike in faces.chunk_by(|a, b| a.2.surface == b.2.surface) {
             let surface = &scene.surfaces[alike[0].2.surface.index()];
-            let (lamp, rescales, self_light) = self.radiating(of(surface.keys), || paint::mean_colour(scene, surface.material));
+            let (lamp, rescales, self_light) =
+                self.radiating(of(surface.keys), || paint::mean_colour(scene, surface.material));
             for &(index, model, face) in alike {
                 let (axis, spacing) = (face.plane.normal, AREA_SPACING.max(least_spacing));
                 glow[index] = glow[index].max(self_light);
                 pieces(space.corners(model, face), spacing, &mut |centre, area| {
-                    let place = [centre * 2.0 / spacing as f32, axis * 1.5 + 0.5].map(|at| IVec3::to_array(&at.floor().as_ivec3()));
+                    let place = [centre * 2.0 / spacing as f32, axis * 1.5 + 0.5]
+                        .map(|at| IVec3::to_array(&at.floor().as_ivec3()));
                     let cone = Some(Cone { axis, cosines: [if rescales { -1.0 } else { 0.0 }, 1.0] });
                     let piece = Lamp { position: centre + axis, cone, ..lamp };
                     let (kept, largest, total) = merged.entry((surface.keys, place)).or_insert((piece, area, 0.0));

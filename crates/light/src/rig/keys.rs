@@ -122,7 +122,8 @@ impl<'r> Keys<'r> {
         else {
             return;
         };
-        let (Property { key, line, .. }, mut source) = (scene.properties[index], scene.entities[self.id.index()].source);
+        let (Property { key, line, .. }, mut source) =
+            (scene.properties[index], scene.entities[self.id.index()].source);
         source.line = line;
         let (key, value) = (key.of(&scene.text).escape_ascii(), value[..value.len().min(60)].escape_ascii());
         let warning = Diagnostic::warning(format!("\"{key}\" \"{value}\" {problem}"));
@@ -151,7 +152,9 @@ impl<'r> Keys<'r> {
             (low, _) if low > -LARGEST => format!("a number, {low} or more"),
             _ => "a number".into(),
         };
-        self.numbers(names, wanted, |numbers| <[f32; 1]>::try_from(numbers).ok().map(|[one]| one).filter(|one| range.contains(one)))
+        self.numbers(names, wanted, |numbers| {
+            <[f32; 1]>::try_from(numbers).ok().map(|[one]| one).filter(|one| range.contains(one))
+        })
     }
 
     pub fn whole(self, names: &str, range: RangeInclusive<i64>) -> Option<i64> {

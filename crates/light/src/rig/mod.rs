@@ -11,9 +11,9 @@ mod switches;
 pub use suns::Sun;
 pub use switches::Switches;
 
-use crate::{Baked, Options};
 use crate::directions::Effort;
 use crate::space::Space;
+use crate::{Baked, Options};
 use emitters::Template;
 use glam::Vec3;
 use keys::{Keys, NOT_NEGATIVE, Reader};
@@ -39,7 +39,8 @@ impl<'a> Rig<'a> {
     pub fn read(scene: &'a Scene<'a>, tree: &'a Tree<'a>, options: &Options) -> Self {
         let reader = Reader::new(scene);
         let world = reader.of(EntityId(0));
-        let origin = |entity| Some(entity).filter(|&entity| entity != world.id).and_then(|id| reader.of(id).vector("origin"));
+        let origin =
+            |entity| Some(entity).filter(|&entity| entity != world.id).and_then(|id| reader.of(id).vector("origin"));
         let origins = tree.models.iter().map(|model| origin(model.entity).unwrap_or_default()).collect();
         let (space, settings) = (Space { scene, tree, origins }, Settings::read(world, options));
         let (effort, switches) = (Effort::of(options.quality), Switches::assign(&reader));
@@ -54,7 +55,9 @@ impl<'a> Rig<'a> {
             let mut emission = Emission::read(keys, &settings);
             emission.style = switches.of(keys).unwrap_or(emission.style);
             let to_target = way_to_target(keys, &named);
-            let angles = to_target.map(|way| [way.y.atan2(way.x), way.z.atan2(way.truncate().length())]).or(keys.angles("mangle"));
+            let angles = to_target
+                .map(|way| [way.y.atan2(way.x), way.z.atan2(way.truncate().length())])
+                .or(keys.angles("mangle"));
             let range = to_target.filter(|_| world.is_on("spotlightautofalloff")).map(Vec3::length);
             let lamp = Lamp::read(keys, &settings, emission, angles.map(keys::direction), range);
             if keys.is_on("nostaticlight") || keys.text("switchableshadow_target").is_some() {
@@ -94,7 +97,11 @@ impl<'a> Rig<'a> {
 
 fn way_to_target(light: Keys, named: &FxHashMap<&[u8], Keys>) -> Option<Vec3> {
     let Some(target) = named.get(light.text("target")?) else {
-        light.warn("target", "names no entity, so the light is not aimed at one", "give an `info_null` that `targetname`");
+        light.warn(
+            "target",
+            "names no entity, so the light is not aimed at one",
+            "give an `info_null` that `targetname`",
+        );
         return None;
     };
     let [from, to] = [light, *target].map(|keys| keys.vector("origin").unwrap_or_default());

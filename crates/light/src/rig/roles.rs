@@ -99,7 +99,9 @@ impl Smoothing {
 /// The shadow of the brush entity `model`.
 fn shadow(reader: &Reader, switches: &Switches, model: ModelId, keys: Keys) -> Shadow {
     let controls = |light: &Keys| light.is_light() && light.text("switchableshadow_target") == keys.text("targetname");
-    let controller = || keys.text("targetname").and_then(|_| reader.all().filter(|light| switches.of(*light).is_some()).find(controls));
+    let controller = || {
+        keys.text("targetname").and_then(|_| reader.all().filter(|light| switches.of(*light).is_some()).find(controls))
+    };
     let pick = |name, model| if keys.is_on(name) { model } else { ModelId::NONE };
     let only = [pick("shadowself|selfshadow", model), pick("shadowworldonly", ModelId::WORLD)];
     if let Some(style) = switches.of(keys).or_else(|| switches.of(controller()?)) {
@@ -129,14 +131,16 @@ impl Roles {
         // Illusionary detail casts no shadow unless it asks to.
         let mut is_faint = vec![false; scene.sides.len()];
         for brush in scene.brushes.iter().filter(|brush| brush.contents == Contents::ILLUSIONARY) {
-            is_faint[brush.sides.range()].fill(brush.model == ModelId::WORLD && !reader.of(brush.entity).is_on("shadow"));
+            is_faint[brush.sides.range()]
+                .fill(brush.model == ModelId::WORLD && !reader.of(brush.entity).is_on("shadow"));
         }
         let mut known = FxHashMap::default();
         for (index, model, face) in space.faces() {
             let surface = &scene.surfaces[face.surface.index()];
             let is_faint = is_faint.get(face.side.index()) == Some(&true);
             let is_unlit = surface.flags.contains(SurfaceFlags::UNLIT);
-            let kind = (surface.keys, surface.material, is_unlit, model, is_faint, glow[index].to_array().map(f32::to_bits));
+            let kind =
+                (surface.keys, surface.material, is_unlit, model, is_faint, glow[index].to_array().map(f32::to_bits));
             roles.faces[index] = *known.entry(kind).or_insert_with(|| {
                 // The world's keys are settings for the whole level, and say nothing of its own faces.
                 let keys = reader.of(if surface.keys == EntityId(0) { EntityId::NONE } else { surface.keys });
@@ -150,7 +154,15 @@ impl Roles {
         roles
     }
 
-    fn role(&mut self, reader: &Reader, keys: Keys, settings: &Settings, model: ModelId, id: MaterialId, glow: Vec3) -> Role {
+    fn role(
+        &mut self,
+        reader: &Reader,
+        keys: Keys,
+        settings: &Settings,
+        model: ModelId,
+        id: MaterialId,
+        glow: Vec3,
+    ) -> Role {
         let material = &reader.scene.materials[id.index()];
         let channels = keys.mask("object_channel_mask").unwrap_or(1);
         let own = Minimum::read(keys, "minlight");
@@ -179,7 +191,11 @@ impl Roles {
             material: id,
             flags: material.flags,
             takes_light: !material.flags.contains(MaterialFlags::SKY),
-            shadow: if is_clear || keys.switch("shadow") == Some(false) { Shadow::None } else { self.shadows[model.index()] },
+            shadow: if is_clear || keys.switch("shadow") == Some(false) {
+                Shadow::None
+            } else {
+                self.shadows[model.index()]
+            },
             channels,
             reflects: channels == 1 && keys.switch("bounce") != Some(false),
             smoothing: Smoothing::read(keys).or_else(|| Smoothing::read(reader.of(EntityId(0)))),

@@ -71,7 +71,8 @@ impl<'c> Patches<'c> {
     pub fn new(rig: &Rig, charts: &'c [Chart]) -> Self {
         let (space, settings) = (&rig.space, &rig.settings);
         let albedo = |material: usize| {
-            let colour = Vec3::splat(0.5).lerp(paint::mean_colour(space.scene, MaterialId::new(material)), settings.bounce_colour);
+            let colour = Vec3::splat(0.5)
+                .lerp(paint::mean_colour(space.scene, MaterialId::new(material)), settings.bounce_colour);
             let albedo = colour * 2.0 * GREY_ALBEDO;
             albedo / (albedo.max_element() / HIGHEST_ALBEDO).max(1.0) * settings.bounce_scale
         };
@@ -85,7 +86,8 @@ impl<'c> Patches<'c> {
             }
             first += patch_counts(chart).element_product();
         }
-        let albedos = charts.iter().map(|chart| albedos[rig.roles.of(chart.faces[0].index()).material.index()]).collect();
+        let albedos =
+            charts.iter().map(|chart| albedos[rig.roles.of(chart.faces[0].index()).material.index()]).collect();
         Self { charts, albedos, grids, leaving: Vec::new(), total: vec![Radiance::default(); first as usize] }
     }
 
@@ -99,7 +101,8 @@ impl<'c> Patches<'c> {
                 let (columns, rows) = (span(patch % counts.x, chart.size[0]), span(patch / counts.x, chart.size[1]));
                 let (mut sum, mut count) = (Radiance::default(), 0);
                 for start in rows.map(|row| row * chart.size[0] as usize) {
-                    let own = &seats[(start + columns.start) * samples.per_luxel..(start + columns.end) * samples.per_luxel];
+                    let own =
+                        &seats[(start + columns.start) * samples.per_luxel..(start + columns.end) * samples.per_luxel];
                     for (packet, lane) in own.iter().filter_map(|seat| seat.get()) {
                         lit[packet].arrived.layers.iter().for_each(|(style, light)| sum.add(*style, light.get(lane)));
                         count += 1;

@@ -9,7 +9,9 @@ use crate::trace::{ENDLESS, Rays, SKY};
 impl Shader<'_> {
     pub fn add_direct_light(&mut self) {
         let stage = self.stage;
-        for lamp in stage.sight.lamps(self.packet).map(|lamp| &stage.rig.lamps[lamp]).filter(|lamp| !lamp.is_correction()) {
+        for lamp in
+            stage.sight.lamps(self.packet).map(|lamp| &stage.rig.lamps[lamp]).filter(|lamp| !lamp.is_correction())
+        {
             if let Some((rays, amount)) = self.arriving(lamp) {
                 let amount = self.past_switches(&lamp.emission, &rays, lamp.blocked_by, amount);
                 self.add(&lamp.emission, lamp.emission.style, amount);

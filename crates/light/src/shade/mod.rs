@@ -67,7 +67,9 @@ pub fn shade(
     let has_corrections = rig.lamps.iter().any(|lamp| lamp.is_correction());
     let stage = Stage { rig, occluders, sight, dirt_directions, has_corrections };
     let mut lit = vec![Lit::default(); samples.packets.len()];
-    let pass = |step, lit: &mut [Lit], work: &(dyn Fn(&mut Shader) + Sync)| stage.pass(step, &samples.packets, lit, progress, work);
+    let pass = |step, lit: &mut [Lit], work: &(dyn Fn(&mut Shader) + Sync)| {
+        stage.pass(step, &samples.packets, lit, progress, work)
+    };
 
     let bounces = rig.settings.bounces;
     pass("direct light", &mut lit, &|shader| {
@@ -139,7 +141,8 @@ impl<'a> Shader<'a> {
 
     /// How far short of the dirt's depth rays fall, as a mean that counts every angle from the normal alike.
     fn occlusion(&mut self) -> Lanes {
-        let (settings, stops) = (&self.stage.rig.settings, self.stops(self.receiver.channels.max(1) & !crate::trace::SKY));
+        let (settings, stops) =
+            (&self.stage.rig.settings, self.stops(self.receiver.channels.max(1) & !crate::trace::SKY));
         let (mut shortfall, mut total) = (Lanes::default(), Lanes::default());
         for &direction in &self.stage.dirt_directions {
             let cosine = self.packet.normals.dot(direction);

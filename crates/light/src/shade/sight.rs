@@ -26,7 +26,8 @@ impl Sight {
         let sees = |from, to| misleads || to == CellId::NONE || visibility.sees(from, to);
 
         let is_sky = |face: usize| rig.roles.of(face).flags.contains(MaterialFlags::SKY);
-        let under_sky = tree.leaves.iter().filter(|leaf| leaf.faces.of(&tree.leaf_faces).iter().any(|face| is_sky(face.index())));
+        let under_sky =
+            tree.leaves.iter().filter(|leaf| leaf.faces.of(&tree.leaf_faces).iter().any(|face| is_sky(face.index())));
         let mut sky_cells: Vec<_> = under_sky.filter_map(|leaf| leaf.cell.some()).collect();
         sky_cells.dedup();
         if occluders.void_is_sky || (tree.models[0].faces.range().end..tree.faces.len()).any(is_sky) {

@@ -113,7 +113,8 @@ pub struct Scratch {
 impl Polygons {
     pub fn new(mut quads: Vec<(Quad, Aabb)>, simd: Level) -> Self {
         quads.retain(|(_, bounds)| bounds.centre().is_finite());
-        let hierarchy = Hierarchy::build(quads.len(), |index| quads[index].1, Builder::Sah).expect("the boxes are finite");
+        let hierarchy =
+            Hierarchy::build(quads.len(), |index| quads[index].1, Builder::Sah).expect("the boxes are finite");
         let Hierarchy { mut nodes, leaves, order, .. } = hierarchy;
         let first_leaf = nodes.len() as u32;
         for child in nodes.iter_mut().flat_map(|node| &mut node.children).filter(|child| (LEAF..NONE).contains(child)) {
@@ -140,7 +141,13 @@ impl Polygons {
     }
 
     #[inline(always)]
-    fn cast<S: Simd, const NEAREST: bool>(&self, simd: S, rays: &Rays, filter: &impl Filter, scratch: &mut Scratch) -> Hits {
+    fn cast<S: Simd, const NEAREST: bool>(
+        &self,
+        simd: S,
+        rays: &Rays,
+        filter: &impl Filter,
+        scratch: &mut Scratch,
+    ) -> Hits {
         let mut cast = Cast::<S, NEAREST>::new(simd, rays);
         if let Some(blocker) = scratch.blocker.filter(|_| !NEAREST) {
             cast.meet(simd, &self.quads, blocker, rays, filter);
@@ -199,7 +206,8 @@ impl<S: Simd> Beam<S> {
         for side in 0..6 {
             // A child's low side is passed by the beam's high side, and its high side by the beam's low side.
             let (axis, is_low) = (side / 2, side % 2 == 0);
-            let (start, speed) = if is_low { (max[axis], rays.sweep[1][axis]) } else { (min[axis], rays.sweep[0][axis]) };
+            let (start, speed) =
+                if is_low { (max[axis], rays.sweep[1][axis]) } else { (min[axis], rays.sweep[0][axis]) };
             let speed = if speed.abs() < 1e-12 { 1e-12 } else { speed };
             (beam.starts[side], beam.inverse_speeds[side]) = (start, speed.recip());
             beam.is_entry[side] = mask32x8::splat(simd, (speed > 0.0) == is_low);
@@ -238,7 +246,8 @@ impl<S: Simd, const NEAREST: bool> Cast<S, NEAREST> {
     #[inline(always)]
     fn new(simd: S, rays: &Rays) -> Self {
         let zero = f32x16::splat(simd, 0.0);
-        let reach = mask32x16::from_bitmask(simd, rays.live.into()).select(f32x16::load_array_ref(simd, &rays.reach.0), zero);
+        let reach =
+            mask32x16::from_bitmask(simd, rays.live.into()).select(f32x16::load_array_ref(simd, &rays.reach.0), zero);
         let mut cast = Self { origins: [zero; 3], directions: [zero; 3], reach, quads: u32x16::splat(simd, 0), hit: 0 };
         for axis in 0..3 {
             cast.origins[axis] = f32x16::load_array_ref(simd, &rays.packet.positions.0[axis].0);

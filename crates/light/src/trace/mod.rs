@@ -57,11 +57,18 @@ impl Filter for Stops<'_> {
     }
 }
 
-fn quads(corners: Vec<DVec3>, normal: Vec3, face: u32, channels: u32, is_choosy: bool) -> impl Iterator<Item = (Quad, Aabb)> {
+fn quads(
+    corners: Vec<DVec3>,
+    normal: Vec3,
+    face: u32,
+    channels: u32,
+    is_choosy: bool,
+) -> impl Iterator<Item = (Quad, Aabb)> {
     let corners = polygon::without_straight_corners(corners, STRAIGHT);
     (1..corners.len().saturating_sub(1)).step_by(2).filter_map(move |at| {
         let fan = [0, at, at + 1, (at + 2).min(corners.len() - 1)].map(|corner| corners[corner]);
-        let plane = DPlane { normal: normal.as_dvec3(), distance: normal.as_dvec3().dot(fan.iter().sum::<DVec3>() / 4.0) };
+        let plane =
+            DPlane { normal: normal.as_dvec3(), distance: normal.as_dvec3().dot(fan.iter().sum::<DVec3>() / 4.0) };
         // Without area, its edges would bound nothing.
         let has_area = polygon::area(&fan) > 1e-4;
         has_area.then(|| Quad::new(fan.map(|corner| corner.as_vec3()), plane.as_plane(), face, channels, is_choosy))
@@ -91,7 +98,9 @@ impl Occluders {
 
         // An entity made of undrawn brushes is there only for its shadow.
         let is_unseen = |model: ModelId| model != ModelId::WORLD && space.tree.models[model.index()].faces.count == 0;
-        for brush in space.scene.brushes.iter().filter(|brush| brush.contents == Contents::SOLID && is_unseen(brush.model)) {
+        for brush in
+            space.scene.brushes.iter().filter(|brush| brush.contents == Contents::SOLID && is_unseen(brush.model))
+        {
             let (list, name) = match rig.roles.shadows[brush.model.index()] {
                 Shadow::All => (&mut solid, u32::MAX),
                 Shadow::Switched(style) => (&mut switched, style.into()),

@@ -3,7 +3,7 @@
 use super::wrong_usage;
 use clap::{Args, ValueEnum};
 use glam::DVec3;
-use portcullis::{parse, pvs, quake, tree};
+use portcullis::{light, parse, pvs, quake, tree};
 use portcullis_geom::DPlane;
 use portcullis_runtime::{Camera, World};
 use portcullis_viewer::Shot;
@@ -155,11 +155,51 @@ pub enum VisMode {
 impl VisMode {
     /// The options for this mode, at the SIMD level that the environment allows.
     pub fn options(self) -> pvs::Options {
-        let simd = match std::env::var("PORTCULLIS_SIMD") {
-            Ok(name) => name.parse().unwrap_or_else(|error| wrong_usage(format!("PORTCULLIS_SIMD: {error}"))),
-            Err(_) => pvs::SimdLevel::default(),
-        };
-        pvs::Options { mode: if self == Self::Fast { pvs::Mode::Fast } else { pvs::Mode::Full }, simd }
+        pvs::Options { mode: if self == Self::Fast { pvs::Mode::Fast } else { pvs::Mode::Full }, simd: simd() }
+    }
+}
+
+fn simd<T: std::str::FromStr<Err = String> + Default>() -> T {
+    match std::env::var("PORTCULLIS_SIMD") {
+        Ok(name) => name.parse().unwrap_or_else(|error| wrong_usage(format!("PORTCULLIS_SIMD: {error}"))),
+        Err(_) => T::default(),
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum LightMode {
+    /// No lightmaps: everything is evenly lit
+    None,
+    /// A quick preview
+    Draft,
+    /// For release
+    Full,
+}
+
+impl LightMode {
+    pub fn quality(self) -> Option<light::Quality> {
+        match self {
+            Self::None => None,
+            Self::Draft => Some(light::Quality::Draft),
+            Self::Full => Some(light::Quality::Full),
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Light")]
+pub struct LightFlags {
+    /// How often light is reflected [default: the world's `_bounce`, or 0]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=i64::from(light::MOST_BOUNCES)))]
+    bounce: Option<u32>,
+    /// Take N by N samples for each luxel, which smooths the edges of shadows
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(light::MOST_SAMPLES)))]
+    supersample: u32,
+}
+
+impl LightFlags {
+    pub fn options(&self, quality: light::Quality) -> light::Options {
+        light::Options { quality, bounces: self.bounce, samples: self.supersample, simd: simd() }
     }
 }
 
@@ -190,13 +230,13 @@ impl OutputFlags {
         self.bsp_format.is_some() || self.brush_list
     }
 
-    pub fn bsp_options(&self, tree: tree::Options) -> quake::ExportOptions {
+    pub fn bsp_options(&self, tree: tree::Options, light: Option<light::Options>) -> quake::ExportOptions {
         let format = match self.bsp_format {
             None | Some(BspFormat::Auto) => None,
             Some(BspFormat::Bsp29) => Some(quake::bsp::Format::Bsp29),
             Some(BspFormat::Bsp2) => Some(quake::bsp::Format::Bsp2),
         };
-        quake::ExportOptions { format, brush_list: self.brush_list, tree }
+        quake::ExportOptions { format, brush_list: self.brush_list, tree, light }
     }
 }
 

@@ -5,7 +5,7 @@ use super::flags::OutputFlags;
 use super::input::Kind;
 use super::output::Output;
 use super::wrong_usage;
-use portcullis::{glb, quake, tree};
+use portcullis::{glb, light, quake, tree};
 use portcullis_format::Level;
 use portcullis_format::stage::{Diagnostic, Error};
 use std::path::Path;
@@ -16,6 +16,8 @@ pub struct Target<'a> {
     flags: &'a OutputFlags,
     /// For a BSP's collision hulls.
     hulls: tree::Options,
+    /// For a BSP's lightmaps. Without them it is lit as its level was.
+    light: Option<light::Options>,
 }
 
 fn is_glb(path: &Path) -> bool {
@@ -33,7 +35,7 @@ impl<'a> Target<'a> {
         } else if flags.strip && kind != Some(Kind::Cull) {
             wrong_usage("--strip needs `-o NAME.cull`");
         }
-        Self { path, flags, hulls: tree::Options::default() }
+        Self { path, flags, hulls: tree::Options::default(), light: None }
     }
 
     /// Ends the program if saving would replace `input` and that is a source, as a `.glb` may be.
@@ -48,6 +50,10 @@ impl<'a> Target<'a> {
 
     pub fn with_hulls(self, hulls: tree::Options) -> Self {
         Self { hulls, ..self }
+    }
+
+    pub fn with_light(self, light: Option<light::Options>) -> Self {
+        Self { light, ..self }
     }
 
     pub fn is_bsp(&self) -> bool {
@@ -103,12 +109,23 @@ impl<'a> Target<'a> {
         }
         let start = Instant::now();
         let visibility = Some(&level.visibility).filter(|visibility| !visibility.is_empty());
-        let built =
-            quake::export(&level.scene, &level.tree, visibility, &self.flags.bsp_options(self.hulls.clone()), console)?;
+        let light = self.light.clone().or(level.light.bake.first().map(Into::into));
+        let options = self.flags.bsp_options(self.hulls.clone(), light);
+        let built = quake::export(&level.scene, &level.tree, visibility, &options, console)?;
         let files = built.value;
         let counts = files.limits.iter().filter(|limit| ["faces", "marksurfaces", "clipnodes"].contains(&limit.name));
-        console.step("bsp", start, counts.map(|limit| (limit.name, limit.count)).collect(), built.diagnostics);
+        if options.light.is_some() {
+            let luxels = files.lit.as_ref().map_or(0, |lit| lit.len().saturating_sub(8) / 3);
+            console.step("light", Instant::now() - files.light_time, vec![("luxels", luxels)], Vec::new());
+        }
+        console.step(
+            "bsp",
+            start + files.light_time,
+            counts.map(|limit| (limit.name, limit.count)).collect(),
+            built.diagnostics,
+        );
         output.write(self.path, |out| out.write_all(&files.bsp))?;
+        output.side_file(self.path.with_extension("lit"), files.lit.as_deref())?;
         output.side_file(self.path.with_extension("prt"), files.portals.as_deref())?;
         output.side_file(self.path.with_extension("texinfo.json"), files.tex_info_keys.as_deref())
     }

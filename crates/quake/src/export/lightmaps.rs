@@ -42,7 +42,8 @@ pub(super) fn add(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Built<Baked<Vec<u8>>>, Error> {
-    let sources = face_runs.par_iter().enumerate().flat_map_iter(|(source, run)| run.range().map(move |face| (face, source)));
+    let sources =
+        face_runs.par_iter().enumerate().flat_map_iter(|(source, run)| run.range().map(move |face| (face, source)));
     let (faces, charts): (Vec<_>, Vec<_>) =
         sources.filter_map(|(face, source)| Some((face, chart(bsp, &bsp.faces[face], FaceId::new(source))?))).unzip();
     let Built { value: Baked { light, switches }, diagnostics } =
@@ -54,7 +55,9 @@ pub(super) fn add(
             let material = scene.surfaces[tree.faces[chart.faces[0].index()].surface.index()].material;
             // Engines take a liquid without a lightmap for one that is not lit, and draw it bright.
             if lightmap.layers.is_empty() && scene.materials[material.index()].flags.contains(MaterialFlags::LIQUID) {
-                lightmap.layers.push(Layer { style: 0, luxels: vec![[0; 3]; (chart.size[0] * chart.size[1]) as usize] });
+                lightmap
+                    .layers
+                    .push(Layer { style: 0, luxels: vec![[0; 3]; (chart.size[0] * chart.size[1]) as usize] });
             }
             if !lightmap.layers.is_empty() {
                 (bsp.faces[face].styles, bsp.faces[face].light_offset) = (lightmap.styles(), bsp.lighting.len() as i32);

@@ -5,6 +5,7 @@ mod clip_hulls;
 mod entities;
 mod faces;
 mod light_keys;
+mod lightmaps;
 mod miptex;
 mod nodes;
 mod planes;
@@ -16,6 +17,7 @@ use crate::bsp::{Ambience, Bsp, BspxLump, Format, Limit};
 use planes::PlaneLump;
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
 use portcullis_format::{ModelId, Scene, Tree, Visibility};
+use std::time::{Duration, Instant};
 use textures::Paint;
 
 /// How a level is written as a BSP.
@@ -27,6 +29,8 @@ pub struct ExportOptions {
     pub brush_list: bool,
     /// How the clip hulls are built; the same as for the level's own tree.
     pub tree: portcullis_tree::Options,
+    /// How the lightmaps are baked. With `None` there are none, and engines draw the level at full brightness.
+    pub light: Option<portcullis_light::Options>,
 }
 
 /// The files of an exported level.
@@ -38,6 +42,10 @@ pub struct Export {
     pub portals: Option<Vec<u8>>,
     /// The `.texinfo.json`, if any brush has keys that a light compiler needs.
     pub tex_info_keys: Option<Vec<u8>>,
+    /// The `.lit`, if the level is lit.
+    pub lit: Option<Vec<u8>>,
+    /// How much of the export's time went on light.
+    pub light_time: Duration,
     /// How the `.bsp` is stored.
     pub format: Format,
     /// Its counts and their limits.
@@ -70,11 +78,10 @@ pub fn export(
         let tree = subdivide::to_fit_lightmaps(tree, |surface| paint.tex_info(surface));
         let face_runs = faces::add(&mut bsp, &mut planes, &tree, &paint);
         let leaf_cells = nodes::add(&mut bsp, &mut planes, scene, &tree, &face_runs);
-        bsp.entities = entities::lump(scene);
         let portals = tree.leak_path.is_empty().then(|| portal_file::write(&tree, &leaf_cells));
-        (paint, leaf_cells, portals)
+        (paint, leaf_cells, portals, tree, face_runs)
     };
-    let (hulls, (paint, leaf_cells, portals)) =
+    let (hulls, (paint, leaf_cells, portals, cut, face_runs)) =
         rayon::join(|| portcullis_tree::hulls(scene, &clip_hulls::BOXES, &options.tree, progress), draw);
     clip_hulls::add(&mut bsp, &mut planes, &hulls?);
     bsp.planes = planes.into_records();
@@ -82,6 +89,19 @@ pub fn export(
         let ambience = Ambience { silent_tex_infos: paint.silent_tex_infos(), ..Ambience::default() };
         bsp.set_visibility(&nodes::seen_from_the_void(tree, visibility), &leaf_cells, &ambience);
     }
+    let (entities, properties, text) = (scene.entities[..].into(), scene.properties[..].into(), scene.text[..].into());
+    let mut game_scene = Scene { entities, properties, text, ..Scene::default() };
+    let (start, mut lit) = (Instant::now(), None);
+    if let Some(light) = &options.light {
+        let everything = Visibility::default();
+        let baked =
+            lightmaps::add(&mut bsp, scene, &cut, &face_runs, visibility.unwrap_or(&everything), light, progress)?;
+        diagnostics.extend(baked.diagnostics);
+        baked.value.switches.write_into(&mut game_scene);
+        lit = baked.value.light;
+    }
+    let light_time = start.elapsed();
+    bsp.entities = entities::lump(&game_scene);
     if options.brush_list {
         bsp.bspx.push(BspxLump::new("BRUSHLIST", brush_list::lump(scene, tree.models.len())));
     }
@@ -92,5 +112,8 @@ pub fn export(
         diagnostics.push(Diagnostic::note(format!("wrote BSP2, since BSP29 cannot hold {count} {name}")));
     }
     let tex_info_keys = light_keys::json(scene, paint.surfaces());
-    Ok(Built { value: Export { bsp: bsp.write(format)?, portals, tex_info_keys, format, limits }, diagnostics })
+    Ok(Built {
+        value: Export { bsp: bsp.write(format)?, portals, tex_info_keys, lit, light_time, format, limits },
+        diagnostics,
+    })
 }

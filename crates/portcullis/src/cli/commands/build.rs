@@ -1,7 +1,7 @@
 //! `portcullis build`: every stage, from a source to a file.
 
 use crate::cli::console::Console;
-use crate::cli::flags::{OutputFlags, SourceFlags, TreeFlags, VisMode};
+use crate::cli::flags::{LightFlags, LightMode, OutputFlags, SourceFlags, TreeFlags, VisMode};
 use crate::cli::input::{Kind, cannot_read};
 use crate::cli::target::Target;
 use crate::cli::watch::Watched;
@@ -22,14 +22,14 @@ pub struct Args {
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Stop after this stage
-    #[arg(long, value_name = "STAGE", default_value = "vis")]
+    #[arg(long, value_name = "STAGE", default_value = "light")]
     until: Until,
     /// How to compute visibility
     #[arg(long, value_name = "MODE", default_value = "full")]
     vis: VisMode,
     /// How to compute lightmaps
-    #[arg(long, value_name = "MODE", default_value = "none", value_parser = ["none"])]
-    light: String,
+    #[arg(long, value_name = "MODE", default_value = "full")]
+    light: LightMode,
     /// Build again whenever a source file is saved
     #[arg(long)]
     watch: bool,
@@ -37,6 +37,8 @@ pub struct Args {
     source: SourceFlags,
     #[command(flatten)]
     tree: TreeFlags,
+    #[command(flatten)]
+    lighting: LightFlags,
     #[command(flatten)]
     format: OutputFlags,
 }
@@ -46,27 +48,33 @@ enum Until {
     Parse,
     Tree,
     Vis,
+    Light,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     if matches!(Kind::of(&args.input), Some(Kind::Cull | Kind::Bsp)) {
         let error = cannot_read(&args.input, "it is a compiled level, not a source");
-        return Err(error.remedy("give the .map file, or use `tree`, `vis` or `export`").into());
+        return Err(error.remedy("give the .map file, or use `tree`, `vis`, `light` or `export`").into());
     }
     let path = args.output.clone().unwrap_or_else(|| args.input.with_extension("cull"));
-    let target = Target::new(&path, &args.format).sparing(&args.input).with_hulls(args.tree.options());
-    let until = match (args.until, args.vis) {
+    let quality = args.light.quality().filter(|_| matches!(args.until, Until::Light));
+    let light = quality.map(|quality| args.lighting.options(quality));
+    let target = Target::new(&path, &args.format).sparing(&args.input).with_hulls(args.tree.options()).with_light(light.clone());
+    let until = match (args.until, quality) {
         (Until::Parse, _) if target.is_bsp() => {
             wrong_usage("a .bsp needs a tree, so it cannot stop at `--until parse`")
         }
         (Until::Parse, _) => Stage::Parse,
-        (Until::Tree, _) | (_, VisMode::None) => Stage::Tree,
-        (Until::Vis, _) => Stage::Vis,
+        (Until::Tree, _) => Stage::Tree,
+        (_, None) => Stage::Vis,
+        (_, Some(_)) => Stage::Light,
     };
     let options = Options {
         parse: args.source.options(),
         tree: args.tree.options(),
         vis: args.vis.options(),
+        light: light.unwrap_or_default(),
+        skip_vis: args.vis == VisMode::None,
         until,
         stop_at_leak: args.tree.deny_leaks,
         skip_runtime_sections: target.is_bsp(),

@@ -3,6 +3,7 @@
 mod build;
 mod export;
 mod inspect;
+mod light;
 mod render;
 mod tree;
 mod verify;
@@ -20,6 +21,8 @@ pub enum Command {
     Tree(tree::Args),
     /// Compute the PVS of a .cull file, or of a Quake BSP from any compiler
     Vis(vis::Args),
+    /// Bake the light of a .cull file
+    Light(light::Args),
     /// Write a .cull file as a Quake BSP, or stripped for shipping
     Export(export::Args),
     /// Show what a .cull file or a Quake BSP holds, and how well its PVS works
@@ -38,6 +41,7 @@ impl Command {
             Self::Build(args) => build::run(&args, console),
             Self::Tree(args) => tree::run(&args, console),
             Self::Vis(args) => vis::run(&args, console),
+            Self::Light(args) => light::run(&args, console),
             Self::Export(args) => export::run(&args, console),
             Self::Inspect(args) => inspect::run(&args, console),
             Self::Verify(args) => verify::run(&args, console),
