@@ -152,6 +152,7 @@ sections! {
         bake: ToPlay,
         atlas: ToPlay,
         vertices: ToPlay,
+        off_styles: ToPlay,
         probe_places: ToPlay,
         probes: ToPlay,
     }

@@ -45,6 +45,11 @@ impl Chart {
         Vec2::from_array(self.axes.map(|axis| axis.truncate().dot(point) + axis.w))
     }
 
+    /// About how many units apart its luxels are.
+    pub(crate) fn luxel_size(&self) -> f32 {
+        self.axes[0].truncate().length_recip()
+    }
+
     pub(crate) fn luxel_count(&self) -> usize {
         self.size[0] as usize * self.size[1] as usize
     }

@@ -26,7 +26,7 @@ impl Effort {
                 Self { penumbra: 4, dome: 16, dirt_sphere: 20, bounce_sphere: 24, relay_sphere: 6, ball: 2 }
             }
             Quality::Full => {
-                Self { penumbra: 32, dome: 96, dirt_sphere: 96, bounce_sphere: 128, relay_sphere: 12, ball: usize::MAX }
+                Self { penumbra: 32, dome: 96, dirt_sphere: 96, bounce_sphere: 160, relay_sphere: 12, ball: usize::MAX }
             }
         }
     }

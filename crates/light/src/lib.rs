@@ -117,8 +117,8 @@ pub fn bake(
     progress: &dyn Progress,
 ) -> Result<Built<Baked<Vec<Lightmap>>>, Error> {
     Rig::read(scene, tree, options).bake(|rig, diagnostics| {
-        let samples = Samples::place(rig, &Skin::new(rig), charts, options.side());
-        Ok(light_samples(rig, visibility, charts, &samples, options, progress, diagnostics)?.0)
+        let mut samples = Samples::place(rig, &Skin::new(rig), charts, options.side());
+        Ok(light_samples(rig, visibility, charts, &mut samples, options, progress, diagnostics)?.0)
     })
 }
 
@@ -127,7 +127,7 @@ fn light_samples(
     rig: &Rig,
     visibility: &Visibility,
     charts: &[Chart],
-    samples: &Samples,
+    samples: &mut Samples,
     options: &Options,
     progress: &dyn Progress,
     diagnostics: &mut Vec<Diagnostic>,

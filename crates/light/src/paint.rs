@@ -1,10 +1,12 @@
 //! What light needs to know of a material.
 
 use glam::{Vec2, Vec3};
-use portcullis_format::{Material, MaterialId, Scene};
+use portcullis_format::{Material, MaterialFlags, MaterialId, Scene};
 
 /// The palette index of a hole.
 const HOLE: u8 = 255;
+
+pub const GREY: Vec3 = Vec3::splat(0.5);
 
 /// Whether `name` is the material's, with or without its folder.
 pub fn is_named(scene: &Scene, material: &Material, name: &[u8]) -> bool {
@@ -29,8 +31,11 @@ pub fn is_hole(scene: &Scene, material: MaterialId, at: Vec2) -> bool {
     texel(scene, material, at)[3] < 128
 }
 
-/// From 0 to 1, over a scattering of the texels that are not holes.
+/// From 0 to 1, over a scattering of the texels that are not holes. A missing texture is grey.
 pub fn mean_colour(scene: &Scene, material: MaterialId) -> Vec3 {
+    if scene.materials[material.index()].flags.contains(MaterialFlags::MISSING) {
+        return GREY;
+    }
     let image = &scene.images[scene.materials[material.index()].image.index()];
     let size = Vec2::new(image.width as f32, image.height as f32);
     let places = (0..377).map(|index| Vec2::new(index as f32, (index * 233 % 377) as f32) / 377.0 * size);

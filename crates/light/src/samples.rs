@@ -20,6 +20,8 @@ const NEIGHBOURHOOD: f32 = 256.0;
 pub struct Sample {
     pub position: Vec3,
     pub normal: Vec3,
+    /// Whether the normal differs from its face's.
+    pub is_smooth: bool,
     pub cell: CellId,
     /// Which of the caller's [`Seat`]s it fills.
     pub number: u32,
@@ -31,9 +33,18 @@ pub struct Packet {
     pub normals: Lanes3,
     pub bounds: Aabb,
     pub used: Mask,
+    pub smooth: Mask,
     /// In [`Roles::receivers`](crate::rig::roles::Roles::receivers).
     pub receiver: u32,
     pub cells: SmallVec<[CellId; 4]>,
+}
+
+impl Packet {
+    pub fn add_cell(&mut self, cell: CellId) {
+        if !self.cells.contains(&cell) {
+            self.cells.push(cell);
+        }
+    }
 }
 
 /// A packet and a lane, or none for a sample that is buried or that no face needs.
@@ -55,6 +66,8 @@ pub struct Samples {
     /// For each chart, row by row, the seats of each luxel's samples.
     pub seats: Vec<Vec<Seat>>,
     pub per_luxel: usize,
+    /// How many of the packets, from the first, are of the charts.
+    pub on_charts: usize,
 }
 
 impl Samples {
@@ -85,7 +98,7 @@ impl Samples {
         };
         let groups: Vec<_> = order.chunk_by(|a, b| a.0 == b.0).collect();
         let packed: Vec<_> = groups.par_iter().map(|alike| pack(alike)).collect();
-        let mut all = Self { packets: Vec::new(), seats: vec![Vec::new(); charts.len()], per_luxel };
+        let mut all = Self { packets: Vec::new(), seats: vec![Vec::new(); charts.len()], per_luxel, on_charts: 0 };
         all.packets.reserve_exact(packed.iter().map(|(packets, _)| packets.len()).sum());
         for (alike, packed) in groups.into_iter().zip(packed) {
             let mut seats = all.add(packed);
@@ -93,7 +106,7 @@ impl Samples {
                 all.seats[chart] = seats.by_ref().take(charts[chart].luxel_count() * per_luxel).collect();
             }
         }
-        all
+        Self { on_charts: all.packets.len(), ..all }
     }
 
     /// Takes in what [`packets`] made, and gives its seats as they now are.
@@ -126,6 +139,7 @@ pub fn packets(mut samples: Vec<Sample>, count: usize, receiver: u32) -> (Vec<Pa
             normals: Lanes3::default(),
             bounds: Aabb::around(samples.iter().map(|sample| sample.position)),
             used: Mask::MAX >> (LANES - samples.len()),
+            smooth: 0,
             receiver,
             cells: SmallVec::new(),
         };
@@ -133,9 +147,8 @@ pub fn packets(mut samples: Vec<Sample>, count: usize, receiver: u32) -> (Vec<Pa
             let sample = &samples[lane.min(samples.len() - 1)];
             packet.positions.set(lane, sample.position);
             packet.normals.set(lane, sample.normal);
-            if !packet.cells.contains(&sample.cell) {
-                packet.cells.push(sample.cell);
-            }
+            packet.smooth |= Mask::from(sample.is_smooth) << lane;
+            packet.add_cell(sample.cell);
         }
         packet
     };
@@ -225,9 +238,16 @@ impl Placer<'_> {
         };
         let (near, root) = (space.subtree(ModelId::WORLD, bounds), space.tree.models[0].root);
         samples.extend(spots.into_iter().filter_map(|(number, spot)| {
-            let sample = |spot, below| {
+            let sample = |spot: Spot, below| {
                 let position = lifted(spot);
-                Some(Sample { cell: open_cell(below, position)?, position, normal: skin.normal(spot), number })
+                let (cell, normal) = (open_cell(below, position)?, skin.normal(spot));
+                Some(Sample {
+                    position,
+                    normal,
+                    is_smooth: normal != space.tree.faces[spot.face].plane.normal,
+                    cell,
+                    number,
+                })
             };
             // In a sharp corner the lift itself enters the other wall.
             let farther_in =

@@ -2,7 +2,7 @@
 
 use crate::rig::Rig;
 use glam::Vec3;
-use portcullis_format::{Face, FaceId, Run, Scene, Tree, Triangle};
+use portcullis_format::{Face, FaceId, Run, Scene, Tree};
 use portcullis_geom::polygon;
 use rayon::prelude::*;
 
@@ -70,16 +70,8 @@ fn after(run: Run, corner: usize, steps: u32) -> usize {
     (run.first + (corner as u32 - run.first + steps) % run.count) as usize
 }
 
-/// The shading normal of a mesh's triangle at a point on it.
-fn normal_on(triangle: &Triangle, point: Vec3) -> Vec3 {
-    let [a, b, c] = triangle.corners.map(|corner| corner - point);
-    let weights = [b.cross(c), c.cross(a), a.cross(b)].map(Vec3::length);
-    let normals = triangle.normals.map(|[x, y, z, _]| Vec3::new(x.into(), y.into(), z.into()));
-    (0..3).map(|corner| normals[corner] * weights[corner]).sum()
-}
-
 fn mesh_normal(scene: &Scene, face: &Face, point: Vec3) -> Option<Vec3> {
-    let normal = normal_on(scene.triangles.get(face.triangle.index())?, point).try_normalize()?;
+    let normal = scene.triangles.get(face.triangle.index())?.normal_at(point, face.plane.normal)?;
     // The back of a two-sided triangle is a face too. Normals are stored coarsely, so a flat one takes the plane's.
     let agreement = normal.dot(face.plane.normal);
     (agreement.abs() < 0.9999).then(|| normal * agreement.signum())

@@ -40,6 +40,7 @@ mod controller;
 mod entity;
 mod file;
 mod frame;
+mod light;
 mod objects;
 mod world;
 
@@ -50,6 +51,7 @@ pub use controller::{Character, Controller, Ground, Input};
 pub use entity::EntityView;
 pub use file::{LevelFile, LoadError};
 pub use frame::{Batch, Blended, Camera, Counts, Culling, Frame, View};
+pub use light::LightStyles;
 pub use objects::{Object, ObjectId, Objects, Pose};
 pub use world::World;
 

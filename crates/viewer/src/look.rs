@@ -1,4 +1,4 @@
-//! How surfaces look until they have lightmaps. `window/level.wgsl` follows the same rules.
+//! How surfaces look. `window/level.wgsl` follows the same rules.
 
 use glam::{Vec2, Vec3};
 use portcullis_format::{CellId, Image, Scene};
@@ -47,7 +47,7 @@ pub fn exposure(scene: &Scene) -> f32 {
     (EXPOSED / mean).clamp(1.0, 2.0)
 }
 
-/// What a texel is multiplied by, besides the exposure.
+/// In a level without lightmaps, what a texel is multiplied by, besides the exposure.
 pub fn light(normal: Vec3) -> f32 {
     AMBIENT + normal.dot(SUN) + SHEEN * normal.x * normal.x
 }

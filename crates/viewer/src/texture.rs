@@ -1,7 +1,7 @@
 //! A material's image as red, green, blue and alpha, with every mip level.
 
 use glam::{Vec2, Vec4};
-use portcullis_format::{MaterialFlags, MaterialId, Scene};
+use portcullis_format::{Lighting, MaterialFlags, MaterialId, Scene};
 
 type Texel = [u8; 4];
 
@@ -43,6 +43,13 @@ impl Texture {
 }
 
 impl Mip {
+    /// The level's lightmaps, if it has any.
+    pub fn atlas(light: &Lighting) -> Option<Self> {
+        let [width, height] = light.bake.first()?.atlas_size;
+        let is_whole = !light.atlas.is_empty() && u64::from(width) * u64::from(height) == light.atlas.len() as u64;
+        is_whole.then(|| Self { width, height, texels: light.atlas.to_vec() })
+    }
+
     fn decode(scene: &Scene, material: MaterialId) -> Option<Self> {
         let ([width, height], texels) = scene.texels(material)?;
         let whole = Self { width, height, texels };
@@ -96,7 +103,7 @@ impl Mip {
 
     /// `uv` is from 0 to 1.
     #[inline]
-    fn bilinear(&self, uv: Vec2) -> Vec4 {
+    pub fn bilinear(&self, uv: Vec2) -> Vec4 {
         let at = uv * self.size() + 0.5;
         let after = at.as_uvec2();
         let before = |at: u32, size: u32| at.checked_sub(1).unwrap_or(size - 1);

@@ -18,6 +18,8 @@ pub struct Lighting<'a> {
     pub atlas: Table<'a, [u8; 4]>,
     /// One for each of the mesh's vertices.
     pub vertices: Table<'a, LightVertex>,
+    /// The styles that are dark until the game switches them on.
+    pub off_styles: Table<'a, u8>,
     /// For each probe its place in the grid, counted along x, then y, then z. They ascend.
     pub probe_places: Table<'a, u32>,
     /// Those points of the grid that are in open space.

@@ -10,7 +10,7 @@ use crate::skin::Skin;
 use crate::{Baked, Chart, Options, Quality, light_samples};
 use pack::Atlas;
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
-use portcullis_format::{Bake, Level, Lighting};
+use portcullis_format::{Bake, COORDINATE_LIMIT, Level, Lighting};
 use probes::Grid;
 
 /// The distance between luxels, in units, unless the world's `_world_units_per_luxel` gives another.
@@ -33,8 +33,9 @@ pub fn bake_level(
         let mut samples = Samples::place(rig, &skin, &charts, options.side());
         let grid = Grid::place(rig, &mut samples);
         let (lightmaps, glows) =
-            light_samples(rig, &level.visibility, &charts, &samples, options, progress, diagnostics)?;
+            light_samples(rig, &level.visibility, &charts, &mut samples, options, progress, diagnostics)?;
         let atlas = Atlas::new(&charts, &lightmaps);
+        let off_styles = rig.switches.off_at_first(&level.scene);
         let bake = Bake {
             atlas_size: atlas.size.to_array(),
             probe_origin: grid.origin,
@@ -48,14 +49,16 @@ pub fn bake_level(
             bake: vec![bake].into(),
             vertices: atlas.vertices(&level.mesh, &charts, &lightmaps).into(),
             atlas: atlas.luxels.into(),
-            probes: grid.probes(rig, &glows).into(),
+            probes: grid.probes(&off_styles, &glows).into(),
+            off_styles: off_styles.into(),
             probe_places: grid.places.into(),
         })
     })
 }
 
 fn charts_that_fit(rig: &Rig, skin: &Skin, diagnostics: &mut Vec<Diagnostic>) -> Vec<Chart> {
-    let asked = rig.settings.luxel_size.unwrap_or(LUXEL_SIZE);
+    let is_even = !rig.has_sources() && rig.settings.minimum_dirt.is_none();
+    let asked = if is_even { COORDINATE_LIMIT as f32 } else { rig.settings.luxel_size.unwrap_or(LUXEL_SIZE) };
     let mut size = asked;
     loop {
         let charts = charts::charts(rig, skin, size);

@@ -49,10 +49,14 @@ impl Grid {
             spacing = (spacing / 16.0).floor() * 16.0 + 16.0;
         };
 
+        if !rig.has_sources() && rig.settings.minimum.level <= 0.0 {
+            grid.places.clear();
+        }
         let mut all = Vec::with_capacity(grid.places.len() * SIDES.len());
         for position in grid.places.iter().map(|&place| grid.point(place)) {
             let cell = space.cell(space.leaf(ModelId::WORLD, position), position);
             all.extend(SIDES.into_iter().zip(all.len() as u32..).map(|(normal, number)| Sample {
+                is_smooth: false,
                 position,
                 normal,
                 cell,
@@ -69,8 +73,7 @@ impl Grid {
         self.origin + UVec3::new(place % x, place / x % y, place / (x * y)).as_vec3() * self.spacing
     }
 
-    pub fn probes(&self, rig: &Rig, glows: &[Glow]) -> Vec<Probe> {
-        let off: Vec<_> = rig.switches.off_at_first(rig.space.scene).collect();
+    pub fn probes(&self, off: &[u8], glows: &[Glow]) -> Vec<Probe> {
         let side = |seat: Seat| {
             let light = seat.get().map_or(Vec3::ZERO, |(packet, lane)| {
                 glows[packet]

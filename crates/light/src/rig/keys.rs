@@ -141,7 +141,7 @@ impl<'r> Keys<'r> {
         let number = |word: &str| word.parse().ok().filter(|number| ANY.contains(number));
         let value = text.split_whitespace().map(number).collect::<Option<Vec<_>>>().and_then(|numbers| take(&numbers));
         if value.is_none() {
-            self.warn(names, "cannot be used, so the default is", &format!("write {}", wanted()));
+            self.warn(names, "cannot be read, so the default applies", &format!("write {}", wanted()));
         }
         value
     }

@@ -83,13 +83,21 @@ impl<'a> Rig<'a> {
         Self { space, settings, effort, lamps, suns, roles, switches, diagnostics: reader.finish() }
     }
 
+    pub fn has_sources(&self) -> bool {
+        !self.lamps.is_empty() || !self.suns.is_empty()
+    }
+
     /// Runs `light`, unless there are no lights and the level would come out black.
     pub fn bake<T>(
         mut self,
         light: impl FnOnce(&Self, &mut Vec<Diagnostic>) -> Result<T, Error>,
     ) -> Result<Built<Baked<T>>, Error> {
         let mut diagnostics = std::mem::take(&mut self.diagnostics);
-        let has_light = !self.lamps.is_empty() || !self.suns.is_empty() || self.settings.minimum.level > 0.0;
+        // A minimum on most faces is lighting too, but one on the odd door is not.
+        let has_minimum =
+            |&face: &usize| self.roles.receivers[self.roles.of(face).receiver as usize].minimum.max_element() > 0.0;
+        let faces = self.space.tree.faces.len();
+        let has_light = faces > 0 && (self.has_sources() || (0..faces).filter(has_minimum).count() * 3 > faces);
         let light = has_light.then(|| light(&self, &mut diagnostics)).transpose()?;
         Ok(Built { value: Baked { light, switches: self.switches }, diagnostics })
     }

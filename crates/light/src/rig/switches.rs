@@ -3,6 +3,7 @@
 use super::keys::{Keys, Reader};
 use portcullis_format::{EntityId, Property, Run, Scene};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// The styles that were handed out. A game switches a light by the style in its entity's keys.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,12 +43,13 @@ impl Switches {
     }
 
     /// The styles of the lights that start off, and of the shadows, which start on.
-    pub(crate) fn off_at_first(&self, scene: &Scene) -> impl Iterator<Item = u8> {
+    pub(crate) fn off_at_first(&self, scene: &Scene) -> Vec<u8> {
         let is_off = |&&(id, key, _): &&(EntityId, &str, u8)| {
             let flags = scene.value(&scene.entities[id.index()], "spawnflags").and_then(<[u8]>::last);
             key != "style" || flags.is_some_and(|digit| digit % 2 == 1)
         };
-        self.keys.iter().filter(is_off).map(|&(.., style)| style)
+        let styles: BTreeSet<u8> = self.keys.iter().filter(is_off).map(|&(.., style)| style).collect();
+        styles.into_iter().collect()
     }
 
     /// Writes the styles into the entities' keys. Doing it again changes nothing.

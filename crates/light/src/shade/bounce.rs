@@ -9,19 +9,20 @@ use crate::rig::Rig;
 use crate::samples::Samples;
 use crate::trace::{ENDLESS, Rays, SKY};
 use crate::{directions, paint};
-use glam::{Quat, UVec2, Vec2, Vec3};
+use glam::{Quat, UVec2, Vec2, Vec3, Vec4};
 use portcullis_format::MaterialId;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-/// Luxels along a patch's side.
-const PATCH: u32 = 4;
+/// A patch's side, in units. Far rays are wide apart and read the larger, or small bright spots would mottle.
+const PATCH_SIZES: [f32; 2] = [64.0, 192.0];
+const FAR: f32 = 256.0;
 /// The share of light that a mid grey surface reflects, as in ericw-tools.
 const GREY_ALBEDO: f32 = std::f32::consts::FRAC_PI_4;
 /// No surface reflects more than this, so that bounces die away.
 const HIGHEST_ALBEDO: f32 = 0.9;
 /// What is nearer than this reflects as if it were this far off. Maps are lit to suit that, and corners stay dark.
-const NEAREST: f32 = 128.0;
+const NEAREST: f32 = 96.0;
 /// A patch's styled light is dropped when it is fainter than this.
 const FAINT_STYLE: f32 = 0.5;
 
@@ -44,80 +45,98 @@ impl Radiance {
     }
 }
 
-/// How to find a chart's patches.
+/// How to find a chart's patches of one size.
 #[derive(Clone, Copy)]
 struct Grid {
     /// From the world's coordinates to a patch's column and row.
-    axes: [glam::Vec4; 2],
+    axes: [Vec4; 2],
     size: UVec2,
+    /// Luxels along a patch's side.
+    step: u32,
     first: u32,
 }
 
 pub struct Patches<'c> {
     charts: &'c [Chart],
+    /// For each chart.
     albedos: Vec<Vec3>,
-    /// For each face that reflects.
-    grids: Vec<Option<Grid>>,
+    grids: Vec<[Grid; 2]>,
+    /// For each face, its chart if it reflects.
+    face_charts: Vec<u32>,
     /// What leaves each patch in this bounce, and what has left it in all so far.
     leaving: Vec<Radiance>,
     total: Vec<Radiance>,
-}
-
-fn patch_counts(chart: &Chart) -> UVec2 {
-    UVec2::from_array(chart.size.map(|side| side.div_ceil(PATCH)))
 }
 
 impl<'c> Patches<'c> {
     pub fn new(rig: &Rig, charts: &'c [Chart]) -> Self {
         let (space, settings) = (&rig.space, &rig.settings);
         let albedo = |material: usize| {
-            let colour = Vec3::splat(0.5)
-                .lerp(paint::mean_colour(space.scene, MaterialId::new(material)), settings.bounce_colour);
-            let albedo = colour * 2.0 * GREY_ALBEDO;
+            let texture = paint::mean_colour(space.scene, MaterialId::new(material));
+            let albedo = paint::GREY.lerp(texture, settings.bounce_colour) / paint::GREY * GREY_ALBEDO;
             albedo / (albedo.max_element() / HIGHEST_ALBEDO).max(1.0) * settings.bounce_scale
         };
         let albedos: Vec<_> = (0..space.scene.materials.len()).into_par_iter().map(albedo).collect();
-        let (mut grids, mut first) = (vec![None; space.tree.faces.len()], 0);
+        let (mut grids, mut face_charts, mut count) = (Vec::new(), vec![u32::MAX; space.tree.faces.len()], 0);
         for chart in charts {
-            let origin = space.origins[rig.roles.of(chart.faces[0].index()).model.index()];
-            let axes = chart.axes.map(|axis| axis.with_w(axis.w - axis.truncate().dot(origin) + 0.5) / PATCH as f32);
             for face in chart.faces.iter().filter(|face| rig.roles.of(face.index()).reflects) {
-                grids[face.index()] = Some(Grid { axes, size: patch_counts(chart), first });
+                face_charts[face.index()] = grids.len() as u32;
             }
-            first += patch_counts(chart).element_product();
+            let origin = space.origins[rig.roles.of(chart.faces[0].index()).model.index()];
+            grids.push(PATCH_SIZES.map(|units| {
+                let step = ((units / chart.luxel_size()).round() as u32).clamp(2, 1024);
+                let axes = chart.axes.map(|axis| axis.with_w(axis.w - axis.truncate().dot(origin) + 0.5) / step as f32);
+                let grid = Grid {
+                    axes,
+                    size: UVec2::from_array(chart.size.map(|side| side.div_ceil(step))),
+                    step,
+                    first: count,
+                };
+                count += grid.size.element_product();
+                grid
+            }));
         }
         let albedos =
             charts.iter().map(|chart| albedos[rig.roles.of(chart.faces[0].index()).material.index()]).collect();
-        Self { charts, albedos, grids, leaving: Vec::new(), total: vec![Radiance::default(); first as usize] }
+        Self {
+            charts,
+            albedos,
+            grids,
+            face_charts,
+            leaving: Vec::new(),
+            total: vec![Radiance::default(); count as usize],
+        }
     }
 
     /// Reflects the light that has just arrived.
     pub fn absorb(&mut self, samples: &Samples, lit: &[Lit]) {
-        let of_chart = |index: usize| {
-            let (chart, seats, albedo) = (&self.charts[index], &samples.seats[index], self.albedos[index]);
-            let counts = patch_counts(chart);
-            (0..counts.element_product()).map(move |patch| {
-                let span = |at: u32, size: u32| (at * PATCH) as usize..size.min((at + 1) * PATCH) as usize;
-                let (columns, rows) = (span(patch % counts.x, chart.size[0]), span(patch / counts.x, chart.size[1]));
-                let (mut sum, mut count) = (Radiance::default(), 0);
-                for start in rows.map(|row| row * chart.size[0] as usize) {
-                    let own =
-                        &seats[(start + columns.start) * samples.per_luxel..(start + columns.end) * samples.per_luxel];
-                    for (packet, lane) in own.iter().filter_map(|seat| seat.get()) {
-                        lit[packet].arrived.layers.iter().for_each(|(style, light)| sum.add(*style, light.get(lane)));
-                        count += 1;
-                    }
+        let of_patch = |index: usize, Grid { size, step, .. }: Grid, patch: u32| {
+            let ([width, height], seats) = (self.charts[index].size, &samples.seats[index]);
+            let span = |at: u32, size: u32| (at * step) as usize..size.min((at + 1) * step) as usize;
+            let (columns, rows) = (span(patch % size.x, width), span(patch / size.x, height));
+            let (mut sum, mut count) = (Radiance::default(), 0);
+            for start in rows.map(|row| row * width as usize) {
+                let own =
+                    &seats[(start + columns.start) * samples.per_luxel..(start + columns.end) * samples.per_luxel];
+                for (packet, lane) in own.iter().filter_map(|seat| seat.get()) {
+                    lit[packet].arrived.layers.iter().for_each(|(style, light)| sum.add(*style, light.get(lane)));
+                    count += 1;
                 }
-                let scale = albedo / count.max(1) as f32;
-                sum.steady = (sum.steady * scale).min(Vec3::splat(1e20));
-                sum.styled.retain(|(_, light)| {
-                    *light = (*light * scale).min(Vec3::splat(1e20));
-                    light.max_element() > FAINT_STYLE
-                });
-                sum
-            })
+            }
+            let reflected = |light: Vec3| (light * self.albedos[index] / count.max(1) as f32).min(Vec3::splat(1e20));
+            sum.steady = reflected(sum.steady);
+            sum.styled.retain(|(_, light)| {
+                *light = reflected(*light);
+                light.max_element() > FAINT_STYLE
+            });
+            sum
         };
-        self.leaving = (0..self.charts.len()).into_par_iter().flat_map_iter(of_chart).collect();
+        let of_chart = |(index, grids): (usize, &[Grid; 2])| {
+            let of_grid =
+                move |grid: Grid| (0..grid.size.element_product()).map(move |patch| of_patch(index, grid, patch));
+            (*grids).into_iter().flat_map(of_grid)
+        };
+        self.leaving = self.grids.par_iter().enumerate().flat_map_iter(of_chart).collect();
         for (total, leaving) in self.total.iter_mut().zip(&self.leaving) {
             total.steady += leaving.steady;
             leaving.styled.iter().for_each(|&(style, light)| total.add(style, light));
@@ -128,9 +147,10 @@ impl<'c> Patches<'c> {
         self.leaving = std::mem::take(&mut self.total);
     }
 
+    /// What leaves `point` on `face`, as seen from `distance` away.
     #[inline]
-    fn leaving(&self, face: u32, point: Vec3) -> Option<&Radiance> {
-        let grid = self.grids.get(face as usize)?.as_ref()?;
+    fn leaving(&self, face: u32, point: Vec3, distance: f32) -> Option<&Radiance> {
+        let grid = &self.grids.get(*self.face_charts.get(face as usize)? as usize)?[usize::from(distance > FAR)];
         let place = Vec2::from_array(grid.axes.map(|axis| axis.dot(point.extend(1.0)))).as_uvec2().min(grid.size - 1);
         self.leaving.get((grid.first + place.y * grid.size.x + place.x) as usize)
     }
@@ -184,7 +204,7 @@ impl Shader<'_> {
             let shares = cosine * (hits.t * hits.t * NEAREST.powi(-2)).at_most(1.0);
             for lane in each(hits.lanes) {
                 let quad = &solid.quads[hits.quads[lane] as usize];
-                let leaving = patches.leaving(quad.face, rays.point(lane, hits.t.0[lane]));
+                let leaving = patches.leaving(quad.face, rays.point(lane, hits.t.0[lane]), hits.t.0[lane]);
                 let Some(leaving) = leaving.filter(|_| quad.normal().dot(direction) < 0.0) else { continue };
                 steady[lane] += leaving.steady * shares.0[lane];
                 for &(style, light) in &leaving.styled {

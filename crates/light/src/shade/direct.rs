@@ -60,7 +60,9 @@ impl Shader<'_> {
     fn add_sun(&mut self, sun: &Sun) {
         let (occluders, mut total) = (&self.stage.occluders, Lanes::default());
         for &direction in &sun.directions {
-            let share = sun.emission.incidence(self.facing(self.packet.normals.dot(direction)));
+            // Where a smoothed normal leans away from the sky, the rays decide whether the face does too.
+            let cosine = self.facing(self.packet.normals.dot(direction));
+            let share = sun.emission.incidence(cosine.at_least(0.0) + cosine.at_most(0.0).only(!self.packet.smooth));
             let mut rays = Rays::along(self.packet, direction, ENDLESS, share.above(0.0) & self.packet.used);
             if rays.live != 0 && !occluders.void_is_sky {
                 let sky = occluders.sky.nearest(&rays, &self.stops(SKY), self.scratch);

@@ -5,6 +5,7 @@ mod direct;
 mod glow;
 mod sight;
 mod tone;
+mod unbury;
 
 pub use glow::Glow;
 
@@ -23,6 +24,11 @@ use portcullis_format::Visibility;
 use portcullis_format::stage::{Error, Progress};
 use rayon::prelude::*;
 use sight::Sight;
+
+/// Samples under a mesh are sought no farther than if luxels were this many units apart.
+const MOST_UNBURYING: f32 = 32.0;
+/// Rays find a little more occlusion than ericw-tools does, for which maps have been tuned.
+const DIRT_MATCH: f32 = 0.93;
 
 /// All that shading reads.
 struct Stage<'a> {
@@ -57,11 +63,16 @@ pub fn shade(
     rig: &Rig,
     visibility: &Visibility,
     charts: &[Chart],
-    samples: &Samples,
+    samples: &mut Samples,
     simd: Level,
     progress: &dyn Progress,
 ) -> Result<Vec<Glow>, Error> {
     let occluders = Occluders::new(rig, simd);
+    if !rig.space.scene.triangles.is_empty() && rig.has_sources() {
+        let reach = charts.iter().map(Chart::luxel_size).fold(MOST_UNBURYING, f32::min) * std::f32::consts::SQRT_2;
+        let unbury = |scratch: &mut _, packet| unbury::unbury(rig, &occluders, packet, reach, scratch);
+        samples.packets[..samples.on_charts].par_iter_mut().for_each_init(Scratch::default, unbury);
+    }
     let sight = Sight::new(rig, &occluders, visibility);
     let dirt_directions = directions::on_sphere(rig.effort.dirt_sphere).collect();
     let has_corrections = rig.lamps.iter().any(|lamp| lamp.is_correction());
@@ -157,6 +168,6 @@ impl<'a> Shader<'a> {
                 total = total + weight;
             }
         }
-        (shortfall / (total * settings.dirt_depth)).at_least(0.0)
+        (shortfall * DIRT_MATCH / (total * settings.dirt_depth)).at_least(0.0)
     }
 }

@@ -6,11 +6,11 @@ mod plan;
 mod raster;
 
 use crate::draws::DrawList;
-use crate::texture::Texture;
+use crate::texture::{Mip, Texture};
 use glam::Vec3;
 use image::RgbImage;
 use portcullis_format::{CellId, Contents, MaterialId};
-use portcullis_runtime::{AreaPortals, Camera, Controller, Counts, Culling, Frame, Objects, View, World};
+use portcullis_runtime::{AreaPortals, Camera, Controller, Counts, Culling, Frame, LightStyles, Objects, View, World};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
@@ -70,6 +70,9 @@ pub struct Renderer<'w> {
     pub objects: Objects,
     /// At first, all open.
     pub portals: AreaPortals,
+    /// At first, as the level starts.
+    pub styles: LightStyles,
+    atlas: Option<Arc<Mip>>,
     world: &'w World<'w>,
     frame: Frame,
     exposure: f32,
@@ -86,6 +89,8 @@ impl<'w> Renderer<'w> {
         Self {
             objects,
             portals,
+            styles: LightStyles::new(world),
+            atlas: Mip::atlas(&world.level().light).map(Arc::new),
             world,
             frame: Frame::new(world),
             blinds: blinds::triangles(&world.level().scene).into(),

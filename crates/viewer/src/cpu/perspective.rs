@@ -6,7 +6,7 @@ use super::{Renderer, Shot, narrow, widen};
 use crate::draws::{Draw, DrawList};
 use crate::look;
 use glam::{DMat3, DVec2, DVec3, Mat3, Vec2, Vec3, Vec4};
-use portcullis_format::{MaterialFlags, MeshVertex};
+use portcullis_format::{FULL_LIGHT, LightVertex, MaterialFlags, MeshVertex, NO_STYLE};
 use rayon::prelude::*;
 
 /// A triangle in view.
@@ -15,7 +15,9 @@ struct Patch<'d> {
     draw: &'d Draw,
     /// Its place in the index buffer, which settles ties in depth however the level was culled.
     number: u32,
+    /// What lights it where there is no lightmap.
     light: f32,
+    lightmap: Option<[&'d LightVertex; 3]>,
 }
 
 struct Painter<'r> {
@@ -42,7 +44,10 @@ pub(super) fn draw(renderer: &Renderer, list: &DrawList, shot: &Shot) -> Vec<[u8
                 let [a, b, c] = indices.map(|index| mesh.vertices.get(index as usize));
                 let triangle = Triangle::new([a?, b?, c?].map(corner), size)?;
                 let normal = Vec4::from_array(a?.normal.map(f32::from)).truncate() / 127.0;
+                let [first, second, third] =
+                    indices.map(|index| renderer.world.level().light.vertices.get(index as usize));
                 Some(Patch {
+                    lightmap: first.zip(second).zip(third).map(|((a, b), c)| [a, b, c]),
                     triangle,
                     draw,
                     number,
@@ -122,6 +127,21 @@ impl Painter<'_> {
         let [uv, across, down] = patch.triangle.uv(x, y);
         let footprint = (across * texture.size()).length_squared().max((down * texture.size()).length_squared());
         let uv = if flags.contains(MaterialFlags::LIQUID) { look::ripple(uv) } else { uv };
-        texture.sample(uv, 0.5 * footprint.log2() + look::MIP_BIAS) * Vec3::splat(patch.light).extend(1.0)
+        texture.sample(uv, 0.5 * footprint.log2() + look::MIP_BIAS) * self.light(patch, x, y).extend(1.0)
+    }
+
+    #[inline]
+    fn light(&self, patch: &Patch, x: usize, y: usize) -> Vec3 {
+        let Some((corners, atlas)) = patch.lightmap.zip(self.renderer.atlas.as_deref()) else {
+            return Vec3::splat(patch.light);
+        };
+        let uv: Vec2 =
+            corners.iter().zip(patch.triangle.weights(x, y)).map(|(corner, weight)| corner.uv * weight).sum();
+        let layer = |(&style, number): (&u8, u8)| {
+            let uv = uv + Vec2::X * corners[0].layer_step * f32::from(number);
+            atlas.bilinear(uv.max(Vec2::ZERO).min(Vec2::ONE)).truncate() * self.renderer.styles.0[usize::from(style)]
+        };
+        let layers = corners[0].styles.iter().take_while(|&&style| style != NO_STYLE).zip(0..);
+        layers.map(layer).sum::<Vec3>() * (self.renderer.exposure / FULL_LIGHT)
     }
 }

@@ -88,6 +88,13 @@ impl Triangle {
         (at(self.nearness, x, y) as f32).max(0.0)
     }
 
+    /// How much of each corner there is at a pixel.
+    #[inline]
+    pub fn weights(&self, x: usize, y: usize) -> [f32; 3] {
+        let weights = DVec3::from_array(self.edges.map(|edge| at(edge, x, y)));
+        (weights / weights.element_sum()).as_vec3().to_array()
+    }
+
     /// The texture coordinates, and how they change to the next column and to the next row.
     #[inline]
     pub fn uv(&self, x: usize, y: usize) -> [Vec2; 3] {

@@ -6,7 +6,7 @@ use super::{Error, session::Session};
 use crate::draws::Draw;
 use crate::look;
 use portcullis_format::{MaterialFlags, MaterialId, Scene};
-use portcullis_runtime::World;
+use portcullis_runtime::{LightStyles, World};
 use std::sync::{Arc, OnceLock};
 use wgpu::*;
 use winit::window::Window;
@@ -106,6 +106,9 @@ impl Gpu {
     fn draw_level(&self, encoder: &mut CommandEncoder, target: &TextureView, depth: &TextureView, session: &Session) {
         let (world, draws, lines) = (session.level.world(), &session.list.draws, &session.lines.0);
         self.queue.write_buffer(&self.level.camera, 0, bytemuck::bytes_of(&self.camera(&world, session)));
+        let mut styles = LightStyles::new(&world);
+        styles.animate(session.seconds);
+        self.queue.write_buffer(&self.level.styles, 0, bytemuck::cast_slice(&styles.0));
         let instance = |draw: &Draw| Instance {
             rotation: draw.pose.rotation.to_array(),
             origin: draw.pose.position,
@@ -119,6 +122,7 @@ impl Gpu {
         pass.set_bind_group(0, &self.level.group, &[]);
         pass.set_vertex_buffer(0, self.level.vertices.slice(..));
         pass.set_vertex_buffer(1, vertex_buffer(bytemuck::cast_slice(&instances)).slice(..));
+        pass.set_vertex_buffer(2, self.level.light_vertices.slice(..));
         pass.set_index_buffer(self.level.indices.slice(..), IndexFormat::Uint32);
         for (draw, number) in draws.iter().zip(0..) {
             let material = animated(&world.level().scene, draw.material, (session.seconds * FRAME_RATE) as usize);

@@ -23,6 +23,8 @@ struct Node {
 @group(0) @binding(1) var filtering: sampler;
 @group(0) @binding(2) var<storage> nodes: array<Node>;
 @group(0) @binding(3) var<storage> leaf_colours: array<vec4f>;
+@group(0) @binding(4) var<storage> styles: array<f32>;
+@group(0) @binding(5) var atlas: texture_2d<f32>;
 @group(1) @binding(0) var image: texture_2d<f32>;
 
 // Nothing nearer than this many units is drawn.
@@ -36,6 +38,9 @@ struct Point {
     @location(1) uv: vec2f,
     @location(2) @interpolate(flat) normal: vec3f,
     @location(3) @interpolate(flat) flags: u32,
+    // Where the first layer is, and the step to the next, which is negative in a level without lightmaps.
+    @location(4) lightmap: vec3f,
+    @location(5) @interpolate(flat) layers: vec4u,
 }
 
 // Depth is reversed and has no far end.
@@ -55,9 +60,11 @@ fn place_corner(
     @location(3) rotation: vec4f,
     @location(4) origin: vec3f,
     @location(5) flags: u32,
+    @location(6) lightmap: vec3f,
+    @location(7) layers: vec4u,
 ) -> Point {
     let offset = rotate(rotation, position) + origin - camera.eye;
-    return Point(project(offset), offset, uv, rotate(rotation, normal.xyz), flags);
+    return Point(project(offset), offset, uv, rotate(rotation, normal.xyz), flags, lightmap, layers);
 }
 
 fn cell_colour(point: vec3f) -> vec3f {
@@ -69,17 +76,29 @@ fn cell_colour(point: vec3f) -> vec3f {
     return leaf_colours[child ^ LEAF].rgb;
 }
 
+fn light_on(point: Point) -> vec3f {
+    if point.lightmap.z < 0.0 {
+        return vec3f(AMBIENT + dot(point.normal, SUN) + SHEEN * point.normal.x * point.normal.x);
+    }
+    var light = vec3f(0.0);
+    for (var layer = 0; layer < 4 && point.layers[layer] != NO_STYLE; layer++) {
+        let uv = point.lightmap.xy + vec2f(point.lightmap.z * f32(layer), 0.0);
+        light += textureSampleLevel(atlas, filtering, uv, 0.0).rgb * styles[point.layers[layer]];
+    }
+    return light * (255.0 / FULL_LIGHT);
+}
+
 fn shade(point: Point) -> vec4f {
     let size = vec2f(textureDimensions(image));
     let across = dpdx(point.uv) * size;
     let down = dpdy(point.uv) * size;
     var level = 0.5 * log2(max(dot(across, across), dot(down, down))) + MIP_BIAS;
-    var light = (AMBIENT + dot(point.normal, SUN) + SHEEN * point.normal.x * point.normal.x) * camera.exposure;
+    var light = light_on(point) * camera.exposure;
     var uv = point.uv;
     if (point.flags & SKY) != 0u {
         uv = normalize(point.offset * vec3f(1.0, 1.0, SKY_FLATNESS)).xy * SKY_REPEATS + camera.seconds * 0.03;
         level = 0.01;
-        light = 1.0;
+        light = vec3f(1.0);
     } else if (point.flags & LIQUID) != 0u {
         uv += sin(uv.yx * TAU + camera.seconds * 1.5) * RIPPLE;
     }

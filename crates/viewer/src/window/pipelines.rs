@@ -1,7 +1,7 @@
 //! The shader, and each way in which it is used.
 
 use crate::look;
-use portcullis_format::{MaterialFlags, MeshVertex};
+use portcullis_format::{FULL_LIGHT, LightVertex, MaterialFlags, MeshVertex, NO_STYLE};
 use wgpu::*;
 
 pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
@@ -30,15 +30,14 @@ impl Pipelines {
         let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
         let storage = buffer(BufferBindingType::Storage { read_only: true });
         let sampler = BindingType::Sampler(SamplerBindingType::Filtering);
-        let level_layout = group_layout(device, &[buffer(BufferBindingType::Uniform), sampler, storage, storage]);
-        let image_layout = group_layout(
-            device,
-            &[BindingType::Texture {
-                sample_type: TextureSampleType::Float { filterable: true },
-                view_dimension: TextureViewDimension::D2,
-                multisampled: false,
-            }],
-        );
+        let image = BindingType::Texture {
+            sample_type: TextureSampleType::Float { filterable: true },
+            view_dimension: TextureViewDimension::D2,
+            multisampled: false,
+        };
+        let level_layout =
+            group_layout(device, &[buffer(BufferBindingType::Uniform), sampler, storage, storage, storage, image]);
+        let image_layout = group_layout(device, &[image]);
         let module = device
             .create_shader_module(ShaderModuleDescriptor { label: None, source: ShaderSource::Wgsl(source().into()) });
 
@@ -47,6 +46,7 @@ impl Pipelines {
         };
         let corners = vertex_attr_array![0 => Float32x3, 1 => Float32x2, 2 => Snorm8x4];
         let instances = vertex_attr_array![3 => Float32x4, 4 => Float32x3, 5 => Uint32];
+        let lightmaps = vertex_attr_array![6 => Float32x3, 7 => Uint8x4];
         let ends = vertex_attr_array![0 => Float32x3, 1 => Float32x3];
         let triangles = Primitives {
             topology: PrimitiveTopology::TriangleList,
@@ -54,6 +54,7 @@ impl Pipelines {
             buffers: &[
                 records(size_of::<MeshVertex>(), VertexStepMode::Vertex, &corners),
                 records(size_of::<Instance>(), VertexStepMode::Instance, &instances),
+                records(size_of::<LightVertex>(), VertexStepMode::Vertex, &lightmaps),
             ],
             groups: &[Some(&level_layout), Some(&image_layout)],
         };
@@ -91,6 +92,7 @@ fn source() -> String {
     format!(
         "const SKY = {sky}u; const LIQUID = {liquid}u; const MIP_BIAS = {MIP_BIAS:?};
         const AMBIENT = {AMBIENT:?}; const SUN = vec3f{:?}; const SHEEN = {SHEEN:?}; const RIPPLE = {RIPPLE:?};
+        const FULL_LIGHT = {FULL_LIGHT:?}; const NO_STYLE = {NO_STYLE}u;
         const SKY_FLATNESS = {SKY_FLATNESS:?}; const SKY_REPEATS = {SKY_REPEATS:?};\n{}",
         (SUN.x, SUN.y, SUN.z),
         include_str!("level.wgsl")

@@ -2,10 +2,10 @@
 
 use super::pipelines::Pipelines;
 use crate::look;
-use crate::texture::Texture;
+use crate::texture::{Mip, Texture};
 use glam::Vec3;
-use portcullis_format::{Leaf, MaterialId};
-use portcullis_runtime::World;
+use portcullis_format::{Leaf, LightVertex, MaterialId, Table};
+use portcullis_runtime::{LightStyles, World};
 use rayon::prelude::*;
 use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
 use wgpu::*;
@@ -28,6 +28,8 @@ pub(super) struct Uploaded {
     pub exposure: f32,
     pub camera: Buffer,
     pub vertices: Buffer,
+    pub light_vertices: Buffer,
+    pub styles: Buffer,
     pub indices: Buffer,
     pub group: BindGroup,
     /// For each material.
@@ -50,11 +52,21 @@ impl Uploaded {
         let colours: Vec<_> = tree.leaves.iter().map(colour).collect();
         let nodes = buffer(device, bytemuck::cast_slice(&tree.nodes), BufferUsages::STORAGE);
         let colours = buffer(device, bytemuck::cast_slice(&colours), BufferUsages::STORAGE);
+        let styles = buffer(device, &[0; size_of::<LightStyles>()], BufferUsages::STORAGE | BufferUsages::COPY_DST);
+        let (light, limit) = (&world.level().light, device.limits().max_texture_dimension_2d);
+        let atlas = Mip::atlas(light).filter(|atlas| atlas.width.max(atlas.height) <= limit);
+        let unlit =
+            || vec![LightVertex { layer_step: -1.0, ..LightVertex::default() }; world.level().mesh.vertices.len()];
+        let light_vertices = if atlas.is_some() { light.vertices[..].into() } else { Table::from(unlit()) };
+        let atlas = atlas.unwrap_or(Mip { width: 1, height: 1, texels: vec![[0; 4]] });
+        let atlas = view(device, queue, &Texture { levels: vec![atlas] });
         let resources = [
             camera.as_entire_binding(),
             BindingResource::Sampler(&sampler),
             nodes.as_entire_binding(),
             colours.as_entire_binding(),
+            styles.as_entire_binding(),
+            BindingResource::TextureView(&atlas),
         ];
 
         let textures: Vec<_> =
@@ -66,6 +78,8 @@ impl Uploaded {
             group: group(device, &pipelines.level_layout, resources),
             exposure: look::exposure(scene),
             camera,
+            styles,
+            light_vertices: buffer(device, bytemuck::cast_slice(&light_vertices), BufferUsages::VERTEX),
             vertices: buffer(device, world.vertex_bytes(), BufferUsages::VERTEX),
             indices: buffer(device, world.index_bytes(), BufferUsages::INDEX),
             images: textures.iter().map(image).collect(),

@@ -1,0 +1,72 @@
+//! Baked light: how bright each style is now, and the light on things that move.
+
+use crate::World;
+use glam::{IVec3, Vec3};
+use portcullis_format::{Bake, FULL_LIGHT, NO_STYLE};
+
+/// Quake's animated styles, ten letters to a second: `a` is dark, `m` is normal and `z` is about double.
+const PATTERNS: [&[u8]; 12] = [
+    b"m",
+    b"mmnmmommommnonmmonqnmmo",
+    b"abcdefghijklmnopqrstuvwxyzyxwvutsrqponmlkjihgfedcba",
+    b"mmmmmaaaaammmmmaaaaaabcdefgabcdefg",
+    b"mamamamamama",
+    b"jklmnopqrstuvwxyzyxwvutsrqponmlkj",
+    b"nmonqnmomnmomomno",
+    b"mmmaaaabcdefgmmmmaaaammmaamm",
+    b"mmmaaammmaaammmabcdefaaaammmmabcdefmmmaaaa",
+    b"aaaaaaaazzzzzzzz",
+    b"mmamammmmammamamaaamammma",
+    b"abcdefghijklmnopqrrqponmlkjihgfedcba",
+];
+
+/// How bright each light style is, by its number; 1 is as it was baked. A game switches a light by writing here.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LightStyles(pub [f32; 256]);
+
+impl LightStyles {
+    /// As the level starts: every style steady, and those that start off at zero.
+    pub fn new(world: &World) -> Self {
+        let mut styles = [1.0; 256];
+        world.level.light.off_styles.iter().chain(&[NO_STYLE]).for_each(|&style| styles[usize::from(style)] = 0.0);
+        Self(styles)
+    }
+
+    /// Sets styles 0 to 11 as Quake flickers and pulses them.
+    pub fn animate(&mut self, seconds: f32) {
+        for (style, pattern) in self.0.iter_mut().zip(PATTERNS) {
+            *style = f32::from(pattern[(seconds * 10.0) as usize % pattern.len()] - b'a') / f32::from(b'm' - b'a');
+        }
+    }
+}
+
+impl World<'_> {
+    /// What the colour of a surface at `point` that faces along `normal` is multiplied by, blended from the probes
+    /// around it. `None` where there are none: in an unlit level, and deep in a wall.
+    pub fn light_at(&self, point: Vec3, normal: Vec3) -> Option<Vec3> {
+        let light = &self.level.light;
+        let &Bake { probe_origin, probe_spacing, probe_counts, .. } = light.bake.first()?;
+        let last = probe_counts.as_vec3() - 1.0;
+        let place = ((point - probe_origin) / probe_spacing).min(last).max(Vec3::ZERO);
+        let shares = normal * normal / normal.length_squared().max(f32::MIN_POSITIVE);
+        let (mut sum, mut total) = (Vec3::ZERO, 0.0);
+        for corner in
+            (0..8).map(|corner| place.floor() + IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2).as_vec3())
+        {
+            let ([x, y, z], counts) = (corner.as_uvec3().to_array(), probe_counts);
+            let index = z.wrapping_mul(counts.y).wrapping_add(y).wrapping_mul(counts.x).wrapping_add(x);
+            let found = light.probe_places.binary_search(&index).ok().filter(|_| corner.cmple(last).all());
+            let Some(probe) = found.and_then(|at| light.probes.get(at)) else { continue };
+            // A probe on the far side of a wall counts only if there is no other.
+            let position = probe_origin + corner * probe_spacing;
+            let is_hidden = self.cast_ray(point, position, crate::Contents::OPAQUE).is_some();
+            let weight = ((1.0 - (corner - place).abs()).element_product() + 1e-4) * if is_hidden { 1e-8 } else { 1.0 };
+            for axis in 0..3 {
+                let [red, green, blue, _] = probe.sides[2 * axis + usize::from(normal[axis] < 0.0)];
+                sum += Vec3::new(red.into(), green.into(), blue.into()) * shares[axis] * weight;
+            }
+            total += weight;
+        }
+        (total > 0.0).then(|| sum / (total * FULL_LIGHT))
+    }
+}
