@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: times the product beside its peers.
 
+mod light;
 mod measure;
 mod table;
 mod town;
@@ -10,10 +11,13 @@ mod vis;
 pub enum Bench {
     /// `portcullis vis` beside the `vis` of ericw-tools 2.0
     Vis(vis::Args),
+    /// `portcullis light` beside the `light` of ericw-tools 2.0, and `build` beside the whole chain
+    Light(light::Args),
 }
 
 pub fn run(bench: &Bench) -> anyhow::Result<()> {
     match bench {
         Bench::Vis(args) => vis::run(args),
+        Bench::Light(args) => light::run(args),
     }
 }

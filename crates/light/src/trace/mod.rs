@@ -52,8 +52,8 @@ impl Filter for Stops<'_> {
             let texel = surface.axes.map(|axis| axis.axis.dot(point - space.origins[role.model.index()]) + axis.offset);
             paint::is_hole(space.scene, role.material, Vec2::from_array(texel))
         };
-        !matches!(role.shadow, Shadow::Only(models) if !models.contains(&self.model))
-            && !(role.flags.contains(MaterialFlags::ALPHA_TESTED) && is_hole())
+        let is_for_others = matches!(role.shadow, Shadow::Only(models) if !models.contains(&self.model));
+        !(is_for_others || role.flags.contains(MaterialFlags::ALPHA_TESTED) && is_hole())
     }
 }
 

@@ -83,16 +83,24 @@ fn stages(report: &Value) -> Vec<&str> {
 #[test]
 fn stages_run_alone_give_the_bytes_of_one_build() {
     let desk = Desk::with("tree/bends.map");
+    let lamp = b"{\n\"classname\" \"light\"\n\"origin\" \"-192 -96 80\"\n\"targetname\" \"lamp\"\n}\n";
+    desk.write("level.map", [&desk.read("level.map")[..], lamp].concat());
     assert_eq!(stages(&desk.json("build level.map --light none")), ["parse", "tree", "runtime", "vis"]);
-    for step in ["build level.map --until parse -o steps.cull", "tree steps.cull --threads 1", "vis steps --threads 8"]
-    {
+    assert_eq!(stages(&desk.json("build level.map")), ["parse", "tree", "runtime", "vis", "light"]);
+    for step in [
+        "build level.map --until parse -o steps.cull",
+        "tree steps.cull --threads 1",
+        "vis steps --threads 8",
+        "light steps.cull",
+    ] {
         desk.json(step);
     }
     assert!(desk.read("steps.cull") == desk.read("level.cull"));
 
-    assert_eq!(stages(&desk.json("build level.map -o built.bsp")), ["parse", "tree", "vis", "bsp"]);
+    assert_eq!(stages(&desk.json("build level.map -o built.bsp")), ["parse", "tree", "vis", "light", "bsp"]);
     desk.json("export level.cull -o exported.bsp");
     assert!(desk.read("built.bsp") == desk.read("exported.bsp"));
+    assert!(desk.read("built.lit").len() > 8 && desk.read("built.lit") == desk.read("exported.lit"));
 }
 
 #[test]
@@ -284,11 +292,11 @@ fn watch_reuses_the_tree_only_where_a_new_one_would_be_the_same() {
         source.replace("}\n{\n\"classname\" \"info_player", &light).replace("func_detail", "func_wall")
     };
 
-    assert_eq!(after_saving(None), "parse tree runtime vis");
-    assert_eq!(after_saving(Some(&source.replace("func_detail", "func_wall"))), "parse tree runtime vis");
-    assert_eq!(after_saving(Some(&with_light("-90 -90 40"))), "parse reuse runtime");
+    assert_eq!(after_saving(None), "parse tree runtime vis light");
+    assert_eq!(after_saving(Some(&source.replace("func_detail", "func_wall"))), "parse tree runtime vis light");
+    assert_eq!(after_saving(Some(&with_light("-90 -90 40"))), "parse reuse runtime light");
     assert_eq!(after_saving(Some("{")), "");
-    assert_eq!(after_saving(Some(&with_light("-90 -80 40.5"))), "parse reuse runtime");
+    assert_eq!(after_saving(Some(&with_light("-90 -80 40.5"))), "parse reuse runtime light");
     // This one opens the room that was filled.
-    assert_eq!(after_saving(Some(&with_light("96 0 64"))), "parse tree runtime vis");
+    assert_eq!(after_saving(Some(&with_light("96 0 64"))), "parse tree runtime vis light");
 }

@@ -59,7 +59,8 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let path = args.output.clone().unwrap_or_else(|| args.input.with_extension("cull"));
     let quality = args.light.quality().filter(|_| matches!(args.until, Until::Light));
     let light = quality.map(|quality| args.lighting.options(quality));
-    let target = Target::new(&path, &args.format).sparing(&args.input).with_hulls(args.tree.options()).with_light(light.clone());
+    let target =
+        Target::new(&path, &args.format).sparing(&args.input).with_hulls(args.tree.options()).with_light(light.clone());
     let until = match (args.until, quality) {
         (Until::Parse, _) if target.is_bsp() => {
             wrong_usage("a .bsp needs a tree, so it cannot stop at `--until parse`")

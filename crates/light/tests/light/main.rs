@@ -1,0 +1,8 @@
+//! Light in small rooms whose answers can be worked out by hand.
+
+mod atlas;
+mod bounce;
+mod direct;
+mod keys;
+mod room;
+mod shadows;
