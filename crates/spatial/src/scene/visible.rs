@@ -42,7 +42,7 @@ impl<T> SceneTree<T> {
         occlusion: Option<&mut OcclusionBuffer>,
         visible: &mut Visible,
     ) {
-        let Visible { opaque, translucent, counts, keys } = visible;
+        let Visible { counts, keys, .. } = visible;
         keys.clear();
         counts.in_frustum = 0;
         self.bvh.in_frustum(frustum, |index| {
@@ -55,20 +55,32 @@ impl<T> SceneTree<T> {
         keys.sort_unstable();
         counts.potentially_visible = keys.len();
 
-        if let Some(buffer) = occlusion {
-            for entry in keys.iter().map(|&key| self.entry(key as u32)) {
-                if let (Some(mesh), Opacity::Occluder) = (&entry.node.mesh, entry.node.opacity)
-                    && buffer.may_show(entry.own_bounds)
-                {
-                    let placed = |corners: &[Vec3; 3]| corners.map(|corner| entry.world.transform_point3(corner));
-                    // A mirrored mesh is drawn with its winding reversed, so that it still faces outwards.
-                    let mirrored = entry.world.matrix3.determinant() < 0.0;
-                    let wound = |[a, b, c]: [Vec3; 3]| if mirrored { [a, c, b] } else { [a, b, c] };
-                    buffer.draw_surface(mesh.triangles().iter().map(placed).map(wound));
-                }
-            }
-            keys.retain(|&key| buffer.may_show(self.entry(key as u32).own_bounds));
+        match occlusion {
+            Some(buffer) => self.occlude(buffer, visible),
+            None => self.list(visible),
         }
+    }
+
+    /// The last step of [`cull`](Self::cull), for a caller that draws its own occluders only if something is left.
+    /// `visible` is from a `cull` of this scene, with no change since.
+    pub fn occlude(&self, buffer: &mut OcclusionBuffer, visible: &mut Visible) {
+        let keys = &mut visible.keys;
+        for entry in keys.iter().map(|&key| self.entry(key as u32)) {
+            if let (Some(mesh), Opacity::Occluder) = (&entry.node.mesh, entry.node.opacity)
+                && buffer.may_show(entry.own_bounds)
+            {
+                let placed = |corners: &[Vec3; 3]| corners.map(|corner| entry.world.transform_point3(corner));
+                // A mirrored mesh is drawn with its winding reversed, so that it still faces outwards.
+                let mirrored = entry.world.matrix3.determinant() < 0.0;
+                let wound = |[a, b, c]: [Vec3; 3]| if mirrored { [a, c, b] } else { [a, b, c] };
+                buffer.draw_surface(mesh.triangles().iter().map(placed).map(wound));
+            }
+        }
+        keys.retain(|&key| buffer.may_show(self.entry(key as u32).own_bounds));
+        self.list(visible);
+    }
+
+    fn list(&self, Visible { opaque, translucent, counts, keys }: &mut Visible) {
         counts.visible = keys.len();
 
         opaque.clear();
