@@ -12,8 +12,13 @@ pub fn root() -> &'static Path {
 
 /// Builds `portcullis` for release, without the window, and says where it is.
 pub fn build() -> Result<PathBuf> {
+    build_target("--bin=portcullis")
+}
+
+/// As [`build`], for the program of that package that cargo's flag `target` picks.
+pub fn build_target(target: &str) -> Result<PathBuf> {
     let output = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["build", "--release", "--package=portcullis", "--bin=portcullis", "--no-default-features"])
+        .args(["build", "--release", "--package=portcullis", target, "--no-default-features"])
         .arg("--message-format=json-render-diagnostics")
         .current_dir(root())
         .stderr(Stdio::inherit())

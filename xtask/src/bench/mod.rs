@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: times the product beside its peers.
 
+mod doom;
 mod light;
 mod measure;
 mod table;
@@ -9,6 +10,8 @@ mod vis;
 /// What to time.
 #[derive(clap::Subcommand)]
 pub enum Bench {
+    /// The 2D trees of Doom levels beside `zdbsp`
+    Doom(doom::Args),
     /// `portcullis vis` beside the `vis` of ericw-tools 2.0
     Vis(vis::Args),
     /// `portcullis light` beside the `light` of ericw-tools 2.0, and `build` beside the whole chain
@@ -17,6 +20,7 @@ pub enum Bench {
 
 pub fn run(bench: &Bench) -> anyhow::Result<()> {
     match bench {
+        Bench::Doom(args) => doom::run(args),
         Bench::Vis(args) => vis::run(args),
         Bench::Light(args) => light::run(args),
     }

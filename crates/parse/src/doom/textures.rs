@@ -169,7 +169,7 @@ impl Canvas {
         let (side, rows) = (self.size.x.min(256), (self.size.y / 4).clamp(1, 32));
         let mirrored = |at: u32, span: u32| (at % (2 * span)).min(2 * span - 1 - at % (2 * span));
         let column = |x| if side == self.size.x { x } else { mirrored(x, side / 2) };
-        let texel = |x, y| self.texels[(mirrored(y / 4, rows) * self.size.x + column(x)) as usize];
+        let texel = |x, y| self.texels[(mirrored(y / 2, rows) * self.size.x + column(x)) as usize];
         let texels = (0..side).flat_map(|y| (0..side).map(move |x| texel(x, y))).collect();
         Self { size: UVec2::splat(side), texels }
     }
