@@ -58,6 +58,12 @@ macro_rules! sections {
                 known.into_iter().filter(|section| !section.bytes.is_empty()).chain(self.unknown.clone()).collect()
             }
 
+            /// Every section that this version knows, without records.
+            pub fn known_sections() -> Vec<Section<'static>> {
+                let empty = Level::default();
+                vec![$($(Section::of(section_name!($group.$table), none_of(&empty.$group.$table)),)+)+]
+            }
+
             /// Removes what only the compile stages need, for shipping.
             pub fn strip(&mut self) {
                 self.stripped = true;
@@ -84,6 +90,10 @@ macro_rules! sections {
             }
         }
     };
+}
+
+fn none_of<'a, T>(_: &[T]) -> &'a [T] {
+    &[]
 }
 
 macro_rules! section_name {

@@ -3,7 +3,7 @@
 //! A [`World`] borrows the file and never changes. What the game changes is kept beside it, in [`Objects`] and
 //! [`AreaPortals`]. Queries take `&self`, allocate nothing, and may run on many threads at once.
 //!
-//! ```no_run
+//! ```
 //! use glam::Vec3;
 //! use portcullis_runtime::*;
 //!

@@ -3,7 +3,7 @@
 //! [`Renderer`] draws on the CPU, so its pictures need no display and repeat exactly. With the `window` feature,
 //! `window::run` draws the same list with wgpu and lets you walk about. Both use only the runtime's public interface.
 //!
-//! ```no_run
+//! ```
 //! use portcullis_runtime::LevelFile;
 //! use portcullis_viewer::{Renderer, Shot};
 //!

@@ -84,7 +84,7 @@ fn opening(path: &Path, file: &LevelFile, bsp: &[u8]) -> Result<()> {
         let job = format!("Checked open, {name}, {:.1} MB", bytes.len() as f64 / 1e6);
         row(&job, time_each(&[bytes; 4], |bytes| Level::open(bytes).expect("it opened before")), peer);
     }
-    row("Checked open, whole, with mapping", time_each(&[path; 4], |path| LevelFile::open(path)), None);
+    row("Checked open, with mapping", time_each(&[path; 4], |path| LevelFile::open(path)), None);
     row("Trusted open", time_each(&[&whole; 1000], |bytes| Level::open_trusted(bytes)), None);
     row("Trusted open, with mapping", time_each(&[path; 100], |path| LevelFile::open_trusted(path)), None);
     Ok(())

@@ -26,7 +26,7 @@ impl Parry {
         )?;
         let solids = level.collision.solids.iter().filter(|solid| {
             solid.contents.intersects(Contents::BLOCKS_PLAYER)
-                && level.scene.brushes[solid.brush.index()].model == ModelId::WORLD
+                && level.scene.brushes.get(solid.brush.index()).is_some_and(|brush| brush.model == ModelId::WORLD)
         });
         let hulls = solids.filter_map(|solid| SharedShape::convex_hull(solid.points.of(&level.collision.points)));
         Ok(Self { mesh, hulls: SharedShape::compound(hulls.map(|hull| (Pose::IDENTITY, hull)).collect()) })

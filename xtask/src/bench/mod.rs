@@ -3,6 +3,7 @@
 mod doom;
 mod light;
 mod measure;
+mod runtime;
 mod table;
 mod town;
 mod vis;
@@ -16,6 +17,8 @@ pub enum Bench {
     Vis(vis::Args),
     /// `portcullis light` beside the `light` of ericw-tools 2.0, and `build` beside the whole chain
     Light(light::Args),
+    /// The runtime's sweeps, rays and opening beside parry3d and qbsp
+    Runtime(runtime::Args),
 }
 
 pub fn run(bench: &Bench) -> anyhow::Result<()> {
@@ -23,5 +26,6 @@ pub fn run(bench: &Bench) -> anyhow::Result<()> {
         Bench::Doom(args) => doom::run(args),
         Bench::Vis(args) => vis::run(args),
         Bench::Light(args) => light::run(args),
+        Bench::Runtime(args) => runtime::run(args),
     }
 }

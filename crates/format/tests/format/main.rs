@@ -1,3 +1,4 @@
 //! The container, through its public interface.
 
 mod container;
+mod frozen;

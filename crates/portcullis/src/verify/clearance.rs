@@ -1,14 +1,19 @@
-//! How far a shape is from a source brush, by trying every way in which the two can be nearest.
+//! How far a shape is from a source brush or triangle, by trying every way in which the two can be nearest.
 
 use super::boxes::Boxes;
 use super::subject::{Solid, Subject, bounds, distance_to_segment};
 use glam::DVec3;
-use portcullis_format::{Brush, BrushFlags, Contents, ModelId};
-use portcullis_geom::polygon;
+use portcullis_format::{
+    Brush, BrushFlags, Contents, MaterialFlags, ModelId, Scene, SourceLine, SurfaceFlags, Triangle, TriangleFlags,
+};
+use portcullis_geom::{DPlane, polygon};
 use rayon::prelude::*;
 
 /// No [`Probe`] reaches farther than this many units from its centre along any axis.
 pub const PROBE_REACH: f64 = 64.0;
+
+/// How thick a triangle is behind its front, in units.
+const BACKING: f64 = 1.0 / 16.0;
 
 /// A shape around the origin.
 #[derive(Clone, Copy, Debug)]
@@ -29,19 +34,19 @@ impl Probe {
         }
     }
 
-    /// Whether one side of `solid` keeps it `gap` away at both centres, and so at all between them.
-    pub fn is_kept_out(&self, solid: &Solid, centres: [DVec3; 2], gap: f64) -> bool {
-        let mut planes = solid.flanks.iter().map(|flank| flank.plane);
+    /// Whether one side of `wall` keeps it `gap` away at both centres, and so at all between them.
+    pub fn is_kept_out(&self, wall: &Wall, centres: [DVec3; 2], gap: f64) -> bool {
+        let mut planes = wall.sides.iter().map(|side| side.plane);
         planes.any(|plane| centres.iter().all(|&centre| plane.distance_to(centre) - self.reach(plane.normal) > gap))
     }
 
-    /// The gap between it and `solid`, or a little less; negative where they overlap.
-    pub fn clearance(&self, solid: &Solid, centre: DVec3) -> f64 {
-        let sides = solid.flanks.iter().map(|flank| flank.plane.distance_to(centre) - self.reach(flank.plane.normal));
+    /// The gap between it and `wall`, or a little less; negative where they overlap.
+    pub fn clearance(&self, wall: &Wall, centre: DVec3) -> f64 {
+        let sides = wall.sides.iter().map(|side| side.plane.distance_to(centre) - self.reach(side.plane.normal));
         let along = |axis: DVec3| {
-            solid.corners().map(|corner| axis.dot(centre - corner)).fold(f64::MAX, f64::min) - self.reach(axis)
+            wall.corners().map(|corner| axis.dot(centre - corner)).fold(f64::MAX, f64::min) - self.reach(axis)
         };
-        let edges = || solid.flanks.iter().flat_map(|flank| polygon::edges(&flank.corners));
+        let edges = || wall.sides.iter().flat_map(|side| polygon::edges(&side.corners));
         // Each edge comes twice, once in each direction.
         let across = |axis: DVec3| edges().filter_map(move |(a, b)| axis.cross(b - a).try_normalize()).map(along);
         let separation = match *self {
@@ -53,14 +58,14 @@ impl Probe {
             Self::Capsule(_, half_axis) => sides.chain(across(half_axis)).fold(f64::MIN, f64::max),
         };
         match *self {
-            // The capsule's axis is outside the solid.
+            // The capsule's axis is outside the wall.
             Self::Capsule(radius, half_axis) if separation > -radius => {
                 let ends = [centre - half_axis, centre + half_axis];
-                let to_faces = solid.flanks.iter().flat_map(|flank| {
-                    let foot = |end: DVec3| end - flank.plane.normal * flank.plane.distance_to(end);
+                let to_faces = wall.sides.iter().flat_map(|side| {
+                    let foot = |end: DVec3| end - side.plane.normal * side.plane.distance_to(end);
                     ends.into_iter()
-                        .filter(move |&end| solid.clearance(foot(end)) < 1e-6)
-                        .map(|end| flank.plane.distance_to(end).abs())
+                        .filter(move |&end| wall.clearance(foot(end)) < 1e-6)
+                        .map(|end| side.plane.distance_to(end).abs())
                 });
                 to_faces.chain(edges().map(|edge| between_segments(ends, edge.into()))).fold(f64::MAX, f64::min)
                     - radius
@@ -70,12 +75,12 @@ impl Probe {
     }
 
     /// The least [`clearance`](Self::clearance) between two centres. It is convex, so thirds can be ruled out.
-    pub fn least_clearance(&self, solid: &Solid, [mut from, mut to]: [DVec3; 2]) -> f64 {
+    pub fn least_clearance(&self, wall: &Wall, [mut from, mut to]: [DVec3; 2]) -> f64 {
         while from.distance(to) > 1e-3 {
             let (first, second) = (from.lerp(to, 0.49), from.lerp(to, 0.51));
-            if self.clearance(solid, first) <= self.clearance(solid, second) { to = second } else { from = first }
+            if self.clearance(wall, first) <= self.clearance(wall, second) { to = second } else { from = first }
         }
-        self.clearance(solid, from)
+        self.clearance(wall, from)
     }
 }
 
@@ -86,32 +91,81 @@ fn between_segments([a, b]: [DVec3; 2], [c, d]: [DVec3; 2]) -> f64 {
     from_first.into_iter().chain([c, d].map(|point| distance_to_segment(point, a, b))).fold(f64::MAX, f64::min)
 }
 
-/// The brushes that stop a player, model by model.
-pub struct Walls<'a> {
-    pub solids: Vec<Solid<'a>>,
+/// A convex thing that stops a player.
+pub struct Wall {
+    pub model: ModelId,
+    pub source: SourceLine,
+    pub sides: Vec<Side>,
+}
+
+pub struct Side {
+    pub plane: DPlane,
+    pub corners: Vec<DVec3>,
+}
+
+impl Wall {
+    fn of_brush(scene: &Scene, brush: &Brush) -> Option<Self> {
+        let in_no_hull = BrushFlags::NOT_IN_HULL_0 | BrushFlags::NOT_IN_HULL_1;
+        if !brush.contents.intersects(Contents::BLOCKS_PLAYER) || brush.flags.contains(in_no_hull) {
+            return None;
+        }
+        let flanks = Solid::of_any(scene, brush)?.flanks.into_iter();
+        let sides = flanks.map(|flank| Side { plane: flank.plane, corners: flank.corners }).collect();
+        Some(Self { model: brush.model, source: brush.source, sides })
+    }
+
+    fn of_triangle(scene: &Scene, triangle: &Triangle) -> Option<Self> {
+        let surface = scene.surfaces[triangle.surface.index()];
+        let material = scene.materials[surface.material.index()];
+        if triangle.flags.contains(TriangleFlags::INTANGIBLE)
+            || surface.flags.contains(SurfaceFlags::HINT)
+            || material.flags.contains(MaterialFlags::LIQUID)
+        {
+            return None;
+        }
+        let (front @ [a, b, c], back) =
+            (triangle.corners.map(|corner| corner.as_dvec3()), triangle.plane()?.normal * -BACKING);
+        let rims = polygon::edges(&front).map(|(from, to)| vec![to, from, from + back, to + back]);
+        let side = |corners: Vec<DVec3>| {
+            Some(Side { plane: DPlane::from_clockwise([2, 1, 0].map(|at| corners[at]))?, corners })
+        };
+        let sides =
+            rims.chain([front.to_vec(), vec![c + back, b + back, a + back]]).map(side).collect::<Option<_>>()?;
+        Some(Self { model: triangle.model, source: triangle.source, sides })
+    }
+
+    fn corners(&self) -> impl Iterator<Item = DVec3> {
+        self.sides.iter().flat_map(|side| side.corners.iter().copied())
+    }
+
+    fn clearance(&self, point: DVec3) -> f64 {
+        Probe::Point.clearance(self, point)
+    }
+}
+
+/// All of a level's walls, model by model.
+pub struct Walls {
+    pub all: Vec<Wall>,
     /// Grown by [`PROBE_REACH`], so that a probe's centre finds them.
     boxes: Vec<Boxes>,
 }
 
-impl<'a> Walls<'a> {
-    pub fn new(subject: &Subject<'a>) -> Self {
-        let in_no_hull = BrushFlags::NOT_IN_HULL_0 | BrushFlags::NOT_IN_HULL_1;
-        let stops =
-            |brush: &&Brush| brush.contents.intersects(Contents::BLOCKS_PLAYER) && !brush.flags.contains(in_no_hull);
-        let brushes = subject.scene.brushes.par_iter().filter(stops);
-        let solids: Vec<_> = brushes.filter_map(|brush| Solid::of_any(subject.scene, brush)).collect();
-        let mut by_model = vec![Vec::new(); subject.tree.models.len()];
-        for (at, solid) in solids.iter().enumerate() {
-            by_model[solid.brush.model.index()].push((at, bounds(solid.corners()).grown(PROBE_REACH as f32)));
+impl Walls {
+    pub fn new(Subject { scene, tree, .. }: &Subject) -> Self {
+        let brushes = scene.brushes.par_iter().filter_map(|brush| Wall::of_brush(scene, brush));
+        let triangles = scene.triangles.par_iter().filter_map(|triangle| Wall::of_triangle(scene, triangle));
+        let all: Vec<_> = brushes.chain(triangles).filter(|wall| wall.model.index() < tree.models.len()).collect();
+        let mut by_model = vec![Vec::new(); tree.models.len()];
+        for (at, wall) in all.iter().enumerate() {
+            by_model[wall.model.index()].push((at, bounds(wall.corners()).grown(PROBE_REACH as f32)));
         }
-        Self { solids, boxes: by_model.into_iter().map(Boxes::new).collect() }
+        Self { all, boxes: by_model.into_iter().map(Boxes::new).collect() }
     }
 
-    /// A brush of `model` that `probe` comes nearer to than `gap` as its centre goes along `path`.
-    pub fn nearer_than(&self, gap: f64, model: ModelId, probe: &Probe, path: [DVec3; 2]) -> Option<&'a Brush> {
+    /// A wall of `model` that `probe` comes nearer to than `gap` as its centre goes along `path`.
+    pub fn nearer_than(&self, gap: f64, model: ModelId, probe: &Probe, path: [DVec3; 2]) -> Option<&Wall> {
         let (direction, length) = (path[1] - path[0]).normalize_and_length();
-        let nearby = self.boxes[model.index()].along(path[0], direction, length).map(|at| &self.solids[at]);
-        let mut candidates = nearby.filter(|solid| !probe.is_kept_out(solid, path, gap));
-        candidates.find(|solid| probe.least_clearance(solid, path) < gap).map(|solid| solid.brush)
+        let nearby = self.boxes[model.index()].along(path[0], direction, length).map(|at| &self.all[at]);
+        nearby.filter(|wall| !probe.is_kept_out(wall, path, gap)).find(|wall| probe.least_clearance(wall, path) < gap)
     }
 }

@@ -102,7 +102,7 @@ impl<'a> Solid<'a> {
         (solid.flanks.len() >= 4 && is_closed && solid.flanks.iter().all(is_thick)).then_some(solid)
     }
 
-    pub fn corners(&self) -> impl Iterator<Item = DVec3> {
+    fn corners(&self) -> impl Iterator<Item = DVec3> {
         self.flanks.iter().flat_map(|flank| flank.corners.iter().copied())
     }
 

@@ -18,10 +18,10 @@ pub const DEPTH: f64 = 1.0 / 32.0;
 /// Each ray, box, sphere and capsule stops before it enters a brush, and only when it has come to one.
 pub fn stops(subject: &Subject, walls: &Walls, world: &World, sampler: &Sampler) -> Result<Check, Error> {
     sampler.check("rays and sweeps", sampler.options.samples.div_ceil(SAMPLES_PER_SWEEP), |_, random| {
-        let Some(solid) = random.choice(&walls.solids) else { return Verdict::Skipped };
-        let (model, flank) = (solid.brush.model, &solid.flanks[random.usize(..solid.flanks.len())]);
-        let target = on_polygon(&flank.corners, random);
-        let mut start = target + (flank.plane.normal + in_cube(random)) * (2.0 * PROBE_REACH * random.f64());
+        let Some(wall) = random.choice(&walls.all) else { return Verdict::Skipped };
+        let (model, side) = (wall.model, &wall.sides[random.usize(..wall.sides.len())]);
+        let target = on_polygon(&side.corners, random);
+        let mut start = target + (side.plane.normal + in_cube(random)) * (2.0 * PROBE_REACH * random.f64());
         let mut end = target + (target - start) * random.f64() + in_cube(random) * 32.0;
         if random.u8(..4) == 0 {
             // Along the grid, which is where shapes graze brushes and rays run in seams.
@@ -50,11 +50,11 @@ pub fn stops(subject: &Subject, walls: &Walls, world: &World, sampler: &Sampler)
         let reached = start.lerp(end, fraction.into());
         let what =
             || format!("{} from {start:.3} to {end:.3}", shape.map_or("a ray".into(), |shape| format!("{shape:?}")));
-        if !starts_inside && let Some(brush) = walls.nearer_than(-DEPTH, model, &probe, [start, reached]) {
+        if !starts_inside && let Some(wall) = walls.nearer_than(-DEPTH, model, &probe, [start, reached]) {
             return Verdict::wrong(
                 reached,
-                format!("{} goes into this brush", what()),
-                Some(subject.scene.place(brush.source)),
+                format!("{} goes into this wall", what()),
+                Some(subject.scene.place(wall.source)),
             );
         }
         let (gap, ahead) = match shape {

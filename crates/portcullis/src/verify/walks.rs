@@ -7,7 +7,7 @@ use super::sweeps::{DEPTH, probe};
 use fastrand::Rng;
 use glam::{DQuat, Vec3};
 use portcullis_format::stage::Error;
-use portcullis_format::{CellFlags, ModelId};
+use portcullis_format::{Cell, CellFlags, ModelId};
 use portcullis_runtime::{Character, Controller, Input, Shape, World};
 
 /// Steps in one walk.
@@ -18,7 +18,9 @@ const SAMPLES_PER_WALK: usize = 200;
 
 /// No step ends inside a brush or leaves a sealed level.
 pub fn steps(subject: &Subject, walls: &Walls, world: &World, sampler: &Sampler) -> Result<Check, Error> {
-    let is_sealed = !subject.tree.cells.iter().any(|cell| cell.flags.contains(CellFlags::UNBOUNDED));
+    // Only brushes seal a level.
+    let is_open = |cell: &Cell| cell.flags.intersects(CellFlags::UNBOUNDED | CellFlags::BEHIND_WALLS);
+    let is_sealed = !subject.solids.is_empty() && !subject.tree.cells.iter().any(is_open);
     let check = sampler.check("walking steps", sampler.options.samples.div_ceil(SAMPLES_PER_WALK), |_, random| {
         let mut controller = Controller::default();
         if random.u8(..4) == 0 {
@@ -31,9 +33,9 @@ pub fn steps(subject: &Subject, walls: &Walls, world: &World, sampler: &Sampler)
             let (from, seconds) = (character.position, steer(&mut input, &mut character, random));
             controller.step(&mut character, world, input, seconds);
             let to = character.position.as_dvec3();
-            if let Some(brush) = walls.nearer_than(-DEPTH, ModelId::WORLD, &probe, [to, to]) {
-                let message = format!("a step from {from} ends inside this brush");
-                return Verdict::wrong(to, message, Some(subject.scene.place(brush.source)));
+            if let Some(wall) = walls.nearer_than(-DEPTH, ModelId::WORLD, &probe, [to, to]) {
+                let message = format!("a step from {from} ends inside this wall");
+                return Verdict::wrong(to, message, Some(subject.scene.place(wall.source)));
             }
             if is_sealed && world.cell_at(character.position).is_none() {
                 return Verdict::wrong(to, format!("a step from {from} leaves the level"), None);

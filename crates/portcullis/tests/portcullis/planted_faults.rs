@@ -141,6 +141,27 @@ fn a_face_missing_from_its_leaf() {
 }
 
 #[test]
+fn a_pvs_that_changes_the_picture() {
+    let fault = found("bends", "culled pictures", |level| {
+        let own_cell_only: Vec<_> = (0..level.tree.cells.len()).map(|cell| [1 << cell]).collect();
+        level.visibility = Visibility::from_rows(own_cell_only.iter().map(|row| &row[..]));
+    });
+    assert!(fault.message.contains("render --eye"), "{fault:?}");
+}
+
+#[test]
+fn collision_that_is_off_by_one_unit() {
+    let shifted = |by: f32| {
+        move |level: &mut Level| {
+            level.collision.planes.to_mut().iter_mut().flat_map(|group| &mut group.distances).for_each(|at| *at += by);
+        }
+    };
+    assert!(found("room", "rays and sweeps", shifted(-1.0)).message.contains("goes into this wall"));
+    assert!(found("room", "rays and sweeps", shifted(1.0)).message.contains("stops here in the open"));
+    assert!(found("room", "walking steps", shifted(-1.0)).message.contains("ends inside this wall"));
+}
+
+#[test]
 fn the_report_depends_on_the_seed_and_not_on_the_threads() {
     let mut level = Compiled::fixture("hint").level;
     fill(&mut level, [96.0, 0.0, 64.0]);

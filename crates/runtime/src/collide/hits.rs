@@ -3,15 +3,17 @@
 use super::ray;
 use crate::{ObjectId, Pose, World};
 use glam::Vec3;
-use portcullis_format::{BrushId, Contents, FaceId, MaterialId, ModelId};
+use portcullis_format::{BrushId, Contents, FaceId, MaterialId, ModelId, TriangleId};
 
-/// The brush that was met.
+/// The brush or triangle that was met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Struck {
     /// What fills it.
     pub contents: Contents,
-    /// Its number in the source.
+    /// Its number in the source, or `NONE` for a triangle.
     pub brush: BrushId,
+    /// Its number in the source, or `NONE` for a brush.
+    pub triangle: TriangleId,
     /// The model that it is part of.
     pub model: ModelId,
     /// The object that is that model, if it is one.

@@ -98,7 +98,8 @@ impl Target<'_> {
 
     #[inline]
     fn struck(&self, contact: &Contact) -> Struck {
-        Struck { contents: contact.solid.contents, brush: contact.solid.brush, model: self.model, object: self.object }
+        let Solid { contents, brush, triangle, .. } = *contact.solid;
+        Struck { contents, brush, triangle, model: self.model, object: self.object }
     }
 }
 

@@ -24,8 +24,7 @@ fn compile(mut level: Level) -> Option<Level> {
     level.mesh = portcullis_tree::mesh::build(&level.scene, &level.tree);
     level.collision = portcullis_tree::collision::build(&level.scene);
     level.areas = portcullis_tree::areas::build(&level.scene, &level.tree).value;
-    let graph = portcullis_pvs::Graph::of(&level.tree);
-    level.visibility = portcullis_pvs::compute(&graph, &Default::default(), &Silent).ok()?.value;
+    level.visibility = portcullis_pvs::of_tree(&level.tree, &Default::default(), &Silent).ok()?.value;
     assert_eq!(level.check(), Ok(()));
     Some(level)
 }

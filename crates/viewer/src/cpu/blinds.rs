@@ -6,33 +6,60 @@ use glam::DVec3;
 use portcullis_format::{
     Brush, BrushFlags, COORDINATE_LIMIT, Contents, MaterialFlags, ModelId, Scene, Side, SurfaceFlags,
 };
-use portcullis_geom::polygon;
+use portcullis_geom::{Aabb, polygon};
 use rayon::prelude::*;
 
 /// A blind hides only what is this many units behind it, and so never a face that it is flush with.
 pub const SETBACK: f32 = 0.5;
 
-/// The triangles of the world's structural sides that are undrawn or can be seen through. A stripped level has none.
+/// An opaque brush of the world.
+struct Wall {
+    is_detail: bool,
+    /// Each with whether it can be seen through.
+    faces: Vec<(Vec<DVec3>, bool)>,
+    bounds: Aabb,
+}
+
+/// The triangles of the structural sides that are undrawn, have holes, or lost their faces to detail that is undrawn.
+///
+/// A stripped level has none.
 pub fn triangles(scene: &Scene) -> Vec<[DVec3; 3]> {
-    let is_structure = |brush: &&Brush| {
+    let is_wall = |brush: &&Brush| {
         brush.model == ModelId::WORLD
             && brush.contents.intersects(Contents::OPAQUE)
-            && !brush.flags.intersects(BrushFlags::DETAIL | BrushFlags::NOT_IN_HULL_0)
+            && !brush.flags.contains(BrushFlags::NOT_IN_HULL_0)
     };
-    let is_blind = |side: &Side| {
-        let Some(surface) = scene.surfaces.get(side.surface.index()) else { return false };
-        let flags = scene.materials.get(surface.material.index()).map(|material| material.flags).unwrap_or_default();
-        surface.flags.contains(SurfaceFlags::NO_DRAW)
-            || flags.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT)
-    };
-    let of_brush = |sides: &[Side]| {
-        let (planes, blind): (Vec<_>, Vec<_>) =
-            sides.iter().filter_map(|side| Some((side.plane()?, is_blind(side)))).unzip();
+    let brushes = || scene.brushes.par_iter().filter(is_wall);
+    if !brushes().any(|brush| brush.sides.of(&scene.sides).iter().any(|side| is_clear(scene, side))) {
+        return Vec::new();
+    }
+    let walls: Vec<_> = brushes().filter_map(|brush| Wall::new(scene, brush)).collect();
+    let is_window = |wall: &&Wall| wall.is_detail && wall.faces.iter().any(|&(_, is_clear)| is_clear);
+    let windows: Vec<_> = walls.iter().filter(is_window).map(|wall| wall.bounds.grown(SETBACK)).collect();
+    let faces = walls.par_iter().filter(|wall| !wall.is_detail).flat_map_iter(|wall| {
+        let is_behind_window = windows.iter().any(|window| window.overlaps(wall.bounds));
+        wall.faces.iter().filter(move |&&(_, is_clear)| is_clear || is_behind_window)
+    });
+    faces
+        .flat_map_iter(|(corners, _)| (2..corners.len()).map(|at| [corners[0], corners[at - 1], corners[at]]))
+        .collect()
+}
+
+fn is_clear(scene: &Scene, side: &Side) -> bool {
+    let Some(surface) = scene.surfaces.get(side.surface.index()) else { return false };
+    let flags = scene.materials.get(surface.material.index()).map(|material| material.flags).unwrap_or_default();
+    surface.flags.contains(SurfaceFlags::NO_DRAW)
+        || flags.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT)
+}
+
+impl Wall {
+    fn new(scene: &Scene, brush: &Brush) -> Option<Self> {
+        let sides = brush.sides.of(&scene.sides).iter().filter_map(|side| Some((side.plane()?, is_clear(scene, side))));
+        let (planes, clear): (Vec<_>, Vec<_>) = sides.unzip();
         let faces = polygon::solid_faces(&planes, 4.0 * COORDINATE_LIMIT);
-        let is_bounded = faces.iter().flatten().all(|corner| corner.abs().max_element() <= COORDINATE_LIMIT + 1.0);
-        let blinds = faces.into_iter().zip(blind).filter(move |&(_, is_blind)| is_blind && is_bounded);
-        blinds.flat_map(|(corners, _)| (2..corners.len()).map(move |at| [corners[0], corners[at - 1], corners[at]]))
-    };
-    let brushes = scene.brushes.par_iter().filter(is_structure).map(|brush| brush.sides.of(&scene.sides));
-    brushes.filter(|sides| sides.iter().any(is_blind)).flat_map_iter(of_brush).collect()
+        let bounds = Aabb::around(faces.iter().flatten().map(|corner| corner.as_vec3()));
+        let is_bounded = bounds.max.max(-bounds.min).max_element() <= COORDINATE_LIMIT as f32 + 1.0;
+        let is_detail = brush.flags.contains(BrushFlags::DETAIL);
+        is_bounded.then(|| Self { is_detail, faces: faces.into_iter().zip(clear).collect(), bounds })
+    }
 }

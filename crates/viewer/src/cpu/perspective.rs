@@ -58,7 +58,9 @@ pub(super) fn draw(renderer: &Renderer, list: &DrawList, shot: &Shot) -> Vec<[u8
         .collect();
 
     let blind = |position: DVec3| Corner { place: projection * (position - eye), nearness: 1.0, uv: Vec2::ZERO };
-    let blinds = renderer.blinds.par_iter().filter_map(|corners| Triangle::new(corners.map(blind), size)).collect();
+    // From outside the level nothing is culled, and they would only hide it.
+    let blinds = if renderer.world.cell_at(shot.camera.eye).is_some() { &renderer.blinds[..] } else { &[] };
+    let blinds = blinds.par_iter().filter_map(|corners| Triangle::new(corners.map(blind), size)).collect();
 
     let painter = Painter { renderer, blinds, rays: projection.inverse().as_mat3(), width };
     let mut samples = vec![narrow(look::BACKGROUND * 255.0); width * height];
