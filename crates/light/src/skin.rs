@@ -11,7 +11,7 @@ const INSET: f32 = 1.0;
 /// A point this far outside a face is still on it.
 const SLACK: f32 = 0.01;
 /// The most edges that a sample crosses on its way from its own face.
-const MOST_CROSSINGS: usize = 4;
+const MOST_CROSSINGS: usize = 10;
 
 /// A corner of a face, and the edge that starts there.
 #[derive(Clone, Copy, Default)]

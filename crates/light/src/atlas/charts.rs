@@ -13,6 +13,10 @@ const LEAST_AGREEMENT: f32 = 0.85;
 /// A face that would be more luxels across than this gets larger ones.
 const LONGEST_SPAN: f32 = 1000.0;
 
+/// A curved chart of this many faces is at least this many luxels across, or small round things would look faceted.
+const ROUNDED_FACES: usize = 8;
+const ROUNDED_SPAN: f32 = 5.0;
+
 /// Two directions in a plane. They depend only on its normal, so that the luxels of coplanar charts line up.
 fn directions(normal: Vec3) -> [Vec3; 2] {
     let up = if normal.z.abs() > 0.7 { Vec3::Y } else { Vec3::Z };
@@ -52,7 +56,10 @@ pub fn charts(rig: &Rig, skin: &Skin, spacing: f32) -> Vec<Chart> {
                 }
             }
         }
-        let shrink = ((span.1 - span.0).max_element() / LONGEST_SPAN).max(1.0);
+        let is_rounded = members.len() >= ROUNDED_FACES
+            && members.iter().any(|face| faces[face.index()].plane.normal.dot(normal) < 0.95);
+        let across = (span.1 - span.0).max_element().max(1e-3);
+        let shrink = across / across.clamp(if is_rounded { ROUNDED_SPAN } else { 0.0 }, LONGEST_SPAN);
         let (low, high) = ((span.0 / shrink + 1e-3).floor(), (span.1 / shrink - 1e-3).ceil());
         charts.push(Chart {
             faces: members,

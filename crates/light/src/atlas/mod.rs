@@ -11,10 +11,13 @@ use crate::{Baked, Chart, Options, Quality, light_samples};
 use pack::Atlas;
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
 use portcullis_format::{Bake, COORDINATE_LIMIT, Level, Lighting};
+use portcullis_geom::polygon;
 use probes::Grid;
 
 /// The distance between luxels, in units, unless the world's `_world_units_per_luxel` gives another.
 const LUXEL_SIZE: f32 = 16.0;
+/// The most luxels that a mesh gets by their being made finer.
+const MESH_LUXELS: f32 = 250_000.0;
 /// Luxels are made larger until there are no more than this, which bounds the time, the memory and the atlas's size.
 const MOST_LUXELS: usize = 1 << 22;
 
@@ -56,9 +59,24 @@ pub fn bake_level(
     })
 }
 
+/// Maps are made for Quake's luxels. Meshes have finer shapes, and get finer luxels if they are small.
+fn usual_luxel_size(rig: &Rig) -> f32 {
+    let space = &rig.space;
+    if !space.scene.brushes.is_empty() {
+        return LUXEL_SIZE;
+    }
+    let area: f64 = space.faces().map(|(_, model, face)| polygon::area(&space.corners(model, face))).sum();
+    let is_affordable = |size: &f32| area as f32 / (size * size) <= MESH_LUXELS;
+    [LUXEL_SIZE / 4.0, LUXEL_SIZE / 2.0].into_iter().find(is_affordable).unwrap_or(LUXEL_SIZE)
+}
+
 fn charts_that_fit(rig: &Rig, skin: &Skin, diagnostics: &mut Vec<Diagnostic>) -> Vec<Chart> {
     let is_even = !rig.has_sources() && rig.settings.minimum_dirt.is_none();
-    let asked = if is_even { COORDINATE_LIMIT as f32 } else { rig.settings.luxel_size.unwrap_or(LUXEL_SIZE) };
+    let asked = if is_even {
+        COORDINATE_LIMIT as f32
+    } else {
+        rig.settings.luxel_size.unwrap_or_else(|| usual_luxel_size(rig))
+    };
     let mut size = asked;
     loop {
         let charts = charts::charts(rig, skin, size);

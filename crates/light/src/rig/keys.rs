@@ -81,7 +81,9 @@ impl<'s> Reader<'s> {
         }
         let list = ignored.into_values().collect::<Vec<_>>().join(", ");
         let note = (!list.is_empty()).then(|| Diagnostic::note(format!("these light keys have no effect: {list}")));
-        self.diagnostics.into_inner().into_iter().chain(note).collect()
+        let mut warnings = self.diagnostics.into_inner();
+        warnings.sort_by_key(|warning| warning.place.as_ref().map(|place| place.line));
+        warnings.into_iter().chain(note).collect()
     }
 }
 
@@ -141,7 +143,7 @@ impl<'r> Keys<'r> {
         let number = |word: &str| word.parse().ok().filter(|number| ANY.contains(number));
         let value = text.split_whitespace().map(number).collect::<Option<Vec<_>>>().and_then(|numbers| take(&numbers));
         if value.is_none() {
-            self.warn(names, "cannot be read, so the default applies", &format!("write {}", wanted()));
+            self.warn(names, "is not valid, so the default applies", &format!("write {}", wanted()));
         }
         value
     }

@@ -69,7 +69,9 @@ pub fn shade(
 ) -> Result<Vec<Glow>, Error> {
     let occluders = Occluders::new(rig, simd);
     if !rig.space.scene.triangles.is_empty() && rig.has_sources() {
-        let reach = charts.iter().map(Chart::luxel_size).fold(MOST_UNBURYING, f32::min) * std::f32::consts::SQRT_2;
+        let reach =
+            charts.iter().max_by_key(|chart| chart.luxel_count()).map_or(0.0, Chart::luxel_size).min(MOST_UNBURYING)
+                * std::f32::consts::SQRT_2;
         let unbury = |scratch: &mut _, packet| unbury::unbury(rig, &occluders, packet, reach, scratch);
         samples.packets[..samples.on_charts].par_iter_mut().for_each_init(Scratch::default, unbury);
     }

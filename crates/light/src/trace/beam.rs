@@ -16,6 +16,9 @@ const ROUNDING: f32 = 4e-7;
 /// Of two faces in one place, the one that faces the ray is nearer by this much.
 const FACING_BIAS: f32 = 0.02;
 
+/// Stands in for a speed of zero, whose inverse would give NaN.
+const STILL: f32 = 1e-12;
+
 /// A convex polygon of three or four corners.
 #[derive(Clone, Copy)]
 pub struct Quad {
@@ -104,8 +107,8 @@ pub struct Polygons {
 /// What one thread keeps between casts.
 #[derive(Default)]
 pub struct Scratch {
-    /// Nodes yet to be visited, each with the `t` at which the beam enters it.
-    stack: Vec<(u32, f32)>,
+    /// The children that the beam enters and that are yet to be visited: a node's index, times 8, plus a lane.
+    stack: Vec<u32>,
     /// The quad that last stopped a ray, and so is likely to stop the next.
     blocker: Option<u32>,
 }
@@ -156,35 +159,37 @@ impl Polygons {
         let octant = (rays.sweep[0] + rays.sweep[1]).is_negative_bitmask() as usize;
         let mut farthest = cast.reach.reduce_max();
         scratch.stack.clear();
-        scratch.stack.push((0, 0.0));
-        while let Some((node, entry)) = scratch.stack.pop().filter(|_| farthest > 0.0) {
-            if entry > farthest {
-                continue;
-            }
-            let node = &self.nodes[node as usize];
-            let (entered, entries) = beam.enters(simd, node, farthest);
-            if entered == 0 {
-                continue;
-            }
-            if node.children[entered.trailing_zeros() as usize % 8] < LEAF {
-                let mut next = [(0, 0.0); 9];
-                let mut count = 0;
+        let mut index = 0;
+        'walk: while farthest > 0.0 {
+            let node = &self.nodes[index as usize];
+            let entered = beam.enters(simd, node, farthest);
+            if entered != 0 && node.children[entered.trailing_zeros() as usize % 8] < LEAF {
+                let (mut next, mut count) = ([0; 9], 0);
                 for rank in 0..8 {
-                    let lane = (node.orders[octant % 8] >> (4 * rank)) as usize % 8;
-                    next[count] = (node.children[lane], entries[lane]);
+                    let lane = node.orders[octant % 8] >> (4 * rank) & 7;
+                    next[count] = index * 8 + lane;
                     count += (entered >> lane & 1) as usize;
                 }
                 scratch.stack.extend(next);
                 scratch.stack.truncate(scratch.stack.len() - next.len() + count);
-                continue;
+            } else if entered != 0 {
+                for lane in ones(entered) {
+                    let quad = node.children[lane % 8] & !LEAF;
+                    if cast.meet(simd, &self.quads, quad, rays, filter) && !NEAREST {
+                        scratch.blocker = Some(quad);
+                    }
+                }
+                farthest = cast.reach.reduce_max();
             }
-            for lane in ones(entered) {
-                let quad = node.children[lane % 8] & !LEAF;
-                if cast.meet(simd, &self.quads, quad, rays, filter) && !NEAREST {
-                    scratch.blocker = Some(quad);
+            // Small things slip between the rays, and the beam alone would visit them all.
+            while let Some(child) = scratch.stack.pop() {
+                let (parent, lane) = (&self.nodes[child as usize / 8], child as usize % 8);
+                if cast.enters(simd, parent, lane) {
+                    index = parent.children[lane];
+                    continue 'walk;
                 }
             }
-            farthest = cast.reach.reduce_max();
+            break;
         }
         Hits { lanes: cast.hit as Mask, t: Lanes(cast.reach.to_array()), quads: cast.quads.to_array() }
     }
@@ -208,23 +213,23 @@ impl<S: Simd> Beam<S> {
             let (axis, is_low) = (side / 2, side % 2 == 0);
             let (start, speed) =
                 if is_low { (max[axis], rays.sweep[1][axis]) } else { (min[axis], rays.sweep[0][axis]) };
-            let speed = if speed.abs() < 1e-12 { 1e-12 } else { speed };
+            let speed = if speed.abs() < STILL { STILL } else { speed };
             (beam.starts[side], beam.inverse_speeds[side]) = (start, speed.recip());
             beam.is_entry[side] = mask32x8::splat(simd, (speed > 0.0) == is_low);
         }
         beam
     }
 
-    /// The children that it enters before `reach`, and where.
+    /// The children that it enters before `reach`.
     #[inline(always)]
-    fn enters(&self, simd: S, node: &Node, reach: f32) -> (u64, [f32; 8]) {
+    fn enters(&self, simd: S, node: &Node, reach: f32) -> u64 {
         let (mut near, mut far) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, reach));
         for side in 0..6 {
             let t = (f32x8::load_array_ref(simd, &node.sides[side]) - self.starts[side]) * self.inverse_speeds[side];
             near = self.is_entry[side].select(near.max(t), near);
             far = self.is_entry[side].select(far, far.min(t));
         }
-        (near.simd_le(far).to_bitmask(), near.to_array())
+        near.simd_le(far).to_bitmask()
     }
 }
 
@@ -232,6 +237,7 @@ impl<S: Simd> Beam<S> {
 struct Cast<S: Simd, const NEAREST: bool> {
     origins: [f32x16<S>; 3],
     directions: [f32x16<S>; 3],
+    inverses: [f32x16<S>; 3],
     reach: f32x16<S>,
     quads: u32x16<S>,
     hit: u64,
@@ -248,12 +254,32 @@ impl<S: Simd, const NEAREST: bool> Cast<S, NEAREST> {
         let zero = f32x16::splat(simd, 0.0);
         let reach =
             mask32x16::from_bitmask(simd, rays.live.into()).select(f32x16::load_array_ref(simd, &rays.reach.0), zero);
-        let mut cast = Self { origins: [zero; 3], directions: [zero; 3], reach, quads: u32x16::splat(simd, 0), hit: 0 };
+        let mut cast = Self {
+            origins: [zero; 3],
+            directions: [zero; 3],
+            inverses: [zero; 3],
+            reach,
+            quads: u32x16::splat(simd, 0),
+            hit: 0,
+        };
         for axis in 0..3 {
             cast.origins[axis] = f32x16::load_array_ref(simd, &rays.packet.positions.0[axis].0);
             cast.directions[axis] = f32x16::load_array_ref(simd, &rays.directions.0[axis].0);
+            cast.inverses[axis] = 1.0 / cast.directions[axis].abs().max(STILL).copysign(cast.directions[axis]);
         }
         cast
+    }
+
+    /// Whether any ray enters the box of the child in `lane`.
+    #[inline(always)]
+    fn enters(&self, simd: S, node: &Node, lane: usize) -> bool {
+        let (mut near, mut far) = (f32x16::splat(simd, 0.0), self.reach);
+        for axis in 0..3 {
+            let low = (node.sides[2 * axis][lane] - self.origins[axis]) * self.inverses[axis];
+            let high = (node.sides[2 * axis + 1][lane] - self.origins[axis]) * self.inverses[axis];
+            (near, far) = (near.max(low.min(high)), far.min(low.max(high)));
+        }
+        (near.simd_le(far) & far.simd_gt(0.0)).any_true()
     }
 
     /// Whether the quad stops any ray.

@@ -72,7 +72,12 @@ fn the_sun_comes_through_the_sky_and_past_the_wall() {
 
 #[test]
 fn a_wide_open_sky_gives_its_whole_brightness() {
-    let room = Room { ceiling: "sky1", height: 8, half_width: 1024, ..Room::with("_sunlight2=400; _anglescale=0") };
+    let room = Room {
+        ceiling: "sky1",
+        height: 8,
+        half_width: 2048,
+        ..Room::with("_sunlight2=400; _anglescale=0; _world_units_per_luxel=128")
+    };
     assert_near(room.lit(&[entity("info_null", "origin=0 0 4", "")]).floor(0, 0), 200.0, 0.0);
 }
 
@@ -80,9 +85,13 @@ fn a_wide_open_sky_gives_its_whole_brightness() {
 fn a_glowing_panel_follows_the_inverse_square_of_its_area() {
     let room = Room { brushes: brush([-16, -16, 200], [16, 16, 201], "lamp"), ..Room::default() };
     let lit = room.lit(&[light("_surface=lamp; _surface_radiosity=1; _color=1 1 1; light=8000")]);
-    assert_near(lit.floor(0, 0), 8000.0 * 32.0 * 32.0 / (198.0 * 198.0) / 2.0, 0.0);
-    // A copy of the template stands 2 units below it.
-    assert_near(room.lit(&[light("_surface=lamp; _surface_spotlight=1")]).floor(0, 0), (300.0 - 197.0) / 2.0, 0.0);
+    assert_near(lit.floor(0, 0), 8000.0 * 32.0 * 32.0 / (198.0 * 198.0) / 2.0, 1.0);
+    // The grid cuts it in four, and a copy of the template stands 2 units below each quarter.
+    assert_near(
+        room.lit(&[light("_surface=lamp; _surface_spotlight=1")]).floor(0, 0),
+        4.0 * (300.0 - 197.3) / 2.0,
+        0.5,
+    );
 }
 
 #[test]

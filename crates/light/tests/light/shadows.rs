@@ -88,9 +88,9 @@ fn no_dark_seam_shows_where_a_floor_runs_under_something() {
 
 #[test]
 fn a_mesh_is_lit_up_to_a_wall_that_stands_on_its_floor() {
-    // Y is up and a metre is 32 units. The wall is at x = 60, and faces the light.
+    // Y is up and a metre is 32 units. The wall is at x = 62, between two luxels, and faces the light.
     let source = "v -8 0 8\nv 8 0 8\nv 8 0 -8\nv -8 0 -8\nf 1 2 3 4\n\
-                  v 1.875 -1 -8\nv 1.875 -1 8\nv 1.875 8 8\nv 1.875 8 -8\nf 5 6 7 8\n";
+                  v 1.9375 -1 -8\nv 1.9375 -1 8\nv 1.9375 8 8\nv 1.9375 8 -8\nf 5 6 7 8\n";
     let mut level = Lit::new("mesh.obj", &Memory::default().with("mesh.obj", source), &Options::default()).level;
     assert_eq!(level.light, Default::default());
 
@@ -110,7 +110,7 @@ fn a_mesh_is_lit_up_to_a_wall_that_stands_on_its_floor() {
         .light
         .unwrap();
     let lit = Lit { level, diagnostics: Vec::new() };
-    assert_eq!([0, 59, 128].map(|x| lit.floor(x, 0)), [100.0, 100.0, 0.0]);
+    assert_eq!([0, 63, 128].map(|x| lit.floor(x, 0)), [100.0, 100.0, 0.0]);
 }
 
 #[test]

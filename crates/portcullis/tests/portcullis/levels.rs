@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use portcullis::format::stage::Silent;
 use portcullis::format::{Contents, Face, Leaf, Level};
 use portcullis::parse::{Disk, Memory};
-use portcullis::{Options, verify};
+use portcullis::{Options, Stage, verify};
 use portcullis_geom::polygon;
 use std::path::{Path, PathBuf};
 
@@ -30,7 +30,11 @@ pub fn every_map() -> Vec<PathBuf> {
     paths
 }
 
-/// A level built at full quality.
+fn unlit() -> Options {
+    Options { until: Stage::Vis, ..Options::default() }
+}
+
+/// A level built at full quality, but for its light.
 pub struct Compiled {
     pub level: Level<'static>,
     pub messages: Vec<String>,
@@ -43,12 +47,12 @@ impl Compiled {
     }
 
     pub fn file(path: &Path) -> Self {
-        Self::of(portcullis::build(path, &Disk, &Options::default(), &Silent).unwrap())
+        Self::of(portcullis::build(path, &Disk, &unlit(), &Silent).unwrap())
     }
 
     pub fn text(source: &str) -> Self {
         let files = Memory::default().with("level.map", source);
-        Self::of(portcullis::build("level.map".as_ref(), &files, &Options::default(), &Silent).unwrap())
+        Self::of(portcullis::build("level.map".as_ref(), &files, &unlit(), &Silent).unwrap())
     }
 
     fn of(build: portcullis::Build<'static>) -> Self {

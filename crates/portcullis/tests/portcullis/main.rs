@@ -6,6 +6,7 @@ mod generated;
 mod glb;
 mod hazards;
 mod levels;
+mod light;
 mod planted_faults;
 mod quake_output;
 mod repeatable;

@@ -4,12 +4,16 @@ use crate::levels::{fixtures, showcase_path};
 use portcullis::format::stage::Silent;
 use portcullis::format::{AlignedBytes, Level};
 use portcullis::parse::Disk;
-use portcullis::{Build, Options, Stage, quake};
+use portcullis::{Build, Options, Stage, light, quake};
 use std::path::{Path, PathBuf};
 
 fn maps() -> [PathBuf; 4] {
     let fixture = |name| fixtures().join(format!("tree/{name}.map"));
     [showcase_path(), fixture("small_fixture"), fixture("water_corridor"), fixture("leak")]
+}
+
+fn draft() -> Options {
+    Options { light: light::Options { quality: light::Quality::Draft, ..Default::default() }, ..Options::default() }
 }
 
 fn bytes(level: &Level) -> Vec<u8> {
@@ -29,11 +33,11 @@ fn outputs(map: &Path, options: &Options, threads: usize) -> [Vec<u8>; 2] {
 
 #[test]
 fn threads_and_simd_change_no_byte() {
-    let mut lowest_simd = Options::default();
+    let mut lowest_simd = draft();
     lowest_simd.vis.simd = portcullis::pvs::SimdLevel::Baseline;
     for map in maps() {
-        let expected = outputs(&map, &Options::default(), 1);
-        for (options, threads) in [(&Options::default(), 2), (&Options::default(), 8), (&lowest_simd, 2)] {
+        let expected = outputs(&map, &draft(), 1);
+        for (options, threads) in [(&draft(), 2), (&draft(), 8), (&lowest_simd, 2)] {
             assert!(outputs(&map, options, threads) == expected, "{} on {threads} threads", map.display());
         }
     }
@@ -41,14 +45,19 @@ fn threads_and_simd_change_no_byte() {
 
 #[test]
 fn stage_by_stage_through_files_equals_one_build() {
-    let options = Options::default();
+    let options = draft();
     for map in maps() {
         let parsed = portcullis::build(&map, &Disk, &Options { until: Stage::Parse, ..options.clone() }, &Silent);
         let mut file = bytes(&parsed.unwrap().level);
-        for stage in [Stage::Tree, Stage::Vis] {
+        for stage in [Stage::Tree, Stage::Vis, Stage::Light] {
             let input = AlignedBytes::new(&file);
             let mut build = Build::from(Level::open(&input).unwrap());
-            if stage == Stage::Tree { build.tree(&options, &Silent) } else { build.vis(&options, &Silent) }.unwrap();
+            let run = match stage {
+                Stage::Tree => Build::tree,
+                Stage::Vis => Build::vis,
+                _ => Build::light,
+            };
+            run(&mut build, &options, &Silent).unwrap();
             file = bytes(&build.level);
         }
         assert!(file == bytes(&portcullis::build(&map, &Disk, &options, &Silent).unwrap().level), "{}", map.display());
