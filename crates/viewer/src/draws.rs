@@ -23,13 +23,19 @@ impl Draw {
         self.flags.contains(MaterialFlags::TRANSLUCENT)
     }
 
-    fn new(world: &World, Batch { material, indices }: Batch, pose: Pose) -> Self {
+    pub fn new(world: &World, Batch { material, indices }: Batch, pose: Pose) -> Self {
         let flags = world.level().scene.materials.get(material.index()).map(|material| material.flags);
         Self { material, flags: flags.unwrap_or_default(), indices, pose }
     }
 }
 
 impl DrawList {
+    /// The runs of draws that differ only in their poses, each of which is one instanced call.
+    #[cfg(feature = "window")]
+    pub fn calls(&self) -> impl Iterator<Item = &[Draw]> {
+        self.draws.chunk_by(|a, b| a.indices == b.indices)
+    }
+
     pub fn fill(&mut self, world: &World, frame: &Frame, objects: &Objects) {
         let of_object = |id: ObjectId| {
             let placed = objects.get(id).and_then(|object| Some((object.model?, object.pose)));

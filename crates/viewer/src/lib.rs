@@ -19,6 +19,7 @@
 mod cpu;
 mod draws;
 mod look;
+mod props;
 mod texture;
 mod tour;
 #[cfg(feature = "window")]
@@ -26,4 +27,5 @@ pub mod window;
 
 pub use cpu::{Picture, Renderer, Shot};
 pub use image;
+pub use props::Props;
 pub use tour::Tour;

@@ -6,6 +6,9 @@ use portcullis_format::{CellId, Image, Scene};
 /// What shows where nothing is drawn, from 0 to 1.
 pub const BACKGROUND: Vec3 = Vec3::new(0.09, 0.10, 0.13);
 
+/// The window draws nothing nearer than this many units.
+pub const NEAR: f32 = 0.05;
+
 /// Added to the mip level. Floors seen at a slant blur without it.
 pub const MIP_BIAS: f32 = -0.5;
 

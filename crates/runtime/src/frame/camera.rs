@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use portcullis_geom::Frustum;
+use portcullis_spatial::Perspective;
 
 /// A first-person camera. Z is up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +33,12 @@ impl Camera {
     /// The tangents of half the horizontal and half the vertical field of view; `aspect` is width over height.
     pub fn spread(&self, aspect: f32) -> Vec2 {
         Vec2::new(aspect, 1.0) * (self.field_of_view.to_radians() * 0.5).tan()
+    }
+
+    /// The same camera for an occlusion buffer. The renderer draws nothing nearer than `near`.
+    pub fn perspective(&self, aspect: f32, near: f32) -> Perspective {
+        let [_, up, forward] = self.axes();
+        Perspective { eye: self.eye, forward, up, spread: self.spread(aspect), near }
     }
 
     /// What to cull for, with every step of culling on.

@@ -3,6 +3,7 @@
 mod bits;
 mod camera;
 mod marks;
+mod scene;
 
 pub use camera::{Camera, Culling, View};
 

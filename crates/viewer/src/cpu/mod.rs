@@ -5,6 +5,7 @@ mod perspective;
 mod plan;
 mod raster;
 
+use crate::Props;
 use crate::draws::DrawList;
 use crate::texture::{Mip, Texture};
 use glam::Vec3;
@@ -68,6 +69,8 @@ pub struct Picture {
 pub struct Renderer<'w> {
     /// What is drawn besides the world: at first, every brush entity where it was built.
     pub objects: Objects,
+    /// At first, as the level starts.
+    pub props: Props,
     /// At first, all open.
     pub portals: AreaPortals,
     /// At first, as the level starts.
@@ -85,8 +88,9 @@ impl<'w> Renderer<'w> {
     pub fn new(world: &'w World) -> Self {
         // The spare one stands in for a material that a damaged file lacks.
         let textures = (0..=world.level().scene.materials.len()).map(|_| OnceLock::new()).collect();
-        let (objects, portals) = (Objects::from_entities(world), AreaPortals::new(world));
+        let (mut objects, portals) = (Objects::from_entities(world), AreaPortals::new(world));
         Self {
+            props: Props::take_from(world, &mut objects),
             objects,
             portals,
             styles: LightStyles::new(world),
@@ -104,6 +108,7 @@ impl<'w> Renderer<'w> {
         self.cull(shot);
         let mut list = DrawList::default();
         list.fill(self.world, &self.frame, &self.objects);
+        self.props.add_draws(self.world, &mut list);
         self.develop(shot, &perspective::draw(self, &list, shot))
     }
 
@@ -114,13 +119,10 @@ impl<'w> Renderer<'w> {
     }
 
     fn cull(&mut self, shot: &Shot) {
-        let view = shot.camera.view(shot.size[0] as f32 / shot.size[1] as f32);
-        self.frame.cull(
-            self.world,
-            &View { culling: shot.culling, merge_gap: 0, ..view },
-            &self.objects,
-            &self.portals,
-        );
+        let aspect = shot.size[0] as f32 / shot.size[1] as f32;
+        let view = View { culling: shot.culling, merge_gap: 0, ..shot.camera.view(aspect) };
+        self.frame.cull(self.world, &view, &self.objects, &self.portals);
+        self.props.cull(self.world, &self.frame, &view, &shot.camera, aspect);
     }
 
     fn texture(&self, material: MaterialId) -> &Texture {

@@ -2,7 +2,7 @@
 
 mod machine;
 
-use crate::Shot;
+use crate::{Props, Shot};
 use glam::{Vec2, Vec3};
 use machine::Machine;
 use portcullis_runtime::{AreaPortals, Camera, Character, Controller, Input, Objects, World};
@@ -21,6 +21,8 @@ pub struct Tour {
     pub flying: bool,
     /// The brush entities, where they are now.
     pub objects: Objects,
+    /// The animated copies of brush entities.
+    pub props: Props,
     /// Shut while their doors are.
     pub portals: AreaPortals,
     visitor: Character,
@@ -35,7 +37,8 @@ impl Tour {
 
     /// Starts at `camera`, and flies if asked to, if a walker would be stuck there, or if the level has no start.
     pub fn resume(world: &World, camera: Camera, flying: bool) -> Self {
-        let objects = Objects::from_entities(world);
+        let mut objects = Objects::from_entities(world);
+        let props = Props::take_from(world, &mut objects);
         let machines = objects.iter().filter_map(|(id, object)| Machine::new(world, id, object)).collect();
         let controller = Controller::default();
         let visitor = Character::at(camera.eye - controller.eye(&Character::default()));
@@ -43,7 +46,7 @@ impl Tour {
         let flying = flying
             || world.player_start().is_none()
             || overlap.is_some_and(|overlap| overlap.depth > controller.step_height);
-        Self { camera, flying, objects, portals: AreaPortals::new(world), visitor, machines }
+        Self { camera, flying, objects, props, portals: AreaPortals::new(world), visitor, machines }
     }
 
     /// Plays `seconds`. `motion` is to the right, forward and up, each from -1 to 1; up is a jump when walking.

@@ -124,11 +124,14 @@ impl Gpu {
         pass.set_vertex_buffer(1, vertex_buffer(bytemuck::cast_slice(&instances)).slice(..));
         pass.set_vertex_buffer(2, self.level.light_vertices.slice(..));
         pass.set_index_buffer(self.level.indices.slice(..), IndexFormat::Uint32);
-        for (draw, number) in draws.iter().zip(0..) {
+        let mut copies = 0..0;
+        for call in session.list.calls() {
+            let draw = &call[0];
+            copies = copies.end..copies.end + call.len() as u32;
             let material = animated(&world.level().scene, draw.material, (session.seconds * FRAME_RATE) as usize);
             pass.set_pipeline(self.pipeline(draw, session));
             pass.set_bind_group(1, self.level.images.get(material.index()), &[]);
-            pass.draw_indexed(draw.indices.first..draw.indices.range().end as u32, 0, number..number + 1);
+            pass.draw_indexed(draw.indices.first..draw.indices.range().end as u32, 0, copies.clone());
         }
         pass.set_vertex_buffer(0, vertex_buffer(bytemuck::cast_slice(lines)).slice(..));
         for pipeline in &self.pipelines.lines {

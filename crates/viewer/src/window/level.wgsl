@@ -27,8 +27,6 @@ struct Node {
 @group(0) @binding(5) var atlas: texture_2d<f32>;
 @group(1) @binding(0) var image: texture_2d<f32>;
 
-// Nothing nearer than this many units is drawn.
-const NEAR = 0.05;
 const TAU = 6.283185307;
 const LEAF = 0x80000000u;
 

@@ -7,6 +7,7 @@ mod panel;
 mod pick;
 mod pipelines;
 mod session;
+mod structure;
 mod upload;
 
 use controls::Controls;

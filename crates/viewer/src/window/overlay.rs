@@ -2,7 +2,7 @@
 
 use super::session::Session;
 use crate::look;
-use glam::{BVec3, Vec3};
+use glam::Vec3;
 use portcullis_format::{FaceId, Tree};
 use portcullis_geom::polygon;
 use portcullis_runtime::{Aabb, Pose, World};
@@ -53,9 +53,9 @@ impl Lines {
     }
 
     fn add_box(&mut self, bounds: Aabb, colour: Vec3) {
-        let corner = |bits: u8| Vec3::select(BVec3::from([1, 2, 4].map(|bit| bits & bit != 0)), bounds.max, bounds.min);
+        let corners = bounds.corners();
         let edges = (0..8).flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit))).filter(|(from, to)| from != to);
-        self.add(edges.map(|(from, to)| (corner(from), corner(to))), colour);
+        self.add(edges.map(|(from, to)| (corners[from], corners[to])), colour);
     }
 }
 
@@ -86,6 +86,9 @@ pub(super) fn trace(lines: &mut Lines, world: &World, session: &Session) {
         for (bounds, depth) in path.map_while(|node| tree.node_bounds.get(node)).zip(0..tree.nodes.len() as u32) {
             lines.add_box(bounds.aabb, look::cell_colour(portcullis_format::CellId(depth)));
         }
+    }
+    for (bounds, depth) in session.structure.shown() {
+        lines.add_box(bounds, look::cell_colour(portcullis_format::CellId::new(depth)));
     }
     if overlays.leak_path {
         lines.add(tree.leak_path.windows(2).map(|pair| (pair[0], pair[1])), RED);

@@ -1,6 +1,7 @@
 //! The panel of figures and switches.
 
 use super::session::Session;
+use super::structure::Structure;
 use egui::{Color32, Context, Grid, Ui};
 use portcullis_runtime::{Counts, Culling};
 
@@ -35,11 +36,12 @@ pub(super) fn show(context: &Context, session: &mut Session, has_crosshair: bool
     }
 }
 
-fn figures(session: &Session) -> [(&'static str, String); 9] {
+fn figures(session: &Session) -> [(&'static str, String); 10] {
     let Counts { cells, faces, after_pvs, after_frustum, after_back_faces } = session.frame.counts();
     let step = |before: usize, after: usize| format!("{after} left, {} removed", before.saturating_sub(after));
     let (eye, world) = (session.tour.camera.eye, session.level.world());
     let cell = world.cell_at(eye).map_or("none".into(), |cell| cell.0.to_string());
+    let props = session.tour.props.visible.counts;
     let milliseconds = |time: std::time::Duration| time.as_secs_f32() * 1e3;
     [
         ("Eye", format!("{:.0} {:.0} {:.0}", eye.x, eye.y, eye.z)),
@@ -49,7 +51,11 @@ fn figures(session: &Session) -> [(&'static str, String); 9] {
         ("Frustum", step(after_pvs, after_frustum)),
         ("Back faces", step(after_frustum, after_back_faces)),
         ("Objects", format!("{} of {}", session.frame.objects().len(), session.tour.objects.iter().count())),
-        ("Draws", session.list.draws.len().to_string()),
+        (
+            "Props",
+            format!("{} in view, {} in PVS, {} drawn", props.in_frustum, props.potentially_visible, props.visible),
+        ),
+        ("Draws", session.list.calls().count().to_string()),
         (
             "Frame",
             format!("{:.1} ms, culling {:.3}", milliseconds(session.frame_time), milliseconds(session.cull_time)),
@@ -75,7 +81,13 @@ fn switches(ui: &mut Ui, session: &mut Session) {
             session.toggle_frozen();
         }
         ui.checkbox(&mut session.tour.flying, "F Fly");
+        ui.end_row();
+        ui.checkbox(&mut session.tour.props.occlusion, "O Occlude props");
+        if ui.button(format!("8 Show: {}", session.structure.name())).clicked() {
+            session.structure.choose_next();
+        }
     });
+    ui.add(egui::Slider::new(&mut session.structure.depth, 0..=Structure::DEEPEST).text("9 0 Its depth"));
 }
 
 fn table(ui: &mut Ui, name: &str, rows: &[(&str, String)]) {

@@ -90,7 +90,7 @@ fn source() -> String {
     use look::*;
     let (sky, liquid) = (MaterialFlags::SKY.bits(), MaterialFlags::LIQUID.bits());
     format!(
-        "const SKY = {sky}u; const LIQUID = {liquid}u; const MIP_BIAS = {MIP_BIAS:?};
+        "const SKY = {sky}u; const LIQUID = {liquid}u; const MIP_BIAS = {MIP_BIAS:?}; const NEAR = {NEAR:?};
         const AMBIENT = {AMBIENT:?}; const SUN = vec3f{:?}; const SHEEN = {SHEEN:?}; const RIPPLE = {RIPPLE:?};
         const FULL_LIGHT = {FULL_LIGHT:?}; const NO_STYLE = {NO_STYLE}u;
         const SKY_FLATNESS = {SKY_FLATNESS:?}; const SKY_REPEATS = {SKY_REPEATS:?};\n{}",

@@ -2,6 +2,7 @@
 
 use super::controls::Controls;
 use super::overlay::{self, Lines, Overlays};
+use super::structure::Structure;
 use super::{Loaded, pick::Pick};
 use crate::Tour;
 use crate::draws::DrawList;
@@ -20,6 +21,7 @@ pub(super) struct Session {
     pub list: DrawList,
     pub lines: Lines,
     pub overlays: Overlays,
+    pub structure: Structure,
     pub culling: Culling,
     /// Where the PVS is frozen.
     pub frozen: Option<Vec3>,
@@ -47,6 +49,7 @@ impl Session {
             list: DrawList::default(),
             lines: Lines::default(),
             overlays: Overlays { leak_path: true, ..Overlays::default() },
+            structure: Structure::new(),
             culling: Culling::Pvs,
             frozen: None,
             shows_panel: true,
@@ -63,6 +66,7 @@ impl Session {
         let world = level.world();
         self.tour = Tour::resume(&world, self.tour.camera, self.tour.flying);
         self.frame = Frame::new(&world);
+        self.structure.forget();
         (self.level, self.picked, self.problem) = (level, None, None);
     }
 
@@ -86,7 +90,9 @@ impl Session {
         self.tour.advance(&world, motion, seconds);
         self.seconds += seconds;
 
-        let Tour { camera, objects, portals, .. } = &self.tour;
+        let Tour { camera, objects, portals, props, .. } = &mut self.tour;
+        props.play(self.seconds);
+        self.structure.update(&world, props);
         let mut view =
             View { culling: self.culling, pvs_eye: self.frozen.unwrap_or(camera.eye), ..camera.view(aspect) };
         if self.frozen.is_some() || self.overlays.overdraw {
@@ -95,9 +101,11 @@ impl Session {
         }
         let started = Instant::now();
         self.frame.cull(&world, &view, objects, portals);
+        props.cull(&world, &self.frame, &view, camera, aspect);
         self.cull_time = (self.cull_time * 7 + started.elapsed()) / 8;
         self.frame_time = (self.frame_time * 7 + elapsed) / 8;
         self.list.fill(&world, &self.frame, objects);
+        props.add_draws(&world, &mut self.list);
 
         if let Some(click) = controls.click.take() {
             let ([right, up, forward], offset) = (camera.axes(), click * camera.spread(aspect));
@@ -115,6 +123,10 @@ impl Session {
             KeyCode::KeyP => on_locate(&self.tour.camera),
             KeyCode::KeyR => self.tour = Tour::new(&self.level.world()),
             KeyCode::Digit7 => self.toggle_frozen(),
+            KeyCode::Digit8 => self.structure.choose_next(),
+            KeyCode::Digit9 => self.structure.depth = self.structure.depth.saturating_sub(1),
+            KeyCode::Digit0 => self.structure.depth = Structure::DEEPEST.min(self.structure.depth + 1),
+            KeyCode::KeyO => self.tour.props.occlusion ^= true,
             _ => self.overlays.switches().into_iter().for_each(|(own, _, is_on)| *is_on ^= own == key),
         }
     }
