@@ -4,6 +4,7 @@ mod doom;
 mod light;
 mod measure;
 mod runtime;
+mod spatial;
 mod table;
 mod town;
 mod vis;
@@ -19,6 +20,8 @@ pub enum Bench {
     Light(light::Args),
     /// The runtime's sweeps, rays and opening beside parry3d and qbsp
     Runtime(runtime::Args),
+    /// Ray casts, builds and moving objects beside Embree 4, obvhs and parry3d
+    Spatial(spatial::Args),
 }
 
 pub fn run(bench: &Bench) -> anyhow::Result<()> {
@@ -27,5 +30,6 @@ pub fn run(bench: &Bench) -> anyhow::Result<()> {
         Bench::Vis(args) => vis::run(args),
         Bench::Light(args) => light::run(args),
         Bench::Runtime(args) => runtime::run(args),
+        Bench::Spatial(args) => spatial::run(args),
     }
 }

@@ -21,3 +21,18 @@ fn its_rooms_are_hidden_from_each_other() {
     assert!(showcase.sees(courtyard, hall) && showcase.sees(hall, library));
     assert!([courtyard, hall, library].into_iter().all(|room| !showcase.sees(room, cistern)));
 }
+
+#[test]
+fn its_props_move_through_open_space() {
+    use portcullis::runtime::{Contents, World};
+    let world = World::new(Compiled::file(&showcase_path()).level);
+    let mut props = portcullis_viewer::Tour::new(&world).props;
+    let [before, after] = [0.0, 1.0].map(|seconds| {
+        props.play(seconds);
+        let copies = props.scene.iter().filter(|(_, node)| node.mesh.is_some());
+        Vec::from_iter(copies.map(|(id, _)| props.scene.bounds(id).unwrap().centre()))
+    });
+    assert_eq!(before.len(), 30);
+    assert!(before.iter().zip(&after).all(|(before, after)| before.distance(*after) > 16.0));
+    assert!(before.iter().chain(&after).all(|&place| !world.contents(place).intersects(Contents::BLOCKS_SHOT)));
+}
