@@ -28,3 +28,11 @@ pub fn build_target(target: &str) -> Result<PathBuf> {
     let mut messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
     messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("cargo built no program")
 }
+
+/// Builds and runs one of the benchmark packages that lie outside the workspace. Add its arguments.
+pub fn bench_package(name: &str) -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.args(["run", "--release", "--manifest-path"]).arg(root().join("xtask").join(name).join("Cargo.toml"));
+    cargo.arg("--target-dir").arg(root().join("target").join(name)).arg("--");
+    cargo
+}

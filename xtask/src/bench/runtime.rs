@@ -37,8 +37,6 @@ pub fn run(Args { corpus }: &Args) -> Result<()> {
         files.extend([build(&map, "cull")?, build(&map, "bsp")?]);
     }
 
-    let mut bench = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    bench.args(["run", "--release", "--manifest-path"]).arg(root.join("xtask/runtime-bench/Cargo.toml"));
-    ensure!(bench.arg("--target-dir").arg(&folder).arg("--").args(files).status()?.success(), "the benchmark failed");
+    ensure!(product::bench_package("runtime-bench").args(files).status()?.success(), "the benchmark failed");
     Ok(())
 }

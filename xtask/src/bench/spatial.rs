@@ -3,7 +3,6 @@
 use crate::product;
 use anyhow::{Context, Result, ensure};
 use std::path::PathBuf;
-use std::process::Command;
 
 const SCENES: [&str; 2] = ["reference/lq_e1m1.bsp", "meshes/cube2/pandora.obj"];
 
@@ -18,15 +17,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (root, cores) = (product::root(), std::thread::available_parallelism()?.get());
+    let cores = std::thread::available_parallelism()?.get();
     let scenes: Vec<_> = args.corpus.iter().flat_map(|corpus| SCENES.map(|scene| corpus.join(scene))).collect();
     for threads in std::collections::BTreeSet::from([1, cores]) {
-        let status = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
-            .args(["run", "--release", "--manifest-path"])
-            .arg(root.join("xtask/spatial-bench/Cargo.toml"))
-            .arg("--target-dir")
-            .arg(root.join("target/spatial-bench"))
-            .arg("--")
+        let status = product::bench_package("spatial-bench")
             .args(&scenes)
             .args(["million", "moving"])
             .args((threads == 1).then_some("structures"))
