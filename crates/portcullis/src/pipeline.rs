@@ -3,6 +3,7 @@
 use crate::parse::{self, Files};
 use crate::{light, pvs, reuse, tree};
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress, Silent};
+use portcullis_format::{Face, MaterialFlags};
 use portcullis_format::{Level, Visibility};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -30,6 +31,8 @@ pub struct Options {
     pub tree: tree::Options,
     /// How visibility is computed.
     pub vis: pvs::Options,
+    /// Finds visibility by casting these rays instead, which can hide what is visible.
+    pub rays: Option<pvs::Rays>,
     /// How light is baked.
     pub light: light::Options,
     /// Leaves out the PVS, so that everything is drawn.
@@ -184,7 +187,15 @@ impl<'a> Build<'a> {
     pub fn vis(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
         self.require_tree()?;
         let start = Instant::now();
-        let Built { value, diagnostics } = pvs::of_tree(&self.level.tree, &options.vis, observer)?;
+        let Level { scene, tree, .. } = &self.level;
+        let is_opaque = |face: &Face| {
+            let material = &scene.materials[scene.surfaces[face.surface.index()].material.index()];
+            !material.flags.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT | MaterialFlags::LIQUID)
+        };
+        let Built { value, diagnostics } = match &options.rays {
+            Some(rays) => pvs::by_rays(tree, is_opaque, rays, observer)?,
+            None => pvs::of_tree(tree, &options.vis, observer)?,
+        };
         let counts = vec![("cells", value.rows.len()), ("bytes", value.byte_size())];
         self.level.visibility = value;
         self.record(StageReport { name: "vis", time: start.elapsed(), counts, diagnostics }, observer);

@@ -39,12 +39,14 @@ mod queue;
 mod ray;
 mod refine;
 mod report;
+mod sampled;
 mod separator;
 mod simd;
 mod survey;
 
 pub use portcullis_geom::simd::SimdLevel;
 pub use report::{BusyPlace, Region, Report};
+pub use sampled::{Rays, by_rays};
 
 use glam::Vec3;
 use network::Network;
@@ -91,7 +93,7 @@ pub struct Options {
 pub fn of_tree(tree: &Tree, options: &Options, progress: &dyn Progress) -> Result<Built<Visibility<'static>>, Error> {
     let graph = Graph { cell_count: tree.cells.len(), portals: &tree.portals, points: &tree.portal_points };
     let Built { value, diagnostics } = compute(&graph, options, progress)?;
-    Ok(Built { value: behind_walls::see_through(value, &tree.cells), diagnostics })
+    Ok(Built { value: behind_walls::see_through(value, tree), diagnostics })
 }
 
 /// Finds the cells that each cell may see. The result is symmetric, and each cell sees itself.

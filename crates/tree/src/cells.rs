@@ -17,7 +17,7 @@ pub(crate) fn add_cells(tree: &mut Tree, planes: &Planes, bsp: &Bsp, leaf_ids: &
         let Some(fill) = bsp.fill(at).filter(|fill| !fill.is_opaque()) else { continue };
         let id = *ids[room].get_or_insert_with(|| {
             let leaves = Run { first: leaf_ids[at].0, count: 0 };
-            cells.push(Cell { leaves, flags: CellFlags::empty(), before_walls: CellId::NONE, bounds: Aabb::EMPTY });
+            cells.push(Cell { leaves, flags: CellFlags::empty(), bounds: Aabb::EMPTY });
             holds.push([false; 2]);
             CellId::new(cells.len() - 1)
         });
@@ -37,7 +37,7 @@ pub(crate) fn add_cells(tree: &mut Tree, planes: &Planes, bsp: &Bsp, leaf_ids: &
 }
 
 /// Adds a portal wherever two rooms meet, if both have a cell and those cells are `joined`.
-pub(crate) fn add_portals_between_rooms(
+fn add_portals_between_rooms(
     tree: &mut Tree,
     planes: &Planes,
     bsp: &Bsp,

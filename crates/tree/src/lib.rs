@@ -109,7 +109,7 @@ pub fn build(scene: &Scene, options: &Options, progress: &dyn Progress) -> Resul
         }
         let leaf_ids = layout.add_model(scene, &planes, &bsp, entities[model], bounds[model]);
         match rooms.take() {
-            Some(rooms) => rooms.add_cells(&mut layout.tree, &planes, &bsp, &leaf_ids),
+            Some(rooms) => rooms.add_cells(&mut layout.tree, &bsp, &leaf_ids),
             None if model == 0 => cells::add_cells(&mut layout.tree, &planes, &bsp, &leaf_ids),
             None => {}
         }

@@ -1,11 +1,13 @@
 //! `cargo xtask bench`: times the product beside its peers.
 
+mod compile;
 mod doom;
 mod light;
 mod measure;
 mod runtime;
 mod spatial;
 mod table;
+mod tile;
 mod town;
 mod vis;
 
@@ -14,6 +16,8 @@ mod vis;
 pub enum Bench {
     /// The 2D trees of Doom levels beside `zdbsp`
     Doom(doom::Args),
+    /// `portcullis build` to a BSP beside the `qbsp` of ericw-tools 0.18.1
+    Compile(compile::Args),
     /// `portcullis vis` beside the `vis` of ericw-tools 2.0
     Vis(vis::Args),
     /// `portcullis light` beside the `light` of ericw-tools 2.0, and `build` beside the whole chain
@@ -27,6 +31,7 @@ pub enum Bench {
 pub fn run(bench: &Bench) -> anyhow::Result<()> {
     match bench {
         Bench::Doom(args) => doom::run(args),
+        Bench::Compile(args) => compile::run(args),
         Bench::Vis(args) => vis::run(args),
         Bench::Light(args) => light::run(args),
         Bench::Runtime(args) => runtime::run(args),

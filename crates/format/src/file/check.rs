@@ -142,7 +142,7 @@ impl Level<'_> {
         require!(self.tree.node_bounds has nodes.len());
         require!(self.tree.leaves, |leaf| may_have(cells, leaf.cell.0) & holds(leaf_faces, leaf.faces));
         require!(self.tree.leaf_faces, |face| has(faces, face.0));
-        require!(self.tree.cells, |cell| holds(leaves, cell.leaves) & may_have(cells, cell.before_walls.0));
+        require!(self.tree.cells, |cell| holds(leaves, cell.leaves));
         require!(self.tree.portals, |&Portal { plane, cells: [front, back], points }| {
             is_plane(plane)
                 & has(cells, front.0)

@@ -99,7 +99,8 @@ flags! {
     pub struct CellFlags {
         /// It reaches out into the void, past the world's bounds, where its portals stop.
         const UNBOUNDED = 1;
-        /// It lies behind the one-sided walls of a mesh, which hide nothing from it.
+        /// It lies behind the one-sided walls of a mesh, which hide nothing from it. The space before them
+        /// in the same room is another cell.
         const BEHIND_WALLS = 1 << 1;
     }
 }
@@ -154,10 +155,6 @@ record! {
         pub leaves: Run,
         /// What is special about it.
         pub flags: CellFlags,
-        /// In a mesh level, a room's space behind its walls is a cell of its own, from which everything may be
-        /// visible. For such a cell, this is the room's other cell if it has one, which is visible whenever this one
-        /// is. Otherwise it is `NONE`.
-        pub before_walls: CellId,
         /// Around the cell.
         pub bounds: Aabb,
     }

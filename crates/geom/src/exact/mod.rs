@@ -10,3 +10,6 @@ mod table;
 pub use plane::ExactPlane;
 pub use polygon::{Corner, ExactPolygon, Position, Split};
 pub use table::{PlaneBox, PlaneId, Planes};
+
+#[cfg(test)]
+mod tests;

@@ -150,6 +150,32 @@ pub enum VisMode {
     Fast,
     /// A tight PVS
     Full,
+    /// A PVS from sampled rays: small things hide others, but it can miss what is visible
+    Rays,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "With --vis rays")]
+pub struct RayFlags {
+    /// The distance between the eyes in each room
+    #[arg(long, value_name = "UNITS", default_value_t = 96, value_parser = clap::value_parser!(u16).range(1..))]
+    ray_spacing: u16,
+    /// Rays across each quarter turn of an eye's view
+    #[arg(long, value_name = "RAYS", default_value_t = 12, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    ray_resolution: u16,
+    /// Cast only level rays, at these heights
+    #[arg(long, value_name = "Z,...", value_delimiter = ',', allow_hyphen_values = true)]
+    ray_heights: Vec<f32>,
+}
+
+impl RayFlags {
+    pub fn options(&self) -> pvs::Rays {
+        pvs::Rays {
+            spacing: self.ray_spacing.into(),
+            resolution: self.ray_resolution.into(),
+            heights: self.ray_heights.clone(),
+        }
+    }
 }
 
 impl VisMode {

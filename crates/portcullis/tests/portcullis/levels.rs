@@ -55,7 +55,7 @@ impl Compiled {
         Self::of(portcullis::build("level.map".as_ref(), &files, &unlit(), &Silent).unwrap())
     }
 
-    fn of(build: portcullis::Build<'static>) -> Self {
+    pub fn of(build: portcullis::Build<'static>) -> Self {
         Self { messages: build.diagnostics().map(ToString::to_string).collect(), level: build.level }
     }
 

@@ -9,6 +9,7 @@ mod levels;
 mod light;
 mod planted_faults;
 mod quake_output;
+mod rays;
 mod repeatable;
 mod showcase;
 mod snapshots;

@@ -55,6 +55,7 @@ fn luxels(bsp: &BspData, face: &BspFace, axis: Vec3, offset: f32) -> [[i32; 2]; 
 
 fn assert_engine_rules(bsp: &BspData, name: &str) {
     assert_eq!(bsp.leaves[0].contents.0, Leaf::SOLID, "{name}");
+    assert!(bsp.nodes.iter().all(|node| node.front != node.back), "{name}: DarkPlaces refuses equal children");
     let mut used = HashSet::new();
     for face in &bsp.faces {
         let corners: Vec<_> = face.vertices(bsp).collect();

@@ -15,7 +15,7 @@ const AXIAL_CROWD: usize = 8;
 /// In units. A longer room sees, and is seen from, too much, so it is halved.
 const LONG_ROOM: u32 = 448;
 /// But rooms may be so long that this many cubes of their length fill the level, or an open one would take long to vis.
-const LONG_ROOMS: f64 = 110.0;
+const LONG_ROOMS: f64 = 140.0;
 /// A level of fewer structural brushes is too simple to gain from that.
 const SIMPLE_LEVEL: usize = 100;
 

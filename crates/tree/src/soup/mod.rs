@@ -1,8 +1,8 @@
 //! A world of triangles, which has no solid: only walls that stop sight from the front, or from both sides.
 //!
 //! Large walls cut it into rooms, and all the rest cut each room into leaves that are either before the walls or
-//! behind them. Each room is then up to two cells. Sight stays among the cells before the walls unless it finds a hole.
-//! From there on it runs through the cells behind them, where nothing stops it.
+//! behind them. Each room is then up to two cells. Sight stays among the cells before the walls unless it finds a hole:
+//! a portal to a cell behind them, past which nothing is known to stop it.
 
 mod groups;
 mod passages;

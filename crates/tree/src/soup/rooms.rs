@@ -1,4 +1,4 @@
-//! The two layers of cells, and their portals.
+//! Each room's cells, and their portals.
 
 use super::passages::Passage;
 use crate::cells;
@@ -6,7 +6,7 @@ use crate::matter::Fill;
 use crate::partition::{Bsp, Entry};
 use glam::DVec3;
 use portcullis_format::{Cell, CellFlags, CellId, LeafId, Run, Tree};
-use portcullis_geom::exact::Planes;
+
 use portcullis_geom::{Aabb, DPlane, polygon};
 use std::collections::BTreeMap;
 
@@ -44,8 +44,7 @@ impl Rooms {
     }
 
     /// Gives `tree` the world's cells and portals. `leaf_ids` names the leaf of each entry that is one.
-    pub fn add_cells(self, tree: &mut Tree, planes: &Planes, bsp: &Bsp, leaf_ids: &[LeafId]) {
-        let has_hole = self.doorways.keys().flatten().any(|&(_, is_behind)| is_behind);
+    pub fn add_cells(self, tree: &mut Tree, bsp: &Bsp, leaf_ids: &[LeafId]) {
         let rooms = bsp.rooms();
         let leaves_of: Vec<(usize, LeafId, bool)> =
             (0..rooms.len()).filter_map(|at| Some((rooms[at], leaf_ids[at], bsp.fill(at)?.is_behind_walls))).collect();
@@ -56,7 +55,7 @@ impl Rooms {
             let mut pair = [CellId::NONE; 2];
             for is_behind in [false, true] {
                 let mut own = room.iter().filter(|leaf| leaf.2 == is_behind).peekable();
-                if own.peek().is_none() && !(is_behind && has_hole) {
+                if own.peek().is_none() {
                     continue;
                 }
                 let (id, mut bounds) = (CellId::new(cells.len()), Aabb::EMPTY);
@@ -65,7 +64,7 @@ impl Rooms {
                     bounds = bounds.union(leaves[leaf.index()].bounds);
                 }
                 let flags = if is_behind { CellFlags::BEHIND_WALLS } else { CellFlags::empty() };
-                cells.push(Cell { leaves: run, flags, before_walls: pair[0], bounds });
+                cells.push(Cell { leaves: run, flags, bounds });
                 pair[usize::from(is_behind)] = id;
             }
             ids.push(pair);
@@ -73,9 +72,6 @@ impl Rooms {
         for (places, (plane, points)) in self.doorways {
             let cells = places.map(|(room, is_behind)| ids[room][usize::from(is_behind)]);
             cells::add_portal(tree, plane, cells, &polygon::hull_in_plane(&points, plane.normal));
-        }
-        if has_hole {
-            cells::add_portals_between_rooms(tree, planes, bsp, |room| ids[room][1].some(), |_| true);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! `portcullis build`: every stage, from a source to a file.
 
 use crate::cli::console::Console;
-use crate::cli::flags::{LightFlags, LightMode, OutputFlags, SourceFlags, TreeFlags, VisMode};
+use crate::cli::flags::{LightFlags, LightMode, OutputFlags, RayFlags, SourceFlags, TreeFlags, VisMode};
 use crate::cli::input::{Kind, cannot_read};
 use crate::cli::target::Target;
 use crate::cli::watch::Watched;
@@ -37,6 +37,8 @@ pub struct Args {
     source: SourceFlags,
     #[command(flatten)]
     tree: TreeFlags,
+    #[command(flatten)]
+    rays: RayFlags,
     #[command(flatten)]
     lighting: LightFlags,
     #[command(flatten)]
@@ -76,6 +78,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         vis: args.vis.options(),
         light: light.unwrap_or_default(),
         skip_vis: args.vis == VisMode::None,
+        rays: (args.vis == VisMode::Rays).then(|| args.rays.options()),
         until,
         stop_at_leak: args.tree.deny_leaks,
         skip_runtime_sections: target.is_bsp(),

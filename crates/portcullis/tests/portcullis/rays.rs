@@ -1,0 +1,27 @@
+//! Visibility from sampled rays, held against the conservative kind.
+
+use crate::levels::{Compiled, showcase_path};
+use portcullis::format::stage::Silent;
+use portcullis::format::{CellId, Level};
+use portcullis::parse::Disk;
+use portcullis::pvs::Rays;
+use portcullis::{Options, Stage};
+
+fn showcase(rays: Option<Rays>) -> Compiled {
+    let options = Options { rays, until: Stage::Vis, ..Options::default() };
+    Compiled::of(portcullis::build(&showcase_path(), &Disk, &options, &Silent).unwrap())
+}
+
+fn pairs(level: &Level) -> usize {
+    let count = level.tree.cells.len();
+    (0..count).map(|cell| level.visibility.visible_from(CellId::new(cell), count).count()).sum()
+}
+
+#[test]
+fn more_rays_find_more_and_verify_reports_what_few_miss() {
+    let few = showcase(Some(Rays { spacing: 512.0, resolution: 1, ..Rays::default() }));
+    let (many, all) = (showcase(Some(Rays::default())), showcase(None));
+    assert!(pairs(&few.level) < pairs(&many.level) && pairs(&many.level) < pairs(&all.level));
+    assert!(2 * pairs(&many.level) > pairs(&all.level));
+    assert!(few.faults().iter().any(|fault| fault.contains("PVS")));
+}

@@ -1,0 +1,127 @@
+//! Visibility found by casting rays. Small things can hide others, but what falls between the rays is missed.
+
+use glam::{IVec3, Vec3};
+use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
+use portcullis_format::{CellFlags, CellId, Child, Face, Subtree, Tree, Visibility};
+use portcullis_geom::{Aabb, Ray};
+use portcullis_spatial::{Builder, TriangleBvh};
+use rayon::prelude::*;
+
+/// The most eyes along each axis of one cell, whatever the spacing.
+const EYES_PER_AXIS: i32 = 16;
+
+/// Where rays are cast from, and how many.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rays {
+    /// In units, between the eyes in a cell.
+    pub spacing: f32,
+    /// Rays across each quarter turn of an eye's view.
+    pub resolution: u32,
+    /// If there are any, eyes stand only at these heights and look only level, and a cell is seen whenever one above
+    /// or below it is.
+    pub heights: Vec<f32>,
+}
+
+impl Default for Rays {
+    fn default() -> Self {
+        Self { spacing: 96.0, resolution: 12, heights: Vec::new() }
+    }
+}
+
+impl Rays {
+    /// Points spread over `bounds`.
+    fn eyes(&self, bounds: Aabb) -> Vec<Vec3> {
+        let counts = (bounds.size() / self.spacing).ceil().as_ivec3().clamp(IVec3::ONE, IVec3::splat(EYES_PER_AXIS));
+        let places = |axis: usize| {
+            (0..counts[axis])
+                .map(move |step| bounds.min[axis] + bounds.size()[axis] * (step as f32 + 0.5) / counts[axis] as f32)
+        };
+        let heights = if self.heights.is_empty() { places(2).collect() } else { self.heights.clone() };
+        let columns = places(0).flat_map(|x| places(1).map(move |y| (x, y)));
+        columns.flat_map(|(x, y)| heights.iter().map(move |&z| Vec3::new(x, y, z))).collect()
+    }
+
+    /// Through a grid on each side of a cube, shifted by `shift` of a step so that no two eyes look the same ways.
+    fn directions(&self, shift: f32) -> impl Iterator<Item = Vec3> {
+        let (count, is_level) = (self.resolution.max(1), !self.heights.is_empty());
+        let steps = move || (0..count).map(move |step| (step as f32 + shift) / count as f32 * 2.0 - 1.0);
+        let (axes, rows) = if is_level { (2, 1) } else { (3, count as usize) };
+        let side = move |(axis, sign): (usize, f32)| {
+            let [ahead, right, up] = [axis, (axis + 1) % axes, (axis + 2) % 3].map(|axis| Vec3::AXES[axis]);
+            let up = if is_level { Vec3::ZERO } else { up };
+            steps().take(rows).flat_map(move |row| steps().map(move |column| ahead * sign + right * column + up * row))
+        };
+        (0..axes).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]).flat_map(side)
+    }
+}
+
+/// Finds the cells that rays from each cell reach, stopping at the fronts of the world's faces that are `opaque`.
+///
+/// Unlike [`of_tree`](crate::of_tree), this can hide what is visible. A cell that no eye falls in sees everything.
+pub fn by_rays(
+    tree: &Tree,
+    opaque: impl Fn(&Face) -> bool,
+    rays: &Rays,
+    progress: &dyn Progress,
+) -> Result<Built<Visibility<'static>>, Error> {
+    let Some(world) = tree.models.first() else {
+        return Ok(Built { value: Visibility::default(), diagnostics: Vec::new() });
+    };
+    let mut triangles = Vec::new();
+    for face in world.faces.of(&tree.faces).iter().filter(|face| opaque(face)) {
+        let corners = face.corners.of(&tree.corners);
+        let fan = (2..corners.len()).map(|at| [0, at - 1, at].map(|corner| tree.vertices[corners[corner].index()]));
+        triangles.extend(fan);
+    }
+    let walls = TriangleBvh::build(&triangles, Builder::Sah).map_err(|error| Diagnostic::error(error.to_string()))?;
+    let (count, reach) = (tree.cells.len(), world.bounds.size().element_sum() + 256.0);
+
+    progress.begin("rays", count as u64);
+    let row = |(index, cell): (usize, &portcullis_format::Cell)| {
+        progress.checkpoint()?;
+        let is_inside = |eye: &Vec3| tree.leaves[tree.leaf_below(world.root, *eye).index()].cell.index() == index;
+        let middles = cell.leaves.of(&tree.leaves).iter().map(|leaf| leaf.bounds.centre());
+        let mut eyes: Vec<Vec3> = rays.eyes(cell.bounds).into_iter().filter(is_inside).collect();
+        if eyes.is_empty() && rays.heights.is_empty() {
+            eyes.extend(middles.filter(is_inside));
+        }
+        let mut seen = vec![eyes.is_empty() || cell.flags.contains(CellFlags::BEHIND_WALLS); count];
+        let mut stack = Vec::new();
+        for (number, &eye) in eyes.iter().enumerate().filter(|_| !cell.flags.contains(CellFlags::BEHIND_WALLS)) {
+            for direction in rays.directions(((index + number) as f32 * 0.618_034).fract()) {
+                let ray = Ray { origin: eye, direction, reach };
+                let end = walls.closest_hit_where(ray, |hit| hit.front).map_or(reach, |hit| hit.distance - 0.01);
+                stack.push((world.root, [0.0, end.max(0.0)]));
+                cross(tree, ray, &mut stack, |cell| seen[cell.index()] = true);
+            }
+        }
+        let level =
+            |at: usize| Aabb { min: tree.cells[at].bounds.min.with_z(0.0), max: tree.cells[at].bounds.max.with_z(0.0) };
+        let columns: Vec<Aabb> =
+            (0..count).filter(|&at| seen[at] && !rays.heights.is_empty()).map(|at| level(at).grown(-0.5)).collect();
+        let mut row = vec![0_u64; count.div_ceil(64)];
+        let is_seen = |&at: &usize| seen[at] || columns.iter().any(|column| column.overlaps(level(at).grown(0.5)));
+        (0..count).filter(is_seen).for_each(|at| row[at / 64] |= 1 << (at % 64));
+        progress.advance(1);
+        Ok(row)
+    };
+    let rows = tree.cells.par_iter().enumerate().map(row).collect::<Result<Vec<_>, Error>>()?;
+    Ok(Built { value: Visibility::from_rows(rows.iter().map(Vec::as_slice)), diagnostics: Vec::new() })
+}
+
+/// Gives `found` the cell of each leaf that the stretches of `ray` on `stack` pass through.
+fn cross(tree: &Tree, ray: Ray, stack: &mut Vec<(Child, [f32; 2])>, mut found: impl FnMut(CellId)) {
+    while let Some((child, [start, end])) = stack.pop() {
+        match child.get() {
+            Subtree::Leaf(leaf) => tree.leaves[leaf.index()].cell.some().into_iter().for_each(&mut found),
+            Subtree::Node(node) => {
+                let node = &tree.nodes[node.index()];
+                let (height, rate) = (node.plane.distance_to(ray.origin), node.plane.normal.dot(ray.direction));
+                let [first, last] = [start, end].map(|time| usize::from(height + rate * time < 0.0));
+                let middle = if first == last { end } else { (-height / rate).max(start).min(end) };
+                stack.push((node.children[first], [start, middle]));
+                stack.extend((first != last).then_some((node.children[last], [middle, end])));
+            }
+        }
+    }
+}
