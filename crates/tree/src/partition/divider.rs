@@ -21,10 +21,6 @@ pub(crate) struct Costs {
     pub slanted_tries: usize,
 }
 
-pub(crate) fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
 impl Costs {
     /// For a brush level's rooms. More balance makes rounder rooms and a tighter PVS, but more leaves.
     pub const ROOMS: Self = Self { slant: 1.0, imbalance: 0.1, coplanar: 0.2, coverage: 0.0, slanted_tries: 16 };
@@ -36,16 +32,8 @@ impl Costs {
     pub const FRAGMENTS: Self = Self { slant: 0.25, coplanar: 0.0, ..Self::LEAVES };
     /// For the quickest build.
     pub const ROUGH: Self = Self { slant: 2.0, coplanar: 0.5, slanted_tries: 2, ..Self::ROOMS };
-    pub fn named(n: &str, d: [f32; 5]) -> Self {
-        let k = |i: usize, s: &str| knob(&format!("{n}_{s}"), d[i]);
-        Self {
-            slant: k(0, "SLANT"),
-            imbalance: k(1, "IMB"),
-            coplanar: k(2, "COP"),
-            coverage: k(3, "COV"),
-            slanted_tries: k(4, "TRY") as usize,
-        }
-    }
+    /// For a mesh's rooms, which should follow its largest walls.
+    pub const MESH_ROOMS: Self = Self { coverage: 1.0, slanted_tries: 8, ..Self::ROOMS };
 }
 
 /// Below this many structural pieces, a hint is taken before any other plane. Above, it would slice other rooms too.

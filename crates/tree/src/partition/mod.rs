@@ -6,7 +6,7 @@ mod policy;
 mod region;
 
 pub(crate) use bsp::{Bsp, Entry, Fork};
-pub(crate) use divider::{Costs, knob};
+pub(crate) use divider::Costs;
 pub(crate) use policy::Policy;
 pub(crate) use region::Region;
 

@@ -56,7 +56,7 @@ impl Policy {
     /// Adds to `planes` those that it may cut along. `crowd` asks for cuts on the grid whatever the dividers.
     pub fn new(cutting: &Cutting, costs: Costs, crowd: Option<usize>, planes: &mut Planes, outer: &PlaneBox) -> Self {
         let only_axial = cutting.dividers == Dividers::Axial;
-        let crowd = crowd.or(only_axial.then_some(AXIAL_CROWD));
+        let crowd = only_axial.then_some(AXIAL_CROWD).or(crowd);
         let usable = cutting.first.iter().filter_map(|plane| {
             let anchor = plane.normal * plane.distance / plane.normal.length_squared();
             (anchor.length() <= 2.0 * COORDINATE_LIMIT).then(|| ExactPlane::rounded(plane.normal, anchor))

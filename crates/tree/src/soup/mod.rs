@@ -34,20 +34,11 @@ pub(crate) fn partition(
     progress: &dyn Progress,
 ) -> Result<(Bsp, Rooms), Error> {
     let pieces = polygons::pieces(planes, &outer, walls::polygons(scene), true);
-    let cutting = Cutting {
-        room_size: cutting.room_size.or(Some(crate::partition::knob("M_SIZE", ROOM_SIZE))),
-        ..cutting.clone()
-    };
-    let mut policy = Policy::new(
-        &cutting,
-        Costs::named("M", [1.0, 0.1, 0.2, 1.0, 8.0]),
-        Some(crate::partition::knob("M_CROWD", CROWD as f32) as usize),
-        planes,
-        &outer,
-    );
-    policy.wall_area = crate::partition::knob("M_AREA", WALL_AREA);
-    let costs = Costs::named("L", [2.0, 0.1, 0.5, 0.0, 2.0]);
-    let bsp = Partition { planes, outer, costs, policy: &policy, fill_at: None, progress }.split(pieces)?;
+    let cutting = Cutting { room_size: cutting.room_size.or(Some(ROOM_SIZE)), ..cutting.clone() };
+    let mut policy = Policy::new(&cutting, Costs::MESH_ROOMS, Some(CROWD), planes, &outer);
+    policy.wall_area = WALL_AREA;
+    let bsp =
+        Partition { planes, outer, costs: Costs::ROUGH, policy: &policy, fill_at: None, progress }.split(pieces)?;
     let passages = passages::find(planes, &bsp);
     progress.checkpoint()?;
     let is_behind = sides::behind_walls(bsp.entries.len(), &passages);
