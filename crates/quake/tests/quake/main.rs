@@ -1,0 +1,3 @@
+//! Quake files, from outside.
+
+mod revis;
