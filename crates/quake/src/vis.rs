@@ -41,7 +41,7 @@ fn check_match(bsp: &Bsp, file: &PortalFile) -> Result<(), Error> {
     if file.leaf_cells.len() == bsp.world_leaves().len() && strays * 4 <= file.portals.len() {
         return Ok(());
     }
-    let problem = format!("the portal file does not match the BSP: {strays} portals lie away from their leaves");
+    let problem = "the portal file does not match the BSP: its portals lie away from their leaves";
     Err(Diagnostic::error(problem).remedy("compile the map again to get a fresh portal file").into())
 }
 
