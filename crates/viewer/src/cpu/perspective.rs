@@ -43,6 +43,9 @@ pub(super) fn draw(renderer: &Renderer, list: &DrawList, shot: &Shot) -> Vec<[u8
             triangles.filter_map(move |(indices, number)| {
                 let [a, b, c] = indices.map(|index| mesh.vertices.get(index as usize));
                 let triangle = Triangle::new([a?, b?, c?].map(corner), size)?;
+                if is_turned_away(renderer.world.level(), number * 3, draw.pose.to_local(shot.camera.eye)) {
+                    return None;
+                }
                 let normal = Vec4::from_array(a?.normal.map(f32::from)).truncate() / 127.0;
                 let [first, second, third] =
                     indices.map(|index| renderer.world.level().light.vertices.get(index as usize));
@@ -67,6 +70,14 @@ pub(super) fn draw(renderer: &Renderer, list: &DrawList, shot: &Shot) -> Vec<[u8
     let bands = samples.par_chunks_mut(width.max(1) * BAND).enumerate();
     bands.for_each(|(band, samples)| painter.paint(&patches, band * BAND, samples));
     samples
+}
+
+/// Whether the face that holds `index` is one that culling may drop. Welding can tilt a sliver of it toward the eye.
+fn is_turned_away(level: &portcullis_format::Level, index: u32, eye: Vec3) -> bool {
+    let pieces = &level.mesh.pieces;
+    let piece = pieces.get(pieces.partition_point(|piece| piece.indices.range().end <= index as usize));
+    let face = piece.and_then(|piece| level.tree.faces.get(piece.face.index()));
+    face.is_some_and(|face| face.plane.distance_to(eye) < -0.1)
 }
 
 /// From an offset from the eye to a [`Corner::place`].
