@@ -76,7 +76,7 @@ pub fn hulls(scene: &Scene, boxes: &[HullBox], options: &Options, progress: &dyn
         let partition = |model: usize| {
             let occupants = (model == 0 && options.fill).then_some(&scene.occupants[..]);
             let set = SolidSet::of_model(&solids.planes, &solids.list, ModelId::new(model));
-            Ok(Plan { outer, costs: Costs::HULL, policy: &Policy::default(), on_surface: OnSurface::Open, progress }
+            Ok(Plan { outer, costs: Costs::NODES, policy: &Policy::default(), on_surface: OnSurface::Open, progress }
                 .partition(&set, occupants)?
                 .0)
         };

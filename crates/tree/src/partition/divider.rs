@@ -26,8 +26,8 @@ impl Costs {
     pub const ROOMS: Self = Self { slant: 1.0, imbalance: 0.1, coplanar: 0.2, coverage: 0.0, slanted_tries: 16 };
     /// For the fewest leaves.
     pub const LEAVES: Self = Self { slant: 0.3, imbalance: 0.02, coplanar: 0.8, ..Self::ROOMS };
-    /// For the fewest nodes in a box's hull.
-    pub const HULL: Self = Self { slant: 0.5, coplanar: 0.5, ..Self::LEAVES };
+    /// For the fewest nodes: a box's hull, and the rooms of a simple level.
+    pub const NODES: Self = Self { slant: 0.5, coplanar: 0.5, ..Self::LEAVES };
     /// For the fewest splits.
     pub const FRAGMENTS: Self = Self { slant: 0.25, coplanar: 0.0, ..Self::LEAVES };
     /// For the quickest build.

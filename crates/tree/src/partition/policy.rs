@@ -16,7 +16,7 @@ const AXIAL_CROWD: usize = 8;
 const LONG_ROOM: u32 = 448;
 /// But rooms may be so long that this many cubes of their length fill the level, or an open one would take long to vis.
 const LONG_ROOMS: f64 = 140.0;
-/// A level of fewer structural brushes is too simple to gain from that.
+/// A level of fewer structural brushes is too simple to gain from that or from balance, and gets the fewest faces.
 const SIMPLE_LEVEL: usize = 100;
 
 /// Which planes may part rooms, and when to stop. The default lets every structural piece divide.
@@ -83,13 +83,16 @@ impl Policy {
 
     /// For the world of a level with this many `structural` brushes.
     pub fn for_brushes(cutting: &Cutting, structural: usize, planes: &mut Planes, outer: &PlaneBox) -> Self {
+        if structural < SIMPLE_LEVEL {
+            return Self::new(cutting, Costs::NODES, None, planes, outer);
+        }
         let volume: f64 =
             outer.iter().map(|sides| sides.iter().map(|&side| planes.unit(side).distance).sum::<f64>()).product();
         // A search, since libraries round a cube root differently.
         let shortest =
             (LONG_ROOM..).step_by(32).map(f64::from).find(|length| length * length * length * LONG_ROOMS >= volume);
         Self {
-            longest_room: shortest.filter(|_| structural >= SIMPLE_LEVEL).map(|length| length as f32),
+            longest_room: shortest.map(|length| length as f32),
             ..Self::new(cutting, Costs::ROOMS, None, planes, outer)
         }
     }
