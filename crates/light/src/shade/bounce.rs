@@ -23,6 +23,8 @@ const GREY_ALBEDO: f32 = std::f32::consts::FRAC_PI_4;
 const HIGHEST_ALBEDO: f32 = 0.9;
 /// What is nearer than this reflects as if it were this far off. Maps are lit to suit that, and corners stay dark.
 const NEAREST: f32 = 96.0;
+/// No patch reflects more light than this. A few rays would find the wall beside a lamp, and mottle the room.
+const BRIGHTEST: f32 = 1024.0;
 /// A patch's styled light is dropped when it is fainter than this.
 const FAINT_STYLE: f32 = 0.5;
 
@@ -123,7 +125,10 @@ impl<'c> Patches<'c> {
                     count += 1;
                 }
             }
-            let reflected = |light: Vec3| (light * self.albedos[index] / count.max(1) as f32).min(Vec3::splat(1e20));
+            let reflected = |sum: Vec3| {
+                let light = (sum * self.albedos[index] / count.max(1) as f32).min(Vec3::MAX);
+                light / (light.max_element() / BRIGHTEST).max(1.0)
+            };
             sum.steady = reflected(sum.steady);
             sum.styled.retain(|(_, light)| {
                 *light = reflected(*light);
