@@ -8,6 +8,8 @@ use std::cmp::Ordering;
 pub(crate) struct Matter {
     pub contents: Contents,
     pub flags: BrushFlags,
+    /// Whether it was written as solid and only counts as a fence.
+    was_solid: bool,
 }
 
 /// How a side meets another brush.
@@ -51,7 +53,7 @@ pub(crate) struct Fill {
 
 impl Matter {
     /// Plain structure.
-    pub const SOLID: Self = Self { contents: Contents::SOLID, flags: BrushFlags::empty() };
+    pub const SOLID: Self = Self { contents: Contents::SOLID, flags: BrushFlags::empty(), was_solid: false };
 
     pub fn of(brush: &Brush, scene: &Scene) -> Self {
         let surfaces = || brush.sides.of(&scene.sides).iter().map(|side| &scene.surfaces[side.surface.index()]);
@@ -64,11 +66,11 @@ impl Matter {
         let is_solid_detail = brush.contents == Contents::SOLID && brush.flags.contains(BrushFlags::DETAIL);
         let Brush { contents, flags, .. } = *brush;
         if is_solid_detail && surfaces().any(has_holes) {
-            Self { contents: Contents::FENCE, flags: flags - BrushFlags::DETAIL_WALL }
+            Self { contents: Contents::FENCE, flags: flags - BrushFlags::DETAIL_WALL, was_solid: true }
         } else if is_solid_detail && flags.contains(BrushFlags::DETAIL_WALL) && !surfaces().all(is_drawn) {
-            Self { contents: Contents::FENCE, flags }
+            Self { contents: Contents::FENCE, flags, was_solid: true }
         } else {
-            Self { contents, flags }
+            Self { contents, flags, was_solid: false }
         }
     }
 
@@ -88,13 +90,14 @@ impl Matter {
         self.contents.intersects(Contents::LIQUID)
     }
 
-    /// Lower is stronger. Detail walls rank between sky and fences, those with an undrawn side last.
+    /// Lower is stronger. Between sky and fences come detail walls, and then the solids that count as fences.
     fn weakness(self) -> u32 {
         let liquid = self.contents & Contents::LIQUID;
         let shown = if liquid.is_empty() { self.contents } else { liquid };
         match self.flags.contains(BrushFlags::DETAIL_WALL) {
             true if shown == Contents::SOLID => 4 * Contents::SKY.bits() + 1,
             true if shown == Contents::FENCE => 4 * Contents::SKY.bits() + 2,
+            false if self.was_solid => 4 * Contents::SKY.bits() + 3,
             _ => shown.bits().saturating_mul(4),
         }
     }

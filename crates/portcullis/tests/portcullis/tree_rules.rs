@@ -171,3 +171,33 @@ fn the_pvs_hides_what_lies_behind_several_corners() {
     assert!(!bends.sees([-192.0, -96.0, 64.0], [192.0, -96.0, 64.0]));
     assert!(bends.sees([-192.0, 96.0, 64.0], [-64.0, 96.0, 64.0]));
 }
+
+#[test]
+fn a_narrow_crack_does_not_leak_and_a_grate_shows_through_a_fence() {
+    let slab = |[west, east]: [f32; 2], [south, north]: [f32; 2], [low, high]: [f32; 2], texture: &str| {
+        let sides = [
+            format!("( {west} 0 0 ) ( {west} 1 0 ) ( {west} 0 1 )"),
+            format!("( {east} 0 0 ) ( {east} 0 1 ) ( {east} 1 0 )"),
+            format!("( 0 {south} 0 ) ( 0 {south} 1 ) ( 1 {south} 0 )"),
+            format!("( 0 {north} 0 ) ( 1 {north} 0 ) ( 0 {north} 1 )"),
+            format!("( 0 0 {low} ) ( 1 0 {low} ) ( 0 1 {low} )"),
+            format!("( 0 0 {high} ) ( 0 1 {high} ) ( 1 0 {high} )"),
+        ];
+        format!("{{\n{}}}\n", sides.map(|side| format!("{side} {texture} 0 0 0 1 1\n")).concat())
+    };
+    let level = |crack: f32| {
+        let (all, near, far) = ([-16.0, 144.0], [-16.0, 0.0], [128.0, 144.0]);
+        let walls = [[near, all, all], [far, all, all], [all, near, all], [all, far, all], [all, all, near]];
+        let roof = [[[-16.0, 64.0], all, far], [[64.0 + crack, 144.0], all, far]];
+        let world: String = walls.into_iter().chain(roof).map(|[x, y, z]| slab(x, y, z, "wall")).collect();
+        let [grate, fence] = [([32.0, 48.0], "{grate"), ([48.0, 64.0], "skip")]
+            .map(|(x, texture)| slab(x, [32.0, 64.0], [32.0, 64.0], texture));
+        Compiled::text(&format!(
+            "{{ \"classname\" \"worldspawn\"\n{world}}}\n{{ \"classname\" \"func_detail\"\n{grate}}}\n\
+             {{ \"classname\" \"func_detail_fence\"\n{fence}}}\n{{ \"classname\" \"light\" \"origin\" \"96 96 96\" }}\n"
+        ))
+    };
+    let cracked = level(0.125);
+    assert!(cracked.is_sealed() && !level(0.5).is_sealed());
+    assert_eq!(cracked.textures_at([48.0, 48.0, 48.0], Vec3::X), ["{grate"]);
+}
