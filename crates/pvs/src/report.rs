@@ -1,7 +1,7 @@
 //! How much of a level its visibility leaves to be drawn.
 
 use glam::Vec3;
-use portcullis_format::{CellId, Tree, Visibility};
+use portcullis_format::{CellFlags, CellId, Leaf, Tree, Visibility};
 use portcullis_geom::Aabb;
 use rayon::prelude::*;
 
@@ -14,7 +14,7 @@ const PLACE_SPACING: f32 = 256.0;
 pub struct Region<'a> {
     /// The cell it belongs to.
     pub cell: CellId,
-    /// Around it.
+    /// Around it; empty if it is no place to judge the level from.
     pub bounds: Aabb,
     /// The faces to draw when its cell is visible.
     pub faces: &'a [u32],
@@ -47,12 +47,19 @@ pub struct Report {
 }
 
 impl Report {
-    /// The report for a compiled level.
+    /// The report for a compiled level. Eyes behind a mesh's walls, which see everything, are not counted.
     pub fn of_tree(tree: &Tree, visibility: &Visibility) -> Self {
         let leaves = tree.leaves.iter().filter(|leaf| leaf.cell.index() < tree.cells.len());
         let leaf_faces = bytemuck::cast_slice(&tree.leaf_faces);
+        let place = |leaf: &Leaf| {
+            if tree.cells[leaf.cell.index()].flags.contains(CellFlags::BEHIND_WALLS) {
+                Aabb::EMPTY
+            } else {
+                leaf.bounds
+            }
+        };
         let regions: Vec<_> = leaves
-            .map(|leaf| Region { cell: leaf.cell, bounds: leaf.bounds, faces: leaf.faces.of(leaf_faces) })
+            .map(|leaf| Region { cell: leaf.cell, bounds: place(leaf), faces: leaf.faces.of(leaf_faces) })
             .collect();
         Self::new(&regions, tree.faces.len(), visibility)
     }
@@ -78,7 +85,8 @@ impl Report {
 
         let place = |(cell, regions): (usize, &Vec<&Region>)| {
             let volume = |bounds: &Aabb| bounds.size().element_product();
-            let largest = regions.iter().map(|region| region.bounds).max_by(|a, b| volume(a).total_cmp(&volume(b)))?;
+            let places = regions.iter().map(|region| region.bounds).filter(|bounds| !bounds.is_empty());
+            let largest = places.max_by(|a, b| volume(a).total_cmp(&volume(b)))?;
             let (faces, seen) =
                 count_faces(&mut visibility.visible_from(CellId::new(cell), cell_count).map(CellId::index));
             Some((BusyPlace { centre: largest.centre(), faces, share: faces as f64 / world_faces.max(1) as f64 }, seen))
