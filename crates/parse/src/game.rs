@@ -60,4 +60,15 @@ impl Game {
     pub(crate) fn has_quake_engine(self) -> bool {
         matches!(self, Self::Quake | Self::HalfLife)
     }
+
+    /// Quake 2 and 3 levels get much of their light from glowing surfaces that the map alone does not describe.
+    /// Baked from their light entities only, they would be nearly black, so they are given a minimum.
+    pub(crate) fn stand_in_for_surface_lights(self, map: &mut Map, entities: &mut [crate::map::Entity]) {
+        let has_lights = entities.iter().any(|entity| map.is_class(entity, "light"));
+        if let (Self::Quake2 | Self::Quake3, true, [world, ..]) = (self, has_lights, entities)
+            && ["_minlight", "light"].iter().all(|key| map.value(world, key).is_none())
+        {
+            map.set(world, b"_minlight", b"128");
+        }
+    }
 }

@@ -128,3 +128,16 @@ fn it_can_be_cancelled() {
     }
     assert!(matches!(parse(&maps_in("rules")[0], &Disk, &Options::default(), &Cancelled), Err(Error::Cancelled)));
 }
+
+#[test]
+fn a_quake_3_level_with_lamps_is_given_a_minimum_light_unless_it_has_its_own() {
+    let minimum = |game: &str, keys: &str| {
+        let source =
+            format!("// Game: {game}\n{{ \"classname\" \"worldspawn\" {keys} }}\n{{ \"classname\" \"light\" }}\n");
+        let scene = portcullis_parse::parse_bytes(source.as_bytes()).unwrap().value;
+        scene.value(&scene.entities[0], "_minlight").map(<[u8]>::to_vec)
+    };
+    assert_eq!(minimum("Quake 3", ""), Some(b"128".into()));
+    assert_eq!(minimum("Quake 3", "\"_minlight\" \"5\""), Some(b"5".into()));
+    assert_eq!(minimum("Quake", ""), None);
+}
