@@ -33,27 +33,26 @@ pub(crate) fn add_cells(tree: &mut Tree, planes: &Planes, bsp: &Bsp, leaf_ids: &
         }
     });
     let share_a_kind = |[a, b]: [CellId; 2]| (0..2).any(|kind| holds[a.index()][kind] && holds[b.index()][kind]);
-    add_portals_between_rooms(tree, planes, bsp, |room| ids[room], share_a_kind);
+    add_portals(tree, planes, bsp, |top| ids[rooms[top]], share_a_kind);
 }
 
-/// Adds a portal wherever two rooms meet, if both have a cell and those cells are `joined`.
-fn add_portals_between_rooms(
+/// Adds a portal wherever two rooms meet, if the entry at the top of each has a cell and those cells are `joined`.
+fn add_portals(
     tree: &mut Tree,
     planes: &Planes,
     bsp: &Bsp,
     cell_of: impl Fn(usize) -> Option<CellId> + Sync,
     joined: impl Fn([CellId; 2]) -> bool + Sync,
 ) {
-    let rooms = bsp.rooms();
     let of_fork = |mut found: Vec<([CellId; 2], ExactPolygon)>, at: usize| {
-        let (is_structural, has_cell) = (|fork: &Fork| fork.is_structural, |top: usize| cell_of(rooms[top]).is_some());
+        let (is_structural, has_cell) = (|fork: &Fork| fork.is_structural, |top: usize| cell_of(top).is_some());
         bsp.openings(planes, at, is_structural, has_cell, |tops, opening| {
-            let cells = tops.map(|top| cell_of(rooms[top]).unwrap_or(CellId::NONE));
+            let cells = tops.map(|top| cell_of(top).unwrap_or(CellId::NONE));
             found.extend(joined(cells).then(|| (cells, opening.clone())));
         });
         found
     };
-    let found: Vec<_> = (0..rooms.len()).into_par_iter().fold(Vec::new, of_fork).flatten_iter().collect();
+    let found: Vec<_> = (0..bsp.entries.len()).into_par_iter().fold(Vec::new, of_fork).flatten_iter().collect();
     for (cells, opening) in found {
         add_portal(tree, planes.unit(opening.plane()), cells, &opening.points().collect::<Vec<_>>());
     }
