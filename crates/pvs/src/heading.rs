@@ -20,6 +20,11 @@ impl Heading {
         Self(1 << axis)
     }
 
+    /// The sum of the unit vectors that it runs along.
+    pub fn direction(self) -> Vec3 {
+        Vec3::from_array([0, 1, 2].map(|axis| f32::from(self.0 >> axis & 1) - f32::from(self.0 >> (axis + 3) & 1)))
+    }
+
     /// That of the same lines, followed backward.
     pub fn reversed(self) -> Self {
         Self((self.0 >> 3 | self.0 << 3) & 0b111_111)

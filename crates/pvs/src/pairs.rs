@@ -46,6 +46,11 @@ impl Grid {
         }
     }
 
+    #[inline(always)]
+    pub fn clear(&self, row: usize, word: usize, bits: u32) {
+        self.row(row)[word].fetch_and(!bits, Relaxed);
+    }
+
     /// As [`Self::set`], but cheaper, in a row that no other thread writes to.
     #[inline(always)]
     pub fn add_alone(&self, row: usize, word: usize, bits: u32) {

@@ -32,29 +32,25 @@ impl Pass<'_> {
         Grid::new(if self.is_last { 0 } else { self.network.cell_count().div_ceil(BLOCK) }, self.network.gates.len())
     }
 
-    /// Does jobs `0..count` on all threads, each with a worker of its own. A job returns the progress that it made.
-    ///
-    /// Runs of `run_length` jobs are taken from all over the level in turn, so the pace so far predicts the rest.
-    pub fn share_out<W>(
+    /// Does `jobs` in their order on all threads, each with one of `workers`. A job returns the progress that it made.
+    pub fn share_out<J: Sync, W: Send>(
         &self,
-        (count, run_length): (usize, usize),
-        new_worker: impl Fn() -> W + Sync,
-        work: impl Fn(&mut W, usize) -> u64 + Sync,
+        jobs: &[J],
+        workers: &mut [W],
+        work: impl Fn(&mut W, &J) -> u64 + Sync,
     ) -> Result<(), Error> {
-        let runs = count.div_ceil(run_length).next_power_of_two();
-        let scattered = |run: usize| run.reverse_bits().unbounded_shr(usize::BITS - runs.ilog2());
         let next = AtomicUsize::new(0);
-        (0..rayon::current_num_threads().min(count)).into_par_iter().with_max_len(1).try_for_each(|_| {
-            let mut worker = new_worker();
-            let tickets =
-                std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&at| at < runs * run_length);
-            for job in tickets.map(|at| scattered(at / run_length) * run_length + at % run_length) {
-                if job < count {
-                    self.progress.checkpoint()?;
-                    self.progress.advance(work(&mut worker, job));
-                }
+        workers.par_iter_mut().with_max_len(1).try_for_each(|worker| {
+            while let Some(job) = jobs.get(next.fetch_add(1, Relaxed)) {
+                self.progress.checkpoint()?;
+                self.progress.advance(work(worker, job));
             }
             Ok(())
         })
     }
+}
+
+/// One for each thread that can be kept busy by this many jobs.
+pub(crate) fn workers<W>(jobs: usize, new: impl Fn() -> W) -> Vec<W> {
+    std::iter::repeat_with(new).take(rayon::current_num_threads().min(jobs)).collect()
 }

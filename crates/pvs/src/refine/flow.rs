@@ -2,7 +2,7 @@
 
 use super::beam::{Beam, Crossing};
 use super::hull::cover;
-use super::targets::{MOST_TARGETS, Mask, Targets};
+use super::targets::{Mask, Targets};
 use crate::heading::Heading;
 use crate::network::Gate;
 use crate::opening::Opening;
@@ -47,7 +47,7 @@ pub(super) struct Flow<'a> {
     targets: Targets<'a>,
     /// The targets that are not settled.
     open: Mask,
-    /// The targets that lines may reach.
+    /// The targets that lines from the source may reach.
     reached: Mask,
     states: Vec<State>,
     /// For each gate, its place in `states`.
@@ -77,35 +77,40 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// Looks from `cell` for each of the `undecided` cells, and records what it finds.
+    /// Looks from `cell` for each of `targets`, and records what it finds.
     #[inline(always)]
-    pub fn look_from<S: Simd>(&mut self, simd: S, cell: usize, undecided: &'a [u32]) {
+    pub fn look_from<S: Simd>(&mut self, simd: S, cell: usize, targets: &'a [u32]) {
         let (Pass { network, pairs, is_last, .. }, block) = (*self.pass, cell / BLOCK);
-        self.sampler = Sampler(cell as u64);
-        for targets in undecided.chunks(MOST_TARGETS) {
-            let all = self.targets.aim_at(targets);
-            (self.open, self.reached) = (all, 0);
-            for source in network.exits(cell as u32) {
-                self.flow_from(simd, source);
-                for State { gate, lines, .. } in self.states.drain(..) {
-                    self.state_of[gate as usize] = UNREACHED;
-                    if !is_last && lines.targets & self.open != 0 {
-                        self.next_corridors.set(block, gate as usize, bit_of(cell));
-                    }
+        self.sampler = Sampler((cell as u64) << 32 | u64::from(targets[0]));
+        let (all, mut reached) = (self.targets.aim_at(targets), 0);
+        self.open = all;
+        for source in network.exits(cell as u32) {
+            let sought = self.targets.beyond(simd, source) & self.open;
+            self.reached = 0;
+            self.flow_from(simd, source, sought);
+            for State { gate, lines, .. } in self.states.drain(..) {
+                self.state_of[gate as usize] = UNREACHED;
+                if !is_last && lines.targets & self.open != 0 {
+                    self.next_corridors.set(block, gate as usize, bit_of(cell));
                 }
             }
-            ones(all & !self.open).for_each(|target| pairs.settle(self.targets.cell(target), block, bit_of(cell)));
-            ones(self.reached & self.open)
-                .for_each(|target| pairs.reach(self.targets.cell(target), block, bit_of(cell)));
+            self.targets.note_dead_end(source, sought & self.open & !self.reached);
+            reached |= self.reached;
         }
+        ones(all & !self.open).for_each(|target| pairs.settle(self.targets.cell(target), block, bit_of(cell)));
+        ones(reached & self.open).for_each(|target| pairs.reach(self.targets.cell(target), block, bit_of(cell)));
+    }
+
+    /// Takes what it has found to lead nowhere out of the corridors. No flow may be running.
+    pub fn close_dead_ends(&mut self) {
+        self.targets.close_dead_ends();
     }
 
     #[inline(always)]
-    fn flow_from<S: Simd>(&mut self, simd: S, source_index: usize) {
+    fn flow_from<S: Simd>(&mut self, simd: S, source_index: usize, targets: Mask) {
         let network = self.pass.network;
         let source = &network.gates[source_index];
         let (start, heading) = (network.opening(source), self.pass.sweep | source.heading);
-        let targets = self.targets.beyond(simd, source_index) & self.open;
         if targets == 0 || !heading.is_possible() {
             return;
         }

@@ -3,7 +3,7 @@
 use crate::network::Network;
 use crate::pairs::{BLOCK, bit_of};
 use crate::pass::Corridors;
-use crate::simd::gather_bits;
+use crate::simd::{gather_bits, ones};
 use fearless_simd::Simd;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -33,12 +33,14 @@ pub(super) struct Targets<'a> {
     /// For each gate: the set of targets for which it was last worked out, and the targets that it leads to.
     leads: Vec<(u32, Mask)>,
     set_number: u32,
+    /// Each a target cell, and a gate that it has no lines through.
+    dead_ends: Vec<[u32; 2]>,
 }
 
 impl<'a> Targets<'a> {
     pub fn new(network: &'a Network, corridors: &'a Corridors) -> Self {
         let (masks, leads) = (vec![0; network.cell_count()], vec![(0, 0); network.gates.len()]);
-        Self { network, corridors, cells: &[], blocks: Vec::new(), masks, leads, set_number: 0 }
+        Self { network, corridors, cells: &[], blocks: Vec::new(), masks, leads, set_number: 0, dead_ends: Vec::new() }
     }
 
     /// Makes `cells` the targets, and returns the mask of them all.
@@ -68,6 +70,19 @@ impl<'a> Targets<'a> {
     #[inline(always)]
     pub fn mask_of(&self, cell: usize) -> Mask {
         self.masks[cell]
+    }
+
+    /// No line through `gate` reaches any of `targets`.
+    #[inline(always)]
+    pub fn note_dead_end(&mut self, gate: usize, targets: Mask) {
+        let reverse = self.network.gates[gate].reverse;
+        self.dead_ends.extend(ones(targets).map(|target| [self.cells[target], reverse]));
+    }
+
+    pub fn close_dead_ends(&mut self) {
+        for [cell, gate] in self.dead_ends.drain(..).map(|end| end.map(|index| index as usize)) {
+            self.corridors.clear(cell / BLOCK, gate, bit_of(cell));
+        }
     }
 
     /// The targets whose lines came through `gate` the other way in the pass before.
