@@ -51,7 +51,7 @@ pub use controller::{Character, Controller, Ground, Input};
 pub use entity::EntityView;
 pub use file::{LevelFile, LoadError};
 pub use frame::{Batch, Blended, Camera, Counts, Culling, Frame, View};
-pub use light::LightStyles;
+pub use light::{AmbientCube, LightStyles};
 pub use objects::{Object, ObjectId, Objects, Pose};
 pub use world::World;
 

@@ -40,16 +40,32 @@ impl LightStyles {
     }
 }
 
+/// The light around a point: what the colours of surfaces that face +x, -x, +y, -y, +z and -z are multiplied by.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct AmbientCube(pub [Vec3; 6]);
+
+impl AmbientCube {
+    /// The light on a surface that faces along `normal`.
+    pub fn facing(&self, normal: Vec3) -> Vec3 {
+        let shares = normal * normal / normal.length_squared().max(f32::MIN_POSITIVE);
+        (0..3).map(|axis| self.0[2 * axis + usize::from(normal[axis] < 0.0)] * shares[axis]).sum()
+    }
+}
+
 impl World<'_> {
-    /// What the colour of a surface at `point` that faces along `normal` is multiplied by, blended from the probes
-    /// around it. `None` where there are none: in an unlit level, and deep in a wall.
+    /// What the colour of a surface at `point` that faces along `normal` is multiplied by.
     pub fn light_at(&self, point: Vec3, normal: Vec3) -> Option<Vec3> {
+        self.ambient_cube(point).map(|cube| cube.facing(normal))
+    }
+
+    /// The light for a whole model at `point`, blended from the probes around it. `None` where there are none: in an
+    /// unlit level, and deep in a wall.
+    pub fn ambient_cube(&self, point: Vec3) -> Option<AmbientCube> {
         let light = &self.level.light;
         let &Bake { probe_origin, probe_spacing, probe_counts, .. } = light.bake.first()?;
         let last = probe_counts.as_vec3() - 1.0;
         let place = ((point - probe_origin) / probe_spacing).min(last).max(Vec3::ZERO);
-        let shares = normal * normal / normal.length_squared().max(f32::MIN_POSITIVE);
-        let (mut sum, mut total) = (Vec3::ZERO, 0.0);
+        let (mut sums, mut total) = ([Vec3::ZERO; 6], 0.0);
         for corner in
             (0..8).map(|corner| place.floor() + IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2).as_vec3())
         {
@@ -61,12 +77,11 @@ impl World<'_> {
             let position = probe_origin + corner * probe_spacing;
             let is_hidden = self.cast_ray(point, position, crate::Contents::OPAQUE).is_some();
             let weight = ((1.0 - (corner - place).abs()).element_product() + 1e-4) * if is_hidden { 1e-8 } else { 1.0 };
-            for axis in 0..3 {
-                let [red, green, blue, _] = probe.sides[2 * axis + usize::from(normal[axis] < 0.0)];
-                sum += Vec3::new(red.into(), green.into(), blue.into()) * shares[axis] * weight;
+            for (sum, [red, green, blue, _]) in sums.iter_mut().zip(probe.sides) {
+                *sum += Vec3::new(red.into(), green.into(), blue.into()) * weight;
             }
             total += weight;
         }
-        (total > 0.0).then(|| sum / (total * FULL_LIGHT))
+        (total > 0.0).then(|| AmbientCube(sums.map(|sum| sum / (total * FULL_LIGHT))))
     }
 }

@@ -1,7 +1,7 @@
 //! The draw list that both back ends follow.
 
 use portcullis_format::{MaterialFlags, MaterialId, Run};
-use portcullis_runtime::{Batch, Blended, Frame, ObjectId, Objects, Pose, World};
+use portcullis_runtime::{AmbientCube, Batch, Blended, Frame, ObjectId, Objects, Pose, World};
 
 /// Some triangles of one material.
 #[derive(Clone, Copy)]
@@ -10,6 +10,8 @@ pub struct Draw {
     pub flags: MaterialFlags,
     pub indices: Run,
     pub pose: Pose,
+    /// What lights it in place of its lightmaps, since it is not where they were baked.
+    pub probe: Option<AmbientCube>,
 }
 
 /// Opaque draws in any order, and then translucent ones from back to front.
@@ -25,7 +27,7 @@ impl Draw {
 
     pub fn new(world: &World, Batch { material, indices }: Batch, pose: Pose) -> Self {
         let flags = world.level().scene.materials.get(material.index()).map(|material| material.flags);
-        Self { material, flags: flags.unwrap_or_default(), indices, pose }
+        Self { material, flags: flags.unwrap_or_default(), indices, pose, probe: None }
     }
 }
 

@@ -25,7 +25,7 @@ mod tour;
 #[cfg(feature = "window")]
 pub mod window;
 
-pub use cpu::{Picture, Renderer, Shot};
+pub use cpu::{Picture, Renderer, Shot, Walk};
 pub use image;
 pub use props::Props;
 pub use tour::Tour;

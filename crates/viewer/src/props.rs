@@ -65,7 +65,9 @@ impl Props {
             let placed = self.scene.get(id).and_then(|node| node.data).zip(self.scene.world_transform(id));
             placed.into_iter().flat_map(|(model, transform)| {
                 let (_, rotation, position) = transform.to_scale_rotation_translation();
-                world.model_batches(model).map(move |batch| Draw::new(world, batch, Pose { position, rotation }))
+                let (pose, built) = (Pose { position, rotation }, world.level().tree.models.get(model.index()));
+                let probe = built.and_then(|built| world.ambient_cube(pose.to_world(built.bounds.centre())));
+                world.model_batches(model).map(move |batch| Draw { probe, ..Draw::new(world, batch, pose) })
             })
         };
         let all = self.visible.opaque.iter().chain(&self.visible.translucent).flat_map(draws_of);

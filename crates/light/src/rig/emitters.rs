@@ -1,7 +1,7 @@
 //! Lamps spread over the faces that show a texture.
 
 use super::keys::{ANY, Keys, NOT_NEGATIVE};
-use super::lamps::{Cone, Falloff, Lamp};
+use super::lamps::{AREA_LIFT, Cone, Falloff, Lamp};
 use crate::paint;
 use crate::space::Space;
 use glam::{DVec3, IVec3, Vec3};
@@ -94,7 +94,7 @@ impl<'r> Template<'r> {
                     let place = [centre * 2.0 / spacing as f32, axis * 1.5 + 0.5]
                         .map(|at| IVec3::to_array(&at.floor().as_ivec3()));
                     let cone = Some(Cone { axis, cosines: [if rescales { -1.0 } else { 0.0 }, 1.0] });
-                    let piece = Lamp { position: centre + axis, cone, ..lamp };
+                    let piece = Lamp { position: centre + axis * AREA_LIFT, cone, ..lamp };
                     let (kept, largest, total) = merged.entry((surface.keys, place)).or_insert((piece, area, 0.0));
                     if area > *largest {
                         (*kept, *largest) = (piece, area);

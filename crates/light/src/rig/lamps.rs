@@ -11,6 +11,9 @@ const UNIT: f32 = 128.0;
 /// Light fainter than this is not traced. A lightmap's smallest step is 2.
 pub const FAINT: f32 = 0.05;
 
+/// How many units in front of a glowing surface its lamps stand.
+pub const AREA_LIFT: f32 = 1.0;
+
 /// What lamps and suns have in common.
 #[derive(Clone, Copy, Debug)]
 pub struct Emission {

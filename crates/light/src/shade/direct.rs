@@ -3,7 +3,7 @@
 use super::Shader;
 use crate::lanes::{Lanes, Lanes3, Mask, each};
 use crate::rig::Sun;
-use crate::rig::lamps::{Emission, Falloff, Lamp};
+use crate::rig::lamps::{AREA_LIFT, Emission, Falloff, Lamp};
 use crate::trace::{ENDLESS, Rays, SKY};
 
 impl Shader<'_> {
@@ -43,10 +43,11 @@ impl Shader<'_> {
             amount = amount * lamp.emission.incidence(ahead / distance);
         }
         if let Some(cone) = lamp.cone {
-            let cosine = way.dot(-cone.axis) / distance;
-            // A surface shines only to its front, however wide its cone.
-            let lanes = if matches!(lamp.falloff, Falloff::Area(_)) { cosine.above(0.0) } else { Mask::MAX };
-            amount = amount * cone.share(cosine).only(lanes);
+            let height = way.dot(-cone.axis);
+            // A surface shines only to its front, however wide its cone. Walls that meet it reach in behind its lamps.
+            let in_front = || height.above(0.0) | height.above(-AREA_LIFT) & ahead.above(AREA_LIFT);
+            let lanes = if matches!(lamp.falloff, Falloff::Area(_)) { in_front() } else { Mask::MAX };
+            amount = amount * cone.share(height / distance).only(lanes);
         }
         let mut rays = Rays::to(packet, lamp.position, way, amount.above(lamp.faintest()) & packet.used);
         if rays.live != 0 {

@@ -16,6 +16,9 @@ use std::borrow::Cow;
 use std::io;
 use std::path::PathBuf;
 
+/// An accessor with no buffer view, which holds zeros but for its sparse part, may have this many elements.
+const BARE_LIMIT: usize = 1 << 20;
+
 /// What a URI leads to.
 pub enum Target<'a> {
     Bytes(Cow<'a, [u8]>),
@@ -88,9 +91,16 @@ impl<'a> Data<'a> {
         bytes.ok_or_else(|| damaged(format!("buffer view {index} reaches past the end of its buffer")))
     }
 
-    /// How many elements the accessor has.
+    /// How many elements the accessor has. Nothing is made room for that the file could not fill.
     pub fn count(&self, index: Index<Accessor>) -> Result<usize, Fault> {
-        Ok(size(item(self.root, index, "accessor")?.count))
+        let accessor = item(self.root, index, "accessor")?;
+        let (most, fault) = match accessor.buffer_view {
+            Some(view) => (self.view(view)?.len(), "reaches past the end of its buffer view".into()),
+            None => (BARE_LIMIT, format!("has no buffer view, and more than the limit of {BARE_LIMIT} elements")),
+        };
+        Some(size(accessor.count))
+            .filter(|&count| count <= most)
+            .ok_or_else(|| damaged(format!("accessor {index} {fault}")))
     }
 
     /// The accessor's elements, each of `N` numbers.
@@ -100,7 +110,7 @@ impl<'a> Data<'a> {
         let (Valid(GenericComponentType(component)), Valid(shape)) = (accessor.component_type, accessor.type_) else {
             return Err(fault("has an unknown type"));
         };
-        let count = size(accessor.count);
+        let count = self.count(index)?;
         if shape.multiplicity() != N {
             return Err(fault("has the wrong type for its use"));
         } else if count > 3 * TRIANGLE_LIMIT {

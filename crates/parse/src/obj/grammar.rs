@@ -1,6 +1,6 @@
 //! Reads a part of an OBJ file, knowing nothing of the parts before it.
 
-use super::lines::Statements;
+use super::lines::{Statement, Statements};
 use crate::map::shown;
 use crate::syntax::tokens::{Expected, Parsed, expected, number, numbers, skip_blanks, word};
 use glam::{DVec2, DVec3};
@@ -102,6 +102,19 @@ impl Part {
         }
         Ok(())
     }
+}
+
+/// How many triangles the faces in `source` make, if they are sound.
+pub fn count_triangles(source: &[u8]) -> usize {
+    let of_face = |corners: &[u8]| {
+        let words = corners.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+        words.take_while(|word| !is_over(word)).skip(2).count()
+    };
+    let of_statement = |statement: Statement| match statement.parts() {
+        (b"f" | b"F", corners) => of_face(corners),
+        _ => 0,
+    };
+    Statements::new(source).map(of_statement).sum()
 }
 
 fn is_over(rest: &[u8]) -> bool {

@@ -28,7 +28,14 @@ pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut 
         let error = Diagnostic::error(format!("{} is not plain text, and may be UTF-16", soup.file));
         return Err(error.remedy("save it as UTF-8").into());
     }
-    let parts: Vec<_> = lines::parts(source, PART_SIZE).into_par_iter().map(Part::read).collect();
+    let parts = lines::parts(source, PART_SIZE);
+    // Counted first, since so many would fill the memory. A triangle takes two bytes at least.
+    if source.len() > 2 * TRIANGLE_LIMIT
+        && parts.par_iter().copied().map(grammar::count_triangles).sum::<usize>() > TRIANGLE_LIMIT
+    {
+        return Err(mesh::too_many_triangles().into());
+    }
+    let parts: Vec<_> = parts.into_par_iter().map(Part::read).collect();
     let mut faces = Faces::default();
     for part in &parts {
         if let Some((line, message)) = &part.fault {
@@ -44,11 +51,7 @@ pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut 
         faces.normals.extend(&part.normals);
         faces.lines += part.lines;
     }
-    let count = parts.iter().map(|part| part.corners.len() - 2 * part.faces.len()).sum();
-    if count > TRIANGLE_LIMIT {
-        return Err(mesh::too_many_triangles().into());
-    }
-    soup.facets.reserve(count);
+    soup.facets.reserve(parts.iter().map(|part| part.corners.len() - 2 * part.faces.len()).sum());
     faces.convert(source, options, soup);
     faces.lines = 0;
     parts.iter().try_for_each(|part| faces.add_part(part, soup))?;

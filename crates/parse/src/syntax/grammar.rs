@@ -8,7 +8,7 @@ use crate::projection::Projection;
 use glam::{DVec2, DVec3, DVec4};
 use nom::Parser;
 use nom::combinator::{cut, opt};
-use nom::multi::many0;
+use nom::multi::{many_m_n, many0};
 use nom::sequence::{delimited, preceded, terminated};
 use portcullis_format::{FileId, SourceLine};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -17,6 +17,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 const SIDE_LIMIT: usize = 4096;
 /// No entity may have more keys. Finding repeats takes the square of this.
 const KEY_LIMIT: usize = 4096;
+/// No file may hold more entities, keys, brushes, sides and control points in all. More would fill the memory.
+const PART_LIMIT: usize = 4_000_000;
+/// No patch may have more control points each way.
+const GRID_LIMIT: usize = 1025;
 /// In bytes. Looking farther for a line's end would take quadratic time on a map that is all one line.
 const LONGEST_KNOWN_PAINT: usize = 512;
 
@@ -26,24 +30,26 @@ pub struct Grammar<'a, 'm> {
     counted: (&'a [u8], SourceLine),
     /// Most sides end in the same text as an earlier one, which need not be read again.
     known_paints: FxHashMap<&'a [u8], u32>,
+    /// Toward [`PART_LIMIT`].
+    parts: usize,
 }
 
 fn in_parentheses<'a, T>(inside: impl Fn(&'a [u8]) -> Parsed<'a, T>) -> impl Fn(&'a [u8]) -> Parsed<'a, T> {
     move |input| delimited(symbol(b'('), &inside, symbol(b')')).parse(input)
 }
 
-/// Any number of `item` in parentheses, each of which opens with a parenthesis too.
+/// A row of `item` in parentheses, each of which opens with a parenthesis too.
 fn list<'a, T>(item: impl Fn(&'a [u8]) -> Parsed<'a, T>) -> impl Fn(&'a [u8]) -> Parsed<'a, Vec<T>> {
-    move |input| many0(preceded(symbol(b'('), cut(terminated(&item, symbol(b')'))))).parse(input)
+    move |input| many_m_n(0, GRID_LIMIT, preceded(symbol(b'('), cut(terminated(&item, symbol(b')'))))).parse(input)
 }
 
 impl<'a, 'm> Grammar<'a, 'm> {
     pub fn new(map: &'m mut Map, file: FileId, source: &'a [u8]) -> Self {
         // Editors write about 130 bytes a side, and a new paint for at most every other one.
-        let sides = source.len() / 130;
+        let sides = (source.len() / 130).min(PART_LIMIT / 4);
         map.sides.reserve(sides);
-        let known_paints = FxHashMap::with_capacity_and_hasher(sides.min(1 << 20) / 2, FxBuildHasher);
-        Self { map, counted: (source, SourceLine { file, line: 1 }), known_paints }
+        let known_paints = FxHashMap::with_capacity_and_hasher(sides / 2, FxBuildHasher);
+        Self { map, counted: (source, SourceLine { file, line: 1 }), known_paints, parts: 0 }
     }
 
     /// The line on which `rest` starts. Calls must move forward through the file.
@@ -54,12 +60,21 @@ impl<'a, 'm> Grammar<'a, 'm> {
         *source
     }
 
+    /// Counts `more` parts, which start at `input`.
+    fn count(&mut self, more: usize, input: &'a [u8]) -> Parsed<'a, ()> {
+        self.parts += more;
+        if self.parts > PART_LIMIT {
+            return expected(input, "at most 4 million entities, keys, brushes, sides and control points in a map");
+        }
+        Ok((input, ()))
+    }
+
     pub fn entity(&mut self, input: &'a [u8]) -> Parsed<'a, Entity> {
         let [b'{', after @ ..] = input else { return expected(input, "`{` to open an entity") };
         let mut entity = Entity { source: self.line(input), ..Entity::default() };
         let mut input = after;
         loop {
-            input = skip(input);
+            input = self.count(1, skip(input))?.0;
             input = match input {
                 [b'}', rest @ ..] => return Ok((rest, entity)),
                 [b'"', ..] if entity.properties.len() == KEY_LIMIT => {
@@ -97,8 +112,9 @@ impl<'a, 'm> Grammar<'a, 'm> {
         if let Ok((rest, ())) = keyword("patchDef2").or(keyword("patchDef3")).parse(input) {
             let patch = |input| self.patch(input, source);
             let (rest, patch) = delimited(symbol(b'{'), patch, (symbol(b'}'), symbol(b'}'))).parse(rest)?;
+            let points = patch.as_ref().map_or(0, |patch| patch.points.len());
             entity.patches.extend(patch);
-            return Ok((rest, ()));
+            return self.count(points, rest);
         }
         let (mut input, primitives) = opt((opt(keyword("brushDef")), symbol(b'{'))).parse(input)?;
         let first = self.map.sides.len();
@@ -108,7 +124,7 @@ impl<'a, 'm> Grammar<'a, 'm> {
                 [b'(', ..] if self.map.sides.len() - first == SIDE_LIMIT => {
                     return expected(input, "at most 4096 sides in a brush");
                 }
-                [b'(', ..] => input = self.side(input)?.0,
+                [b'(', ..] => input = self.count(1, input).and_then(|_| self.side(input))?.0,
                 [b'}', rest @ ..] => {
                     entity.brushes.push(Brush { sides: (first..self.map.sides.len()).into(), placement: None, source });
                     return if primitives.is_some() { symbol(b'}')(rest) } else { Ok((rest, ())) };

@@ -1,15 +1,20 @@
 //! The back end that needs no GPU.
 
 mod blinds;
+mod painter;
 mod perspective;
 mod plan;
 mod raster;
+mod walk;
+
+pub use walk::Walk;
 
 use crate::Props;
 use crate::draws::DrawList;
 use crate::texture::{Mip, Texture};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use image::RgbImage;
+use painter::Painter;
 use portcullis_format::{CellId, Contents, MaterialId};
 use portcullis_runtime::{AreaPortals, Camera, Controller, Counts, Culling, Frame, LightStyles, Objects, View, World};
 use rayon::prelude::*;
@@ -79,7 +84,7 @@ pub struct Renderer<'w> {
     world: &'w World<'w>,
     frame: Frame,
     exposure: f32,
-    blinds: Arc<[[glam::DVec3; 3]]>,
+    blinds: Arc<[[DVec3; 3]]>,
     textures: Arc<[OnceLock<Texture>]>,
 }
 
@@ -105,17 +110,31 @@ impl<'w> Renderer<'w> {
 
     /// What the camera sees.
     pub fn render(&mut self, shot: &Shot) -> Picture {
-        self.cull(shot);
-        let mut list = DrawList::default();
-        list.fill(self.world, &self.frame, &self.objects);
-        self.props.add_draws(self.world, &mut list);
-        self.develop(shot, &perspective::draw(self, &list, shot))
+        let list = self.draw_list(shot);
+        self.develop(shot, &perspective::draw(&Painter::new(self, shot), &list))
+    }
+
+    /// The same view with no depth buffer, and how many times a sample was painted.
+    ///
+    /// `arrange` puts the triangles in view in order. Of those in one plane, a later one should count as nearer.
+    pub fn walk(&mut self, shot: &Shot, arrange: impl FnOnce(&[[DVec3; 3]]) -> Walk) -> (Picture, usize) {
+        let list = self.draw_list(shot);
+        let (samples, painted) = walk::draw(&Painter::new(self, shot), &list, arrange);
+        (self.develop(shot, &samples), painted)
     }
 
     /// The floors from above, north at the top: the cells that the camera's cell may see in colour, and the rest grey.
     pub fn plan(&mut self, shot: &Shot) -> Picture {
         self.cull(shot);
         self.develop(shot, &plan::draw(self.world, &self.frame, shot))
+    }
+
+    fn draw_list(&mut self, shot: &Shot) -> DrawList {
+        self.cull(shot);
+        let mut list = DrawList::default();
+        list.fill(self.world, &self.frame, &self.objects);
+        self.props.add_draws(self.world, &mut list);
+        list
     }
 
     fn cull(&mut self, shot: &Shot) {

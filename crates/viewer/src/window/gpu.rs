@@ -5,7 +5,7 @@ use super::upload::{self, CameraUniform, Uploaded};
 use super::{Error, session::Session};
 use crate::draws::Draw;
 use crate::look;
-use portcullis_format::{MaterialFlags, MaterialId, Scene};
+use portcullis_format::{FULL_LIGHT, MaterialFlags, MaterialId, Scene};
 use portcullis_runtime::{LightStyles, World};
 use std::sync::{Arc, OnceLock};
 use wgpu::*;
@@ -109,10 +109,12 @@ impl Gpu {
         let mut styles = LightStyles::new(&world);
         styles.animate(session.seconds);
         self.queue.write_buffer(&self.level.styles, 0, bytemuck::cast_slice(&styles.0));
+        let stored = |light: glam::Vec3| (light * FULL_LIGHT + 0.5).extend(255.0).to_array().map(|part| part as u8);
         let instance = |draw: &Draw| Instance {
             rotation: draw.pose.rotation.to_array(),
             origin: draw.pose.position,
             flags: draw.flags,
+            probe: draw.probe.map(|cube| cube.0.map(stored)).unwrap_or_default(),
         };
         let instances: Vec<_> = draws.iter().map(instance).collect();
         let vertex_buffer = |bytes| upload::buffer(&self.device, bytes, BufferUsages::VERTEX);

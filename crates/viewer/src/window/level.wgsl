@@ -39,6 +39,8 @@ struct Point {
     // Where the first layer is, and the step to the next, which is negative in a level without lightmaps.
     @location(4) lightmap: vec3f,
     @location(5) @interpolate(flat) layers: vec4u,
+    // The light from the probes, with an alpha of zero where lightmaps apply.
+    @location(6) @interpolate(flat) probe: vec4f,
 }
 
 // Depth is reversed and has no far end.
@@ -60,9 +62,17 @@ fn place_corner(
     @location(5) flags: u32,
     @location(6) lightmap: vec3f,
     @location(7) layers: vec4u,
+    @location(8) first_sides: vec3u,
+    @location(9) last_sides: vec3u,
 ) -> Point {
     let offset = rotate(rotation, position) + origin - camera.eye;
-    return Point(project(offset), offset, uv, rotate(rotation, normal.xyz), flags, lightmap, layers);
+    let facing = rotate(rotation, normal.xyz);
+    let ahead = vec3u(first_sides.xz, last_sides.y);
+    let behind = vec3u(first_sides.y, last_sides.xz);
+    let sides = select(ahead, behind, facing < vec3f(0.0));
+    let cube = mat3x4f(unpack4x8unorm(sides.x), unpack4x8unorm(sides.y), unpack4x8unorm(sides.z));
+    let probe = cube * (facing * facing / max(dot(facing, facing), 1e-6));
+    return Point(project(offset), offset, uv, facing, flags, lightmap, layers, probe);
 }
 
 fn cell_colour(point: vec3f) -> vec3f {
@@ -75,6 +85,9 @@ fn cell_colour(point: vec3f) -> vec3f {
 }
 
 fn light_on(point: Point) -> vec3f {
+    if point.probe.a > 0.5 {
+        return point.probe.rgb * (255.0 / FULL_LIGHT);
+    }
     if point.lightmap.z < 0.0 {
         return vec3f(AMBIENT + dot(point.normal, SUN) + SHEEN * point.normal.x * point.normal.x);
     }

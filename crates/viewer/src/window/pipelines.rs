@@ -13,6 +13,8 @@ pub(super) struct Instance {
     pub rotation: [f32; 4],
     pub origin: glam::Vec3,
     pub flags: MaterialFlags,
+    /// An ambient cube, stored as a probe is. Its alphas are zero where lightmaps apply.
+    pub probe: [[u8; 4]; 6],
 }
 
 pub(super) struct Pipelines {
@@ -45,7 +47,7 @@ impl Pipelines {
             Some(VertexBufferLayout { array_stride: size as u64, step_mode, attributes })
         };
         let corners = vertex_attr_array![0 => Float32x3, 1 => Float32x2, 2 => Snorm8x4];
-        let instances = vertex_attr_array![3 => Float32x4, 4 => Float32x3, 5 => Uint32];
+        let instances = vertex_attr_array![3 => Float32x4, 4 => Float32x3, 5 => Uint32, 8 => Uint32x3, 9 => Uint32x3];
         let lightmaps = vertex_attr_array![6 => Float32x3, 7 => Uint8x4];
         let ends = vertex_attr_array![0 => Float32x3, 1 => Float32x3];
         let triangles = Primitives {

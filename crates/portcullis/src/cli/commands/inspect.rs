@@ -9,6 +9,7 @@ use portcullis::{pvs, quake};
 use portcullis_format::stage::Error;
 use portcullis_format::{Level, MaterialFlags, Section};
 use serde_json::{Value, json};
+use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -43,8 +44,7 @@ fn cull(level: &Level, console: &Console) {
 
     let missing = scene.materials.iter().filter(|material| material.flags.contains(MaterialFlags::MISSING));
     let names: Vec<_> = missing.map(|material| String::from_utf8_lossy(material.name.of(&scene.text))).collect();
-    let text =
-        if names.is_empty() { String::new() } else { format!("\nplaceholders: {}\n", printable(&names.join(", "))) };
+    let text = listed("placeholders", &names);
     console.finding("placeholders", json!(names), &text);
 
     let has_pvs = !level.visibility.is_empty();
@@ -74,11 +74,19 @@ fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
 
     let lumps = bsp.bspx.iter().map(|lump| String::from_utf8_lossy(&lump.name).trim_end_matches('\0').to_owned());
     let lumps: Vec<_> = lumps.collect();
-    let text = if lumps.is_empty() { String::new() } else { format!("\nBSPX: {}\n", printable(&lumps.join(", "))) };
+    let text = listed("BSPX", &lumps);
     console.finding("bspx", json!(lumps), &text);
 
     visibility((!bsp.visibility.is_empty()).then(|| quake::vis::report(&bsp)), console);
     Ok(())
+}
+
+/// A line with the first few `names`; nothing if there are none.
+fn listed(heading: &str, names: &[impl Borrow<str>]) -> String {
+    const SHOWN: usize = 12;
+    let (shown, rest) = names.split_at(names.len().min(SHOWN));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more (--json lists them)", rest.len()) };
+    if names.is_empty() { String::new() } else { format!("\n{heading}: {}{more}\n", printable(&shown.join(", "))) }
 }
 
 fn visibility(report: Option<pvs::Report>, console: &Console) {

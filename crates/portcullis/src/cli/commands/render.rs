@@ -6,10 +6,12 @@ use crate::cli::input;
 use crate::cli::output::Output;
 use crate::cli::wrong_usage;
 use clap::ValueEnum;
+use glam::{DVec3, Vec3};
+use portcullis::tree::{Cutting, NodeTree, Order};
 use portcullis_format::stage::Error;
 use portcullis_runtime::{Counts, Culling, World};
 use portcullis_viewer::image::codecs::png::PngEncoder;
-use portcullis_viewer::{Picture, Renderer, Shot};
+use portcullis_viewer::{Picture, Renderer, Shot, Walk};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -30,6 +32,13 @@ pub struct Args {
     /// Draw the floors from above, with the cells that the eye may see in colour
     #[arg(long)]
     plan: bool,
+    /// Draw with no depth buffer, by walking a node-based BSP tree of what is in view
+    #[arg(long, value_name = "ORDER", conflicts_with = "plan")]
+    walk: Option<WalkOrder>,
+    /// Stop the walk this far through, to see its order
+    #[arg(long, value_name = "PERCENT", default_value_t = 100, requires = "walk")]
+    #[arg(value_parser = clap::value_parser!(u8).range(..=100))]
+    stop_at: u8,
     /// Smooth edges with N by N samples in each pixel
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=8))]
     samples: u32,
@@ -42,6 +51,24 @@ enum Cull {
     None,
     Frustum,
     Pvs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum WalkOrder {
+    /// Each polygon is painted over those behind it
+    BackToFront,
+    /// Each pixel is painted once
+    FrontToBack,
+}
+
+impl WalkOrder {
+    fn through(self, triangles: &[[DVec3; 3]], eye: Vec3, percent: u8) -> Walk {
+        let (tree, is_nearest_first) =
+            (NodeTree::of_polygons(triangles, &Cutting::default()), self == Self::FrontToBack);
+        let walk = tree.walk(eye.as_dvec3(), if is_nearest_first { Order::FrontToBack } else { Order::BackToFront });
+        let parts = walk.take(tree.fragments.len() * usize::from(percent) / 100);
+        Walk { parts: parts.map(|part| (part.source, part.points.clone())).collect(), is_nearest_first }
+    }
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
@@ -62,8 +89,16 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         let (start, world) = (Instant::now(), World::new(level));
         let shot = Shot { camera: args.camera.camera(&world), size, samples: args.samples, culling };
         let mut renderer = Renderer::new(&world);
-        let picture = if args.plan { renderer.plan(&shot) } else { renderer.render(&shot) };
-        report(&picture, start, console);
+        let (picture, painted) = match args.walk {
+            Some(order) => {
+                let (picture, painted) =
+                    renderer.walk(&shot, |triangles| order.through(triangles, shot.camera.eye, args.stop_at));
+                (picture, Some(painted))
+            }
+            None if args.plan => (renderer.plan(&shot), None),
+            None => (renderer.render(&shot), None),
+        };
+        report(&picture, painted, start, console);
 
         let mut output = Output::default();
         output.write(&path, |out| {
@@ -73,15 +108,16 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     })
 }
 
-fn report(picture: &Picture, start: Instant, console: &Console) {
+fn report(picture: &Picture, painted: Option<usize>, start: Instant, console: &Console) {
     let Counts { cells, faces, after_pvs, after_frustum, after_back_faces } = picture.counts;
-    let counts = vec![
+    let mut counts = vec![
         ("cells", cells),
         ("faces", faces),
         ("in the PVS", after_pvs),
         ("in the frustum", after_frustum),
         ("drawn", after_back_faces),
     ];
+    counts.extend(painted.map(|painted| ("samples painted", painted)));
     console.step("render", start, counts, Vec::new());
     console.finding("cell", json!(picture.cell.map(|cell| cell.0)), "");
 }

@@ -1,0 +1,127 @@
+//! The triangles in view, and the colour of each at a pixel.
+
+use super::raster::{Corner, SAMPLE, Triangle};
+use super::{Renderer, Shot};
+use crate::draws::{Draw, DrawList};
+use crate::look;
+use glam::{DMat3, DVec2, DVec3, Mat3, Vec2, Vec3, Vec4};
+use portcullis_format::{FULL_LIGHT, LightVertex, MaterialFlags, NO_STYLE};
+use rayon::prelude::*;
+
+/// A triangle in view.
+pub(super) struct Patch<'d> {
+    pub triangle: Triangle,
+    pub draw: &'d Draw,
+    /// In the world.
+    pub corners: [DVec3; 3],
+    /// Its place in the index buffer, which settles ties in depth however the level was culled.
+    pub number: u32,
+    /// What lights it where there is no lightmap.
+    light: Vec3,
+    lightmap: Option<[&'d LightVertex; 3]>,
+}
+
+/// One shot of a level.
+pub(super) struct Painter<'r> {
+    pub renderer: &'r Renderer<'r>,
+    pub eye: Vec3,
+    /// In samples.
+    pub size: [usize; 2],
+    projection: DMat3,
+    /// From a column, a row and 1 to a direction in the world.
+    rays: Mat3,
+}
+
+/// Whether the face that holds `index` is one that culling may drop. Welding can tilt a sliver of it toward the eye.
+fn is_turned_away(level: &portcullis_format::Level, index: u32, eye: Vec3) -> bool {
+    let pieces = &level.mesh.pieces;
+    let piece = pieces.get(pieces.partition_point(|piece| piece.indices.range().end <= index as usize));
+    let face = piece.and_then(|piece| level.tree.faces.get(piece.face.index()));
+    face.is_some_and(|face| face.plane.distance_to(eye) < -0.1)
+}
+
+/// From an offset from the eye to a [`Corner::place`].
+fn projection(shot: &Shot) -> DMat3 {
+    let half = DVec2::from_array(shot.sampled_size().map(|side| side as f64)) / 2.0;
+    let scale = half / shot.camera.spread((half.x / half.y) as f32).as_dvec2();
+    let [right, up, forward]: [DVec3; 3] = shot.camera.axes().map(|axis| axis.as_dvec3());
+    let centre = half - SAMPLE;
+    DMat3::from_cols(right * scale.x + forward * centre.x, forward * centre.y - up * scale.y, forward).transpose()
+}
+
+impl<'r> Painter<'r> {
+    pub fn new(renderer: &'r Renderer, shot: &Shot) -> Self {
+        let projection = projection(shot);
+        Self {
+            renderer,
+            eye: shot.camera.eye,
+            size: shot.sampled_size(),
+            projection,
+            rays: projection.inverse().as_mat3(),
+        }
+    }
+
+    /// `None` if the triangle with these corners in the world is not in view.
+    pub fn project(&self, corners: [DVec3; 3], uvs: [Vec2; 3]) -> Option<Triangle> {
+        let place = |at: usize| self.projection * (corners[at] - self.eye.as_dvec3());
+        Triangle::new([0, 1, 2].map(|at| Corner { place: place(at), nearness: 1.0, uv: uvs[at] }), self.size)
+    }
+
+    /// In the order of `list`.
+    pub fn patches(&self, list: &'r DrawList) -> Vec<Patch<'r>> {
+        let of_draw = |draw: &'r Draw| {
+            let triangles = draw.indices.of(&self.renderer.world.level().mesh.indices).as_chunks::<3>().0;
+            triangles
+                .iter()
+                .zip(draw.indices.first / 3..)
+                .filter_map(|(&indices, number)| self.patch(draw, indices, number))
+        };
+        list.draws.par_iter().flat_map_iter(of_draw).collect()
+    }
+
+    fn patch(&self, draw: &'r Draw, indices: [u32; 3], number: u32) -> Option<Patch<'r>> {
+        let (level, pose) = (self.renderer.world.level(), draw.pose);
+        let [a, b, c] = indices.map(|index| level.mesh.vertices.get(index as usize));
+        let vertices = [a?, b?, c?];
+        let corners =
+            vertices.map(|vertex| pose.rotation.as_dquat() * vertex.position.as_dvec3() + pose.position.as_dvec3());
+        let triangle = self.project(corners, vertices.map(|vertex| vertex.uv))?;
+        if is_turned_away(level, number * 3, pose.to_local(self.eye)) {
+            return None;
+        }
+        let normal = pose.rotation * (Vec4::from_array(a?.normal.map(f32::from)).truncate() / 127.0);
+        let light = draw.probe.map_or_else(|| Vec3::splat(look::light(normal)), |probe| probe.facing(normal));
+        let [a, b, c] = indices.map(|index| level.light.vertices.get(index as usize));
+        let lightmap = a.zip(b).zip(c).map(|((a, b), c)| [a, b, c]).filter(|_| draw.probe.is_none());
+        Some(Patch { triangle, draw, corners, number, light: light * self.renderer.exposure, lightmap })
+    }
+
+    /// From 0 to 255, with the texture's alpha.
+    #[inline]
+    pub fn shade(&self, patch: &Patch, x: usize, y: usize) -> Vec4 {
+        let (flags, texture) = (patch.draw.flags, self.renderer.texture(patch.draw.material));
+        if flags.contains(MaterialFlags::SKY) {
+            // Just above level zero, so that the sky is smooth however it is magnified.
+            return texture.sample(look::sky_uv(self.rays * Vec3::new(x as f32, y as f32, 1.0)), 0.01);
+        }
+        let [uv, across, down] = patch.triangle.uv(x, y);
+        let footprint = (across * texture.size()).length_squared().max((down * texture.size()).length_squared());
+        let uv = if flags.contains(MaterialFlags::LIQUID) { look::ripple(uv) } else { uv };
+        texture.sample(uv, 0.5 * footprint.log2() + look::MIP_BIAS) * self.light(patch, x, y).extend(1.0)
+    }
+
+    #[inline]
+    fn light(&self, patch: &Patch, x: usize, y: usize) -> Vec3 {
+        let Some((corners, atlas)) = patch.lightmap.zip(self.renderer.atlas.as_deref()) else {
+            return patch.light;
+        };
+        let uv: Vec2 =
+            corners.iter().zip(patch.triangle.weights(x, y)).map(|(corner, weight)| corner.uv * weight).sum();
+        let layer = |(&style, number): (&u8, u8)| {
+            let uv = uv + Vec2::X * corners[0].layer_step * f32::from(number);
+            atlas.bilinear(uv.max(Vec2::ZERO).min(Vec2::ONE)).truncate() * self.renderer.styles.0[usize::from(style)]
+        };
+        let layers = corners[0].styles.iter().take_while(|&&style| style != NO_STYLE).zip(0..);
+        layers.map(layer).sum::<Vec3>() * (self.renderer.exposure / FULL_LIGHT)
+    }
+}
