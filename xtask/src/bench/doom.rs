@@ -1,6 +1,7 @@
 //! `cargo xtask bench doom`: the 2D trees of every level in a WAD, as one process each for us and for `zdbsp`.
 
 use super::measure;
+use super::setup::printed;
 use super::table::{Column, Table};
 use crate::product;
 use anyhow::{Context, Result};
@@ -46,7 +47,7 @@ pub fn run(args: &Args) -> Result<()> {
         };
         let one = measure::best_of(args.runs, || Ok(ours("1")))?.seconds;
         let two = measure::best_of(args.runs, || Ok(ours("2")))?.seconds;
-        let segments = String::from_utf8(ours("2").output()?.stdout)?.trim().parse()?;
+        let segments = printed(&mut ours("2"))?.trim().parse()?;
         let its_segments = count_segments(&std::fs::read(&rebuilt)?).context("zdbsp wrote no WAD")?;
         let name = wad.file_name().unwrap_or_default().to_string_lossy();
         table.row(&name, [peer.seconds, one, two, peer.seconds / two, its_segments.into(), segments]);

@@ -44,6 +44,11 @@ pub fn within(limit: Duration, mut command: Command) -> Result<Cost> {
     Ok(Cost { seconds, peak_megabytes: end.rusage.maxrss as f64 / 1e6, was_stopped: printed.is_none() })
 }
 
+/// How long one run of `command` takes.
+pub fn seconds(command: Command) -> Result<f64> {
+    Ok(within(Duration::MAX, command)?.seconds)
+}
+
 /// The quickest of `runs` runs of the command that `prepare` makes.
 pub fn best_of(runs: u32, mut prepare: impl FnMut() -> Result<Command>) -> Result<Cost> {
     let costs = (0..runs).map(|_| within(Duration::MAX, prepare()?)).collect::<Result<Vec<_>>>()?;

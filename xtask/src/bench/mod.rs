@@ -1,10 +1,13 @@
 //! `cargo xtask bench`: times the product beside its peers.
 
+mod commands;
 mod compile;
 mod doom;
 mod light;
 mod measure;
+mod meshes;
 mod runtime;
+mod setup;
 mod spatial;
 mod table;
 mod tile;
@@ -22,6 +25,10 @@ pub enum Bench {
     Vis(vis::Args),
     /// `portcullis light` beside the `light` of ericw-tools 2.0, and `build` beside the whole chain
     Light(light::Args),
+    /// How well meshes cull, and how long they take to build
+    Meshes(setup::Args),
+    /// Every command on a small, a large and a ten-times level
+    Commands(setup::Args),
     /// The runtime's sweeps, rays and opening beside parry3d and qbsp
     Runtime(runtime::Args),
     /// Ray casts, builds and moving objects beside Embree 4, obvhs and parry3d
@@ -34,6 +41,8 @@ pub fn run(bench: &Bench) -> anyhow::Result<()> {
         Bench::Compile(args) => compile::run(args),
         Bench::Vis(args) => vis::run(args),
         Bench::Light(args) => light::run(args),
+        Bench::Meshes(args) => meshes::run(args),
+        Bench::Commands(args) => commands::run(args),
         Bench::Runtime(args) => runtime::run(args),
         Bench::Spatial(args) => spatial::run(args),
     }

@@ -16,6 +16,11 @@ impl Column {
     pub const fn ratio(heading: &'static str, decimals: usize) -> Self {
         Self { heading, decimals, has_mean: true }
     }
+
+    /// The peer's time, ours, and their ratio.
+    pub const fn race() -> [Self; 3] {
+        [Self::plain("Peer s", 2), Self::plain("Ours s", 3), Self::ratio("Times faster", 1)]
+    }
 }
 
 /// A table that is printed a row at a time, as the results come.
@@ -47,12 +52,15 @@ impl<const N: usize> Table<N> {
         self.rows.push(figures);
     }
 
-    /// Prints the means.
+    /// Prints the means, if any column has one.
     pub fn finish(self) {
-        self.print("Geometric mean", |index, column| {
-            let figures = self.rows.iter().map(|row| row[index]).filter(|figure| column.has_mean && !figure.is_nan());
-            written(geometric_mean(&figures.collect::<Vec<_>>()), column)
-        });
+        if self.columns.iter().any(|column| column.has_mean) {
+            self.print("Geometric mean", |index, column| {
+                let figures =
+                    self.rows.iter().map(|row| row[index]).filter(|figure| column.has_mean && !figure.is_nan());
+                written(geometric_mean(&figures.collect::<Vec<_>>()), column)
+            });
+        }
         println!();
     }
 }
