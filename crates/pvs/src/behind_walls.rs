@@ -1,76 +1,60 @@
-//! What the holes in a mesh's one-sided walls add to the rows.
+//! Visibility in a mesh, whose one-sided walls stop nothing from behind.
+//!
+//! A *hole* is a portal to a cell behind the walls. Lines are followed as far as the holes, each of which stands as a
+//! cell of its own. All that lies in line with a visible hole may be seen, and from behind the walls everything may.
 
-use glam::{DVec3, Vec3};
+use crate::shaft::{Shaft, Targets};
+use crate::{Graph, Options, compute};
+use fearless_simd::dispatch;
+use portcullis_format::stage::{Built, Error, Progress};
 use portcullis_format::{CellFlags, CellId, Tree, Visibility};
 use portcullis_geom::Aabb;
 use rayon::prelude::*;
 
-/// In units, more than rounding has moved any box's side.
-const SLACK: f32 = 0.125;
-
-/// A portal from a cell before the walls to one behind them.
-struct Hole {
-    cells: [CellId; 2],
-    bounds: Aabb,
+pub(crate) fn is_behind(tree: &Tree, cell: usize) -> bool {
+    tree.cells.get(cell).is_some_and(|cell| cell.flags.contains(CellFlags::BEHIND_WALLS))
 }
 
-/// From behind the walls everything may be seen. So may everything that lies in line with a hole that leads there.
-pub(crate) fn see_through(visibility: Visibility<'static>, tree: &Tree) -> Visibility<'static> {
-    let count = tree.cells.len();
-    let is_behind = |cell: usize| tree.cells[cell].flags.contains(CellFlags::BEHIND_WALLS);
-    if !(0..count).any(is_behind) {
-        return visibility;
+pub(crate) fn see_through(
+    tree: &Tree,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Built<Visibility<'static>>, Error> {
+    // The flow needs no number for a cell behind the walls, and is quickest when neighbours have near ones.
+    let (count, mut portals) = (tree.cells.len(), tree.portals.to_vec());
+    let mut places: Vec<_> = (0..count).filter(|&cell| !is_behind(tree, cell)).map(|cell| (cell, None)).collect();
+    portals.retain(|portal| portal.cells.iter().any(|cell| !is_behind(tree, cell.index())));
+    for (index, portal) in portals.iter().enumerate() {
+        let behind = portal.cells.iter().position(|cell| is_behind(tree, cell.index()));
+        places.extend(behind.map(|side| (portal.cells[1 - side].index(), Some((index, side)))));
     }
-    let holes = tree.portals.iter().filter(|portal| portal.cells.iter().any(|cell| is_behind(cell.index())));
-    let holes: Vec<Hole> = holes
-        .map(|portal| Hole {
-            cells: portal.cells,
-            bounds: Aabb::around(portal.points.of(&tree.portal_points).iter().copied()),
-        })
-        .collect();
-    let row = |from: usize| {
-        let eye = CellId::new(from);
-        let mut hidden: Vec<usize> =
-            (0..count).filter(|&to| !is_behind(from) && !visibility.sees(eye, CellId::new(to))).collect();
-        for hole in holes.iter().filter(|hole| hole.cells.iter().all(|&cell| visibility.sees(eye, cell))) {
-            let shaft = Shaft::new(tree.cells[from].bounds.grown(SLACK), hole.bounds.grown(SLACK));
-            hidden.retain(|&to| !shaft.reaches(tree.cells[to].bounds));
-        }
-        let mut row = vec![0_u64; count.div_ceil(64)];
-        (0..count).chain(hidden).for_each(|cell| row[cell / 64] ^= 1 << (cell % 64));
-        row
-    };
-    let rows: Vec<Vec<u64>> = (0..count).into_par_iter().map(row).collect();
-    Visibility::from_rows(rows.iter().map(Vec::as_slice))
-}
-
-/// Where lines from one box go on to after passing through another: the second box, with each side moving outward
-/// at the greatest rate that such a line can.
-struct Shaft {
-    start: Aabb,
-    /// Of the low sides and of the high sides, outward.
-    rates: [DVec3; 2],
-}
-
-impl Shaft {
-    fn new(from: Aabb, through: Aabb) -> Self {
-        Self { start: through, rates: [from.max - through.min, through.max - from.min].map(|rate| rate.as_dvec3()) }
+    places.sort_unstable();
+    let number = |cell: usize| places.binary_search(&(cell, None)).map_or(CellId::NONE, CellId::new);
+    portals.iter_mut().for_each(|portal| portal.cells = portal.cells.map(|cell| number(cell.index())));
+    let mut holes = vec![None; places.len()];
+    for (place, (portal, side)) in places.iter().enumerate().filter_map(|(place, (_, hole))| Some((place, (*hole)?))) {
+        portals[portal].cells[side] = CellId::new(place);
+        holes[place] = Some(Aabb::around(portals[portal].points.of(&tree.portal_points).iter().copied()));
     }
+    let graph = Graph { cell_count: places.len(), portals: &portals, points: &tree.portal_points };
+    let Built { value: direct, diagnostics } = compute(&graph, options, progress)?;
 
-    fn reaches(&self, target: Aabb) -> bool {
-        let gaps = [self.start.min - target.max, target.min - self.start.max].map(|gap: Vec3| gap.as_dvec3());
-        let (mut earliest, mut latest) = (0.0, f64::MAX);
-        for (gaps, rates) in gaps.into_iter().zip(self.rates) {
-            for (gap, rate) in gaps.to_array().into_iter().zip(rates.to_array()) {
-                if rate > 0.0 {
-                    earliest = (gap / rate).max(earliest);
-                } else if gap > 0.0 {
-                    return false;
-                } else if rate < 0.0 {
-                    latest = (gap / rate).min(latest);
-                }
+    let (targets, level) = (Targets::new(tree.cells.iter().map(|cell| cell.bounds).collect()), options.simd.detect());
+    let mut all = vec![0_u64; count.div_ceil(64)];
+    (0..count).for_each(|cell| all[cell / 64] |= 1 << (cell % 64));
+    let row = |eye: usize| {
+        let mut hidden = all.clone();
+        for place in direct.visible_from(number(eye).some()?, places.len()).map(CellId::index) {
+            let cell = places[place].0;
+            hidden[cell / 64] &= !(1 << (cell % 64));
+            if let Some(hole) = holes[place] {
+                let shaft = Shaft::new(tree.cells[eye].bounds, hole);
+                dispatch!(level, simd => targets.reveal(simd, &shaft, &mut hidden));
             }
         }
-        earliest <= latest
-    }
+        hidden.iter_mut().zip(&all).for_each(|(word, all)| *word ^= all);
+        Some(hidden)
+    };
+    let rows: Vec<_> = (0..count).into_par_iter().map(row).collect();
+    Ok(Built { value: Visibility::from_rows(rows.iter().map(|row| row.as_deref().unwrap_or(&all))), diagnostics })
 }

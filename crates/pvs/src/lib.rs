@@ -41,6 +41,7 @@ mod refine;
 mod report;
 mod sampled;
 mod separator;
+mod shaft;
 mod simd;
 mod survey;
 
@@ -91,9 +92,14 @@ pub struct Options {
 
 /// Finds the cells that each cell of a compiled tree may see, from behind a mesh's one-sided walls too.
 pub fn of_tree(tree: &Tree, options: &Options, progress: &dyn Progress) -> Result<Built<Visibility<'static>>, Error> {
-    let graph = Graph { cell_count: tree.cells.len(), portals: &tree.portals, points: &tree.portal_points };
-    let Built { value, diagnostics } = compute(&graph, options, progress)?;
-    Ok(Built { value: behind_walls::see_through(value, tree), diagnostics })
+    if (0..tree.cells.len()).any(|cell| behind_walls::is_behind(tree, cell)) {
+        return behind_walls::see_through(tree, options, progress);
+    }
+    compute(
+        &Graph { cell_count: tree.cells.len(), portals: &tree.portals, points: &tree.portal_points },
+        options,
+        progress,
+    )
 }
 
 /// Finds the cells that each cell may see. The result is symmetric, and each cell sees itself.
