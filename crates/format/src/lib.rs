@@ -26,3 +26,4 @@ pub mod stage;
 pub use file::{AlignedBytes, MAGIC, OpenError, VERSION};
 pub use level::{Level, Section};
 pub use records::*;
+pub use {glam, portcullis_geom as geom};

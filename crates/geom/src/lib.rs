@@ -1,7 +1,7 @@
 //! Planes, polygons, exact predicates, bounding volumes and frusta.
 //!
 //! ```
-//! use glam::DVec3;
+//! use portcullis_geom::glam::DVec3;
 //! use portcullis_geom::{DPlane, polygon};
 //!
 //! let square = [DVec3::ZERO, DVec3::X, DVec3::X + DVec3::Y, DVec3::Y];
@@ -23,6 +23,7 @@ mod volumes;
 pub use bounds::{Aabb, Sphere};
 pub use box_tree::BoxTree;
 pub use frustum::{Crossed, Frustum};
+pub use glam;
 pub use plane::{DPlane, Plane};
 pub use ray::Ray;
 pub use volumes::{BoundingVolume, Cylinder, Dop, Dop14, Dop18, Dop26, Obb, Side};

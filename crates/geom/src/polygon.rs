@@ -75,17 +75,22 @@ pub fn hull_in_plane(points: &[DVec3], normal: DVec3) -> Vec<DVec3> {
     const FLAT: f64 = 1e-5;
     let axis = normal.abs().max_position();
     let flat = |point: DVec3| DVec2::new(point[(axis + 1) % 3], point[(axis + 2) % 3] * normal[axis].signum());
-    // Andrew's monotone chain. Rounding the key keeps noise from shuffling the points of an upright edge.
+    // Rounding the key keeps noise from shuffling the points of an upright edge.
     let key = |point: &DVec3| (flat(*point) / FLAT + (1e12 + 0.37)).as_i64vec2().to_array();
     let mut points = points.to_vec();
     points.sort_by_cached_key(key);
     points.dedup_by_key(|point| key(point));
-    let mut hull: Vec<DVec3> = Vec::new();
-    for _ in 0..2 {
+    monotone_chain(points, |[a, b, c]| flat(b - a).perp_dot(flat(c - a)) > FLAT * flat(c - a).length())
+}
+
+/// The convex outline of distinct `points` that are sorted across their plane, by Andrew's algorithm.
+pub fn monotone_chain<T: Copy>(mut points: Vec<T>, turns_left: impl Fn([T; 3]) -> bool) -> Vec<T> {
+    let mut hull = Vec::with_capacity(points.len() + 1);
+    for _lower_then_upper in 0..2 {
         let start = hull.len();
         for &point in &points {
             while let [.., a, b] = hull[start..]
-                && flat(b - a).perp_dot(flat(point - a)) <= FLAT * flat(point - a).length()
+                && !turns_left([a, b, point])
             {
                 hull.pop();
             }

@@ -4,7 +4,7 @@
 //! its caller lays over the faces; [`bake_level`] chooses the grids itself, and packs them into an atlas.
 //!
 //! ```
-//! use portcullis_format::{Level, stage::Silent};
+//! use portcullis_light::format::{Level, stage::Silent};
 //!
 //! let source = r#"{
 //! "classname" "worldspawn"
@@ -43,6 +43,7 @@ pub use atlas::bake_level;
 pub use chart::{Chart, Layer, Lightmap};
 pub use rig::Switches;
 pub use rig::settings::MOST_BOUNCES;
+pub use {glam, portcullis_format as format, portcullis_geom as geom};
 
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
 use portcullis_format::{Bake, Scene, Tree, Visibility};

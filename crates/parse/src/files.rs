@@ -3,9 +3,10 @@
 use portcullis_format::stage::{Diagnostic, Error};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
+use unicode_normalization::UnicodeNormalization;
 
 /// No map or image may be larger than this many bytes.
 pub(crate) const SIZE_LIMIT: u64 = 512 << 20;
@@ -115,11 +116,16 @@ pub(crate) fn read_at(file: &mut dyn Reader, offset: u64, length: u64) -> io::Re
     Ok(bytes)
 }
 
+/// `name` as Windows and macOS compare it: in one letter case, and with its accents spelt one way.
+fn folded(name: &OsStr) -> String {
+    name.to_string_lossy().to_lowercase().nfc().collect()
+}
+
 /// Finds paths whatever their letter case, listing each folder once.
 pub(crate) struct Finder<'a> {
     files: &'a dyn Files,
-    /// Each folder's names, sorted, under their lower-case forms.
-    listings: FxHashMap<PathBuf, FxHashMap<OsString, Vec<OsString>>>,
+    /// Each folder's names, sorted, under their [`folded`] forms.
+    listings: FxHashMap<PathBuf, FxHashMap<String, Vec<OsString>>>,
 }
 
 impl<'a> Finder<'a> {
@@ -139,10 +145,10 @@ impl<'a> Finder<'a> {
                 let mut names = self.files.list(&found);
                 names.sort();
                 let mut listing = FxHashMap::<_, Vec<_>>::default();
-                names.into_iter().for_each(|name| listing.entry(name.to_ascii_lowercase()).or_default().push(name));
+                names.into_iter().for_each(|name| listing.entry(folded(&name)).or_default().push(name));
                 listing
             });
-            let spellings = listing.get(&wanted.to_ascii_lowercase())?;
+            let spellings = listing.get(&folded(wanted))?;
             found.push(spellings.iter().find(|name| *name == wanted).unwrap_or(&spellings[0]));
         }
         Some(found)

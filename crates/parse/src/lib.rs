@@ -3,7 +3,7 @@
 //! Every dialect of `.map` ends here: later stages see contents and flags, never a texture's or a class's name.
 //!
 //! ```
-//! use portcullis_format::Contents;
+//! use portcullis_parse::format::Contents;
 //!
 //! let source = br#"{
 //! "classname" "worldspawn"
@@ -16,7 +16,7 @@
 //! }"#;
 //! let scene = portcullis_parse::parse_bytes(source)?.value;
 //! assert_eq!(scene.brushes[0].contents, Contents::WATER);
-//! # Ok::<(), portcullis_format::stage::Error>(())
+//! # Ok::<(), portcullis_parse::format::stage::Error>(())
 //! ```
 
 mod assemble;
@@ -39,6 +39,7 @@ mod textures;
 pub use files::{Disk, Files, Memory, Reader};
 pub use game::Game;
 pub use mesh::Up;
+pub use {glam, portcullis_format as format, portcullis_geom as geom};
 
 use map::Map;
 use mesh::Soup;

@@ -33,6 +33,7 @@ pub mod verify;
 pub use pipeline::{Build, Observer, Options, Stage, StageReport, build, rebuild};
 pub use plan::partition;
 pub use {
-    portcullis_format as format, portcullis_light as light, portcullis_parse as parse, portcullis_pvs as pvs,
-    portcullis_quake as quake, portcullis_runtime as runtime, portcullis_tree as tree,
+    glam, portcullis_format as format, portcullis_geom as geom, portcullis_light as light, portcullis_parse as parse,
+    portcullis_pvs as pvs, portcullis_quake as quake, portcullis_runtime as runtime, portcullis_tree as tree,
+    portcullis_viewer as viewer,
 };

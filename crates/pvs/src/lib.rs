@@ -5,9 +5,9 @@
 //! runs on the current rayon pool.
 //!
 //! ```
-//! use glam::Vec3;
-//! use portcullis_format::{CellId, Portal, Run, stage::Silent};
-//! use portcullis_geom::Plane;
+//! use portcullis_pvs::glam::Vec3;
+//! use portcullis_pvs::format::{CellId, Portal, Run, stage::Silent};
+//! use portcullis_pvs::geom::Plane;
 //! use portcullis_pvs::{Graph, Options, compute};
 //!
 //! // Four rooms in a row. The middle door is too far to the side to be on a line with the other two.
@@ -25,7 +25,7 @@
 //! let visibility = compute(&graph, &Options::default(), &Silent)?.value;
 //! assert!(visibility.sees(CellId(0), CellId(2)));
 //! assert!(!visibility.sees(CellId(0), CellId(3)));
-//! # Ok::<(), portcullis_format::stage::Error>(())
+//! # Ok::<(), portcullis_pvs::format::stage::Error>(())
 //! ```
 
 mod behind_walls;
@@ -48,6 +48,7 @@ mod survey;
 pub use portcullis_geom::simd::SimdLevel;
 pub use report::{BusyPlace, Region, Report};
 pub use sampled::{Rays, by_rays};
+pub use {glam, portcullis_format as format, portcullis_geom as geom};
 
 use glam::Vec3;
 use network::Network;

@@ -122,26 +122,14 @@ fn tightest_axis(hull: &[DVec2]) -> DVec2 {
     areas.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(DVec2::X, |(_, axis)| axis)
 }
 
-/// Counter-clockwise, by Andrew's monotone chain. It has one or two corners if the points span no area.
+/// Counter-clockwise. It has one or two corners if the points span no area.
 fn convex_hull(mut points: Vec<DVec2>) -> Vec<DVec2> {
     points.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
     points.dedup();
     if points.len() < 3 {
         return points;
     }
-    let mut hull: Vec<DVec2> = Vec::with_capacity(points.len() + 1);
-    for _lower_then_upper in 0..2 {
-        let start = hull.len();
-        for &point in &points {
-            while matches!(hull[start..], [.., a, b] if (b - a).perp_dot(point - a) <= 0.0) {
-                hull.pop();
-            }
-            hull.push(point);
-        }
-        hull.pop();
-        points.reverse();
-    }
-    hull
+    polygon::monotone_chain(points, |[a, b, c]| (b - a).perp_dot(c - a) > 0.0)
 }
 
 /// The normals of the longest edges, with the widest gaps halved until there are eight; and which are edges.

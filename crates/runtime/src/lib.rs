@@ -4,7 +4,7 @@
 //! [`AreaPortals`]. Queries take `&self`, allocate nothing, and may run on many threads at once.
 //!
 //! ```
-//! use glam::Vec3;
+//! use portcullis_runtime::glam::Vec3;
 //! use portcullis_runtime::*;
 //!
 //! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../formats/sample-1.cull");

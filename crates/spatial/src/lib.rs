@@ -1,7 +1,7 @@
 //! Spatial structures for what a BSP tree does not serve: ray casting, moving objects and outdoor scenes.
 //!
 //! ```
-//! use glam::Vec3;
+//! use portcullis_spatial::glam::Vec3;
 //! use portcullis_spatial::{Builder, Ray, TriangleBvh};
 //!
 //! let bvh = TriangleBvh::build(&[[Vec3::X, Vec3::Y, Vec3::Z]], Builder::Sah)?;
@@ -25,6 +25,7 @@ mod walk;
 pub use build::{Builder, Hierarchy};
 pub use bvh::Bvh;
 pub use error::Error;
+pub use glam;
 pub use index::{Found, SpatialIndex};
 pub use node::{LEAF, NONE, Node};
 pub use occlusion::{OcclusionBuffer, Perspective};

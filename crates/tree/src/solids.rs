@@ -5,15 +5,12 @@ use crate::snap;
 use glam::{DVec3, I64Vec3};
 use portcullis_format::stage::Diagnostic;
 use portcullis_format::{
-    BrushFlags, BrushId, COORDINATE_LIMIT, Contents, ModelId, Scene, SideId, SurfaceFlags, Triangle,
+    BrushFlags, BrushId, COORDINATE_LIMIT, Contents, ModelId, SIDE_LIMIT, Scene, SideId, SurfaceFlags, Triangle,
 };
 use portcullis_geom::exact::{ExactPlane, ExactPolygon, PlaneBox, PlaneId, Planes};
 use portcullis_geom::{Aabb, BoxTree};
 use rayon::prelude::*;
 use smallvec::SmallVec;
-
-/// The most sides of one brush. The work grows with their square.
-pub const SIDE_LIMIT: usize = 4096;
 
 /// One bounding plane of a solid.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@
 //! `window::run` draws the same list with wgpu and lets you walk about. Both use only the runtime's public interface.
 //!
 //! ```
-//! use portcullis_runtime::LevelFile;
+//! use portcullis_viewer::runtime::LevelFile;
 //! use portcullis_viewer::{Renderer, Shot};
 //!
 //! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../formats/sample-1.cull");
@@ -13,7 +13,7 @@
 //! let shot = Shot { size: [160, 90], ..Shot::from_start(&world) };
 //! let picture = Renderer::new(&world).render(&shot);
 //! assert_eq!(picture.image.dimensions(), (160, 90));
-//! # Ok::<(), portcullis_runtime::LoadError>(())
+//! # Ok::<(), portcullis_viewer::runtime::LoadError>(())
 //! ```
 
 mod cpu;
@@ -29,3 +29,4 @@ pub use cpu::{Picture, Renderer, Shot, Walk};
 pub use image;
 pub use props::Props;
 pub use tour::Tour;
+pub use {glam, portcullis_runtime as runtime};

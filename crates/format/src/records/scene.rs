@@ -8,6 +8,9 @@ use portcullis_geom::DPlane;
 /// No brush may reach farther than this many units from the origin along any axis.
 pub const COORDINATE_LIMIT: f64 = 131_072.0;
 
+/// No brush may have more sides. Cutting them against each other takes the square of this.
+pub const SIDE_LIMIT: usize = 4096;
+
 /// The parse stage's result.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scene<'a> {

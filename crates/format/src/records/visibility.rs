@@ -1,6 +1,7 @@
 //! The potentially visible set: for each cell, the cells that may be seen from it.
 
 use crate::{CellId, Run, Table};
+use portcullis_geom::simd::ones;
 use std::collections::HashMap;
 
 /// Cells in one word, and words in one block.
@@ -43,16 +44,6 @@ record! {
         /// In [`Visibility::words`]: where they begin.
         pub first_word: u32,
     }
-}
-
-/// The positions of the set bits, lowest first.
-#[inline]
-fn ones(mut word: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        bit
-    })
 }
 
 impl Visibility<'_> {
@@ -118,9 +109,9 @@ impl Visibility<'_> {
         let blocks = (skipped as usize..cell_count.div_ceil(BITS * BITS)).zip(blocks.of(&self.blocks));
         let words = blocks.flat_map(|(index, block)| {
             let stored = self.words.get(block.first_word as usize..).unwrap_or_default();
-            ones(block.stored).map(move |word| index * BITS + word).zip(stored)
+            ones(block.stored.into()).map(move |word| index * BITS + word).zip(stored)
         });
-        let cells = words.flat_map(|(index, &word)| ones(word).map(move |bit| index * BITS + bit));
+        let cells = words.flat_map(|(index, &word)| ones(word.into()).map(move |bit| index * BITS + bit));
         cells.filter(move |&cell| cell < cell_count).chain(everything).map(CellId::new)
     }
 

@@ -4,5 +4,6 @@ mod atlas;
 mod bounce;
 mod direct;
 mod keys;
+mod meshes;
 mod room;
 mod shadows;

@@ -10,11 +10,9 @@ use nom::Parser;
 use nom::combinator::{cut, opt};
 use nom::multi::{many_m_n, many0};
 use nom::sequence::{delimited, preceded, terminated};
-use portcullis_format::{FileId, SourceLine};
+use portcullis_format::{FileId, SIDE_LIMIT, SourceLine};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-/// No brush may have more sides. Cutting them against each other takes the square of this.
-const SIDE_LIMIT: usize = 4096;
 /// No entity may have more keys. Finding repeats takes the square of this.
 const KEY_LIMIT: usize = 4096;
 /// No file may hold more entities, keys, brushes, sides and control points in all. More would fill the memory.

@@ -44,6 +44,9 @@ fn faults_are_named() {
         with("/accessors/0/count", json!(5)),
         with("/accessors/2", json!({ "bufferView": 1, "componentType": 5121, "count": 4, "type": "SCALAR" })),
         with("/accessors/0/count", json!(1u64 << 40)),
+        with("/accessors/0/count", json!(1 << 20))
+            .replace(r#""bufferView":0,"#, "")
+            .replace(r#""children":[2,3]"#, &format!(r#""children":{:?}"#, [0; 30])),
         with("/accessors/0/type", json!("VEC2")),
         with("/bufferViews/0/byteLength", json!(999)),
         with("/buffers/0/uri", json!("short.bin")),

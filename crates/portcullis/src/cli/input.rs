@@ -1,6 +1,7 @@
 //! Reads the file that a command is given.
 
 use super::console::Console;
+use super::flags::SourceFlags;
 use portcullis::parse::{Disk, Files};
 use portcullis::quake::bsp::{Bsp, Format};
 use portcullis_format::stage::{Diagnostic, Error};
@@ -57,13 +58,19 @@ pub fn level<'a>(path: &Path, bytes: &'a AlignedBytes) -> Result<Level<'a>, Erro
     Level::open(bytes).map_err(|error| cannot_read(path, error).into())
 }
 
-/// Calls `then` with the level in a `.cull` file, or with one built from a source with the default options.
-pub fn with_level<T>(path: &Path, console: &Console, then: impl FnOnce(Level) -> Result<T, Error>) -> Result<T, Error> {
+/// Calls `then` with the level in a `.cull` file, or with one built at full quality from a source.
+pub fn with_level<T>(
+    path: &Path,
+    source: &SourceFlags,
+    console: &Console,
+    then: impl FnOnce(Level) -> Result<T, Error>,
+) -> Result<T, Error> {
     if Kind::of(path) != Some(Kind::Source) {
         return then(level(path, &read_cull(path)?)?);
     }
     console.open_source(path);
-    then(portcullis::build(path, &Disk, &portcullis::Options::default(), console)?.level)
+    let options = portcullis::Options { parse: source.options(), ..Default::default() };
+    then(portcullis::build(path, &Disk, &options, console)?.level)
 }
 
 /// Refuses a level that has nothing to draw yet.

@@ -57,6 +57,7 @@ impl Output {
             console.wrote(&path, file.metadata().map_or(0, |metadata| metadata.len()));
         }
         for path in self.stale {
+            let _ = std::path::absolute(&path).map(|target| remove_abandoned_drafts(&target));
             if let Some(error) = fs::remove_file(&path).err().filter(|error| error.kind() != io::ErrorKind::NotFound) {
                 console.report(&[Diagnostic::warning(format!("cannot remove the stale {}: {error}", path.display()))]);
             }
@@ -69,16 +70,13 @@ impl Draft {
     fn new(path: &Path) -> io::Result<Self> {
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let old = target.metadata().ok();
-        let (Some(folder), Some(name), true) =
-            (target.parent(), target.file_name(), old.iter().all(fs::Metadata::is_file))
-        else {
+        let Some(folder) = target.parent().filter(|_| old.iter().all(fs::Metadata::is_file)) else {
             return Err(io::Error::other("it is not a file"));
         };
         fs::create_dir_all(folder)?;
-        let prefix = format!(".{}.", name.display());
-        remove_abandoned_drafts(folder, &prefix);
+        remove_abandoned_drafts(&target);
         let file = tempfile::Builder::new()
-            .prefix(&prefix)
+            .prefix(&draft_prefix(&target))
             .suffix(DRAFT_SUFFIX)
             .make_in(folder, |path| File::create_new(path))?;
         // Not every file system has locks or permissions, and the draft is good without them.
@@ -88,9 +86,14 @@ impl Draft {
     }
 }
 
+fn draft_prefix(target: &Path) -> String {
+    format!(".{}.", target.file_name().unwrap_or_default().display())
+}
+
 /// A running build holds a lock on its draft, so one without a lock was left by a build that was killed.
-fn remove_abandoned_drafts(folder: &Path, prefix: &str) {
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
+fn remove_abandoned_drafts(target: &Path) {
+    let prefix = &draft_prefix(target);
+    for entry in target.parent().into_iter().flat_map(Path::read_dir).flatten().flatten() {
         let is_draft =
             entry.file_name().to_str().is_some_and(|name| name.starts_with(prefix) && name.ends_with(DRAFT_SUFFIX));
         if is_draft && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok()) {

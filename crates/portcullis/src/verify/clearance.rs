@@ -34,28 +34,35 @@ impl Probe {
         }
     }
 
-    /// Whether one side of `wall` keeps it `gap` away at both centres, and so at all between them.
+    /// Whether one side of `wall`, or of its box, keeps it `gap` away at both centres, and so at all between them.
     pub fn is_kept_out(&self, wall: &Wall, centres: [DVec3; 2], gap: f64) -> bool {
-        let mut planes = wall.sides.iter().map(|side| side.plane);
+        let mut planes = wall.around.into_iter().chain(wall.sides.iter().map(|side| side.plane));
         planes.any(|plane| centres.iter().all(|&centre| plane.distance_to(centre) - self.reach(plane.normal) > gap))
     }
 
     /// The gap between it and `wall`, or a little less; negative where they overlap.
     pub fn clearance(&self, wall: &Wall, centre: DVec3) -> f64 {
         let sides = wall.sides.iter().map(|side| side.plane.distance_to(centre) - self.reach(side.plane.normal));
-        let along = |axis: DVec3| {
-            wall.corners().map(|corner| axis.dot(centre - corner)).fold(f64::MAX, f64::min) - self.reach(axis)
+        // The few corners that lay nearest along earlier axes rule most later ones out.
+        let mut nearest = Vec::new();
+        let widen = |widest: f64, axis: DVec3| {
+            let (reach, gap) = (self.reach(axis), |corner: &DVec3| axis.dot(centre - corner));
+            if nearest.iter().any(|corner| gap(corner) - reach <= widest) {
+                return widest;
+            }
+            nearest.extend(wall.corners().min_by(|a, b| gap(a).total_cmp(&gap(b))));
+            nearest.last().map_or(widest, |corner| widest.max(gap(corner) - reach))
         };
         let edges = || wall.sides.iter().flat_map(|side| polygon::edges(&side.corners));
         // Each edge comes twice, once in each direction.
-        let across = |axis: DVec3| edges().filter_map(move |(a, b)| axis.cross(b - a).try_normalize()).map(along);
+        let across = |axis: DVec3| edges().filter_map(move |(a, b)| axis.cross(b - a).try_normalize());
+        let by_sides = sides.fold(f64::MIN, f64::max);
         let separation = match *self {
-            Self::Point => sides.fold(f64::MIN, f64::max),
+            Self::Point => by_sides,
             Self::Box(axes, _) => {
-                let own = axes.into_iter().flat_map(|axis| [along(axis), along(-axis)]);
-                sides.chain(own).chain(axes.into_iter().flat_map(across)).fold(f64::MIN, f64::max)
+                axes.into_iter().flat_map(|axis| [axis, -axis].into_iter().chain(across(axis))).fold(by_sides, widen)
             }
-            Self::Capsule(_, half_axis) => sides.chain(across(half_axis)).fold(f64::MIN, f64::max),
+            Self::Capsule(_, half_axis) => across(half_axis).fold(by_sides, widen),
         };
         match *self {
             // The capsule's axis is outside the wall.
@@ -96,6 +103,7 @@ pub struct Wall {
     pub model: ModelId,
     pub source: SourceLine,
     pub sides: Vec<Side>,
+    around: [DPlane; 6],
 }
 
 pub struct Side {
@@ -104,6 +112,15 @@ pub struct Side {
 }
 
 impl Wall {
+    fn new(model: ModelId, source: SourceLine, sides: Vec<Side>) -> Self {
+        let corners = || sides.iter().flat_map(|side| &side.corners);
+        let around = [DVec3::X, DVec3::Y, DVec3::Z, DVec3::NEG_X, DVec3::NEG_Y, DVec3::NEG_Z].map(|normal| DPlane {
+            normal,
+            distance: corners().map(|corner| corner.dot(normal)).fold(f64::MIN, f64::max),
+        });
+        Self { model, source, sides, around }
+    }
+
     fn of_brush(scene: &Scene, brush: &Brush) -> Option<Self> {
         let in_no_hull = BrushFlags::NOT_IN_HULL_0 | BrushFlags::NOT_IN_HULL_1;
         if !brush.contents.intersects(Contents::BLOCKS_PLAYER) || brush.flags.contains(in_no_hull) {
@@ -111,7 +128,7 @@ impl Wall {
         }
         let flanks = Solid::of_any(scene, brush)?.flanks.into_iter();
         let sides = flanks.map(|flank| Side { plane: flank.plane, corners: flank.corners }).collect();
-        Some(Self { model: brush.model, source: brush.source, sides })
+        Some(Self::new(brush.model, brush.source, sides))
     }
 
     fn of_triangle(scene: &Scene, triangle: &Triangle) -> Option<Self> {
@@ -131,7 +148,7 @@ impl Wall {
         };
         let sides =
             rims.chain([front.to_vec(), vec![c + back, b + back, a + back]]).map(side).collect::<Option<_>>()?;
-        Some(Self { model: triangle.model, source: triangle.source, sides })
+        Some(Self::new(triangle.model, triangle.source, sides))
     }
 
     fn corners(&self) -> impl Iterator<Item = DVec3> {

@@ -22,6 +22,13 @@ struct Edge {
     vertices: [u32; 2],
     /// Whether the face runs from the higher to the lower.
     is_reversed: bool,
+    face: u32,
+}
+
+impl Edge {
+    fn key(&self) -> ((ModelId, bool), [u32; 2], bool) {
+        (self.sheet, self.vertices, self.is_reversed)
+    }
 }
 
 /// Every edge is matched by one that runs the other way, unless the source leaves the mesh open there.
@@ -46,11 +53,11 @@ pub fn edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
         };
         // A face that was merged from an opaque and a see-through one is on either sheet.
         let twin = Edge { sheet: (model, !is_opaque), is_reversed: !edge.is_reversed, ..edge };
-        if unmatched.binary_search(&twin).is_ok() {
+        if unmatched.binary_search_by_key(&twin.key(), Edge::key).is_ok() {
             Verdict::Right
         } else if from.distance(to) > SHIFT && lookup.at(middle).any(|other| runs_back_beside(unmatched[other])) {
             Verdict::wrong(middle, format!("faces meet from {from:.3} to {to:.3} without sharing an edge"), None)
-        } else if is_opaque && !may_be_open(subject, model, middle) {
+        } else if is_opaque && !may_be_open(subject, model, middle) && !is_pressed_shut(subject, edge, middle) {
             Verdict::wrong(middle, format!("the mesh is open from {from:.3} to {to:.3}"), None)
         } else {
             Verdict::Right
@@ -68,9 +75,12 @@ fn all_edges(subject: &Subject) -> Vec<Edge> {
     }
     let mut edges = Vec::with_capacity(tree.corners.len());
     for (id, model) in tree.models.iter().enumerate() {
-        for face in model.faces.of(&tree.faces).iter().filter(|face| face.side.some().is_some()) {
+        for (face, number) in
+            model.faces.of(&tree.faces).iter().zip(model.faces.first..).filter(|(face, _)| face.side.some().is_some())
+        {
             let sheet = (ModelId::new(id), is_opaque[face.side.index()]);
-            let edge = |(a, b): (u32, u32)| Edge { sheet, vertices: [a.min(b), a.max(b)], is_reversed: a > b };
+            let edge =
+                |(a, b): (u32, u32)| Edge { sheet, vertices: [a.min(b), a.max(b)], is_reversed: a > b, face: number };
             edges.extend(polygon::edges(face.corners.of(&tree.corners)).map(|(a, b)| edge((a.0, b.0))));
         }
     }
@@ -81,7 +91,14 @@ fn all_edges(subject: &Subject) -> Vec<Edge> {
 /// Of all the uses of one edge, one that has no partner running the other way.
 fn surplus(uses: &[Edge]) -> Option<Edge> {
     let reversed = uses.iter().filter(|edge| edge.is_reversed).count();
-    (reversed * 2 != uses.len()).then(|| Edge { is_reversed: reversed * 2 > uses.len(), ..uses[0] })
+    (reversed * 2 != uses.len()).then(|| uses[if reversed * 2 > uses.len() { uses.len() - 1 } else { 0 }])
+}
+
+/// Whether the face of `edge` looks, beside `point`, into a gap between two brushes that is too thin for an eye.
+fn is_pressed_shut(subject: &Subject, edge: Edge, point: DVec3) -> bool {
+    let (corners, plane) = (&subject.polygons[edge.face as usize], subject.tree.faces[edge.face as usize].plane);
+    let on_face = point.move_towards(corners.iter().sum::<DVec3>() / corners.len() as f64, SHIFT);
+    subject.source_contents(edge.sheet.0, on_face + plane.normal.as_dvec3() * NEAR).intersects(Contents::OPAQUE)
 }
 
 /// Whether an edge through `point` may lack a partner: no eye can look past it, or the source wants a hole there.

@@ -164,6 +164,7 @@ fn a_leak_leaves_a_path_until_it_is_mended() {
 fn the_draft_of_a_killed_build_is_removed_and_that_of_a_running_one_is_not() {
     let desk = Desk::with("tree/room.map");
     desk.write(".level.cull.killed.portcullis-draft", "half");
+    desk.write(".level.pts.killed.portcullis-draft", "of a file that is no longer written");
     let running = fs::File::create(desk.path(".level.cull.running.portcullis-draft")).unwrap();
     running.lock().unwrap();
     desk.json("build level.map");
@@ -299,4 +300,27 @@ fn watch_reuses_the_tree_only_where_a_new_one_would_be_the_same() {
     assert_eq!(after_saving(Some(&with_light("-90 -80 40.5"))), "parse reuse runtime light");
     // This one opens the room that was filled.
     assert_eq!(after_saving(Some(&with_light("96 0 64"))), "parse tree runtime vis light");
+}
+
+#[test]
+fn names_match_as_they_do_on_windows_and_macos() {
+    let desk = Desk::with("tree/bends.map");
+    // The source spells the accent as one capital letter, and the disk as a small one and a mark.
+    fs::create_dir(desk.path("mes cartes")).unwrap();
+    desk.write("mes cartes/e\u{301}te\u{301} 2.mtl", "newmtl red\nKd 1 0 0");
+    let mesh = "mtllib C:\\Mes Cartes\\\u{c9}T\u{c9} 2.mtl\nusemtl red\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3";
+    desk.write("mes cartes/forêt noire.OBJ", mesh);
+    assert!(desk.command("build").arg("mes cartes/forêt noire.OBJ").output().unwrap().status.success());
+    let report = desk.command("inspect --json").arg("mes cartes/forêt noire.cull").output().unwrap().stdout;
+    assert_eq!(serde_json::from_slice::<Value>(&report).unwrap()["placeholders"], serde_json::json!([]));
+}
+
+#[test]
+fn every_command_has_examples_and_is_completed() {
+    let desk = Desk::with("tree/bends.map");
+    let script = desk.run("completions bash").out;
+    for command in ["build", "tree", "vis", "light", "export", "inspect", "verify", "render", "view", "completions"] {
+        assert!(desk.run(&format!("{command} --help")).out.contains(&format!("  portcullis {command} ")), "{command}");
+        assert!(script.contains(&format!("portcullis,{command})")), "{command}");
+    }
 }

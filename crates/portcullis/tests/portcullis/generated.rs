@@ -13,6 +13,8 @@ struct Style {
     is_turned: bool,
     /// From the origin.
     distance: f64,
+    /// How many lie about in the room.
+    brushes: usize,
     /// The most sides around a brush.
     sides: usize,
     /// The least thickness of a brush.
@@ -23,7 +25,8 @@ struct Style {
     decimals: usize,
 }
 
-const OFF_GRID: Style = Style { is_turned: false, distance: 0.0, sides: 4, thinnest: 8.0, tilt: TAU, decimals: 3 };
+const OFF_GRID: Style =
+    Style { is_turned: false, distance: 0.0, brushes: 24, sides: 4, thinnest: 8.0, tilt: TAU, decimals: 3 };
 
 /// An upright prism around the unit circle, from -1 to 1, put in place by `transform`.
 fn prism(sides: usize, transform: DAffine3, texture: &str, decimals: usize) -> String {
@@ -55,7 +58,7 @@ fn map(style: Style, seed: u64) -> String {
         let wall = DAffine3::from_scale_rotation_translation(288.0 - out.abs() * 272.0, DQuat::IDENTITY, out * 272.0);
         world += &prism(4, room * wall, "wall", style.decimals);
     }
-    for _ in 0..24 {
+    for _ in 0..style.brushes {
         let thickness = style.thinnest * (96.0 / style.thinnest).powf(random.f64());
         let size = (vector(random) * 32.0 + 48.0).with_z(thickness / 2.0);
         let mut centre = vector(random) * 240.0;
@@ -126,4 +129,14 @@ fn far_from_the_origin() {
 #[test]
 fn many_sides() {
     check("many_sides", Style { sides: 48, ..OFF_GRID });
+}
+
+#[test]
+fn hundreds_of_sides() {
+    check("hundreds_of_sides", Style { sides: 400, brushes: 4, decimals: 6, ..OFF_GRID });
+}
+
+#[test]
+fn nearly_coplanar() {
+    check("nearly_coplanar", Style { tilt: 0.001, decimals: 5, ..OFF_GRID });
 }

@@ -1,13 +1,13 @@
 //! Baked light reaches the runtime, the renderer and Quake output.
 
-use crate::levels::fixtures;
+use crate::levels::{fixtures, showcase_path};
 use glam::{Vec3, Vec4};
 use portcullis::format::Level;
 use portcullis::format::stage::Silent;
-use portcullis::parse::Memory;
+use portcullis::parse::{Disk, Memory};
 use portcullis::quake::bsp::Bsp;
-use portcullis::runtime::{LightStyles, World};
-use portcullis::{Options, quake};
+use portcullis::runtime::{Camera, LightStyles, World};
+use portcullis::{Options, light, quake};
 use portcullis_viewer::{Renderer, Shot};
 
 /// Near the player's start.
@@ -75,4 +75,25 @@ fn a_bsp_holds_each_lightmap_at_the_size_that_engines_expect() {
     let colours = lit.strip_prefix(b"QLIT\x01\0\0\0").unwrap().chunks(3);
     assert!(colours.map(|colour| colour[0].max(colour[2])).eq(bsp.lighting));
     assert!(String::from_utf8_lossy(&bsp.entities).contains("\"style\" \"32\""));
+}
+
+#[test]
+fn a_prop_takes_the_light_of_the_place_that_it_has_moved_to() {
+    let world = World::new(portcullis::build(&showcase_path(), &Disk, &draft(), &Silent).unwrap().level);
+    let camera = Camera { eye: Vec3::new(0.0, 900.0, 120.0), yaw: 90.0, ..Camera::default() };
+    let shot = Shot { camera, size: [96, 54], ..Shot::from_start(&world) };
+    // With every style off the lightmaps are black, and only what the probes light is left.
+    let mut renderer = Renderer::new(&world);
+    renderer.styles.0.fill(0.0);
+    let lit_pixels =
+        |renderer: &mut Renderer| renderer.render(&shot).image.pixels().filter(|pixel| pixel[0] > 8).count();
+    let with = lit_pixels(&mut renderer);
+    renderer.props.scene = Default::default();
+    let without = lit_pixels(&mut renderer);
+    assert!(with > without + 20, "{with} and {without}");
+}
+
+fn draft() -> Options {
+    let light = light::Options { quality: light::Quality::Draft, bounces: Some(0), ..Default::default() };
+    Options { light, ..Options::default() }
 }

@@ -7,6 +7,7 @@ mod glb;
 mod hazards;
 mod levels;
 mod light;
+mod limits;
 mod planted_faults;
 mod quake_output;
 mod rays;
@@ -14,5 +15,6 @@ mod repeatable;
 mod showcase;
 mod snapshots;
 mod tree_rules;
+mod walks;
 #[cfg(all(feature = "window", target_os = "linux"))]
 mod window;

@@ -75,7 +75,7 @@ pub fn export(
     }
     let draw = || {
         let paint = Paint::new(scene, tree, &mut bsp, &mut diagnostics);
-        let tree = subdivide::to_fit_lightmaps(tree, |surface| paint.tex_info(surface));
+        let tree = subdivide::to_fit_lightmaps(scene, tree, |surface| paint.tex_info(surface));
         let face_runs = faces::add(&mut bsp, &mut planes, &tree, &paint);
         let leaf_cells = nodes::add(&mut bsp, &mut planes, scene, &tree, &face_runs);
         let portals = tree.leak_path.is_empty().then(|| portal_file::write(&tree, &leaf_cells));

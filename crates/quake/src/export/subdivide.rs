@@ -2,7 +2,7 @@
 
 use crate::bsp::TexInfo;
 use glam::{DVec3, Vec4};
-use portcullis_format::{Contents, Face, NodeId, SurfaceId, Tree, TriangleId};
+use portcullis_format::{Contents, Face, NodeId, Scene, SurfaceId, Tree, TriangleId};
 use portcullis_geom::{DPlane, polygon};
 use portcullis_tree::{Outline, PINHOLE, THIN, merge_polygons, set_faces};
 use rayon::prelude::*;
@@ -100,7 +100,11 @@ fn points_of(tree: &Tree, face: &Face) -> Vec<DVec3> {
 }
 
 /// `tree` with every face that takes a lightmap cut small enough for one.
-pub(super) fn to_fit_lightmaps<'a>(tree: &'a Tree, tex_info: impl Fn(SurfaceId) -> TexInfo + Sync) -> Tree<'a> {
+pub(super) fn to_fit_lightmaps<'a>(
+    scene: &Scene,
+    tree: &'a Tree,
+    tex_info: impl Fn(SurfaceId) -> TexInfo + Sync,
+) -> Tree<'a> {
     let liquids = liquids_before(tree);
     let outlines_of = |node: usize, wobble: f64| {
         let look = |&face: &usize| {
@@ -143,7 +147,7 @@ pub(super) fn to_fit_lightmaps<'a>(tree: &'a Tree, tex_info: impl Fn(SurfaceId) 
         let outlines: Vec<Outline> =
             wobbles.par_iter().enumerate().flat_map_iter(|(node, &wobble)| outlines_of(node, wobble)).collect();
         let mut cut = Tree { nodes: tree.nodes.clone(), leaves: tree.leaves.clone(), ..borrowed_cells(tree) };
-        let sources = set_faces(&mut cut, &outlines);
+        let sources = set_faces(scene, &mut cut, &outlines);
         let overflowing = |(face, &source): (&Face, &usize)| {
             let (info, points, node) = (tex_info(face.surface), points_of(&cut, face), outlines[source].node.index());
             let fits = info.flags & TexInfo::SPECIAL != 0

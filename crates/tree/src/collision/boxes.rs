@@ -35,7 +35,7 @@ pub(super) fn add_hierarchy(hulls: &[Hull], collision: &mut Collision) -> u32 {
     if hulls.is_empty() {
         return add_node(&[], collision);
     }
-    let mut items: Vec<_> = hulls.iter().map(|hull| Item { bounds: hull.bounds.grown(PADDING), hull }).collect();
+    let mut items: Vec<_> = hulls.iter().map(|hull| Item { bounds: hull.shape.bounds.grown(PADDING), hull }).collect();
     let mut tree = Binary::new(&mut items, false);
     if tree.depth() > BOX_DEPTH_LIMIT {
         tree = Binary::new(&mut items, true);

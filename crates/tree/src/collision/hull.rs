@@ -1,14 +1,11 @@
-//! One brush or triangle as planes and corners.
+//! One brush or triangle, with what it stops.
 
+use super::Shape;
 use glam::{DVec3, Vec3};
 use portcullis_format::{
-    Brush, BrushFlags, BrushId, COORDINATE_LIMIT, Contents, MaterialFlags, ModelId, Scene, SurfaceFlags, TriangleFlags,
-    TriangleId,
+    Brush, BrushFlags, BrushId, Contents, MaterialFlags, ModelId, Scene, SurfaceFlags, TriangleFlags, TriangleId,
 };
-use portcullis_geom::{Aabb, DPlane, Plane, bevel, polygon};
-
-/// Corners closer than this many units are one.
-const WELD: f64 = 1.0 / 4096.0;
+use portcullis_geom::{Aabb, DPlane, bevel, polygon};
 
 /// In units, the thickness that a triangle is given behind its front.
 const BACKING: f64 = 1.0 / 16.0;
@@ -20,11 +17,7 @@ pub(super) struct Hull {
     pub triangle: TriangleId,
     pub model: ModelId,
     pub contents: Contents,
-    /// The sides, then the bevels.
-    pub planes: Vec<Plane>,
-    pub side_count: usize,
-    pub points: Vec<Vec3>,
-    pub bounds: Aabb,
+    pub shape: Shape,
 }
 
 impl Hull {
@@ -32,44 +25,8 @@ impl Hull {
     pub fn of(scene: &Scene, id: BrushId) -> Option<Self> {
         let brush = &scene.brushes[id.index()];
         let contents = Some(contents(brush)).filter(|contents| !contents.is_empty())?;
-        let mut sides: Vec<DPlane> = Vec::with_capacity(brush.sides.count as usize);
-        for plane in brush.sides.of(&scene.sides).iter().filter_map(|side| side.plane()) {
-            // A repeated plane would clip its twin's face away.
-            let is_twin = |other: &DPlane| {
-                other.normal.abs_diff_eq(plane.normal, 1e-12) && (other.distance - plane.distance).abs() < 1e-6
-            };
-            if !sides.iter().any(is_twin) {
-                sides.push(plane);
-            }
-        }
-
-        let faces = polygon::solid_faces(&sides, 4.0 * COORDINATE_LIMIT);
-        let mut corners: Vec<DVec3> = Vec::with_capacity(8);
-        for &corner in faces.iter().flatten() {
-            if !corners.iter().any(|other| other.abs_diff_eq(corner, WELD)) {
-                corners.push(corner);
-            }
-        }
-        let is_bounded = corners.iter().all(|corner| corner.abs().max_element() <= COORDINATE_LIMIT + 1.0);
-        let is_thick = |side: &DPlane| corners.iter().any(|&corner| side.distance_to(corner) < -WELD);
-        if corners.is_empty() || !is_bounded || !sides.iter().all(is_thick) {
-            return None;
-        }
-
-        let bevels = bevel::box_bevels(&sides, &faces);
-        let planes = sides.iter().chain(&bevels).map(|plane| plane.as_plane()).collect();
-        let points: Vec<_> = corners.iter().map(|corner| corner.as_vec3() + 0.0).collect();
-        let bounds = Aabb::around(points.iter().copied());
-        Some(Self {
-            brush: id,
-            triangle: TriangleId::NONE,
-            model: brush.model,
-            contents,
-            planes,
-            side_count: sides.len(),
-            points,
-            bounds,
-        })
+        let shape = Shape::of_brush(scene, brush)?;
+        Some(Self { brush: id, triangle: TriangleId::NONE, model: brush.model, contents, shape })
     }
 
     /// A thin plate behind a triangle; `None` if things pass through it.
@@ -110,10 +67,7 @@ impl Hull {
             triangle: id,
             model: triangle.model,
             contents,
-            planes,
-            side_count,
-            points,
-            bounds,
+            shape: Shape { planes, side_count, points, bounds },
         })
     }
 }

@@ -2,6 +2,9 @@
 
 mod boxes;
 mod hull;
+mod shape;
+
+pub use shape::Shape;
 
 use hull::Hull;
 use portcullis_format::{BrushId, Collision, LANES, ModelId, PlaneGroup, Run, Scene, Solid, TriangleId};
@@ -30,12 +33,12 @@ pub fn build(scene: &Scene) -> Collision<'static> {
 
 /// Stores `hull` and gives its index.
 fn add_solid(hull: &Hull, collision: &mut Collision) -> u32 {
-    let mut groups = hull.planes.chunks(LANES).map(PlaneGroup::new);
+    let mut groups = hull.shape.planes.chunks(LANES).map(PlaneGroup::new);
     collision.planes.to_mut().extend(groups.next());
     let solid = Solid {
         more_planes: Run::append(collision.more_planes.to_mut(), groups),
-        more_sides: hull.side_count.div_ceil(LANES) as u32 - 1,
-        points: Run::append(collision.points.to_mut(), hull.points.iter().copied()),
+        more_sides: hull.shape.side_count.div_ceil(LANES) as u32 - 1,
+        points: Run::append(collision.points.to_mut(), hull.shape.points.iter().copied()),
         contents: hull.contents,
         brush: hull.brush,
         triangle: hull.triangle,

@@ -4,10 +4,12 @@ mod listing;
 mod merge;
 mod triangles;
 mod weld;
+mod zip;
 
 pub use merge::merge_polygons;
 pub(crate) use triangles::add_triangles;
 
+use crate::matter::Matter;
 use crate::piece::{Drawn, Piece};
 use crate::tolerance;
 use glam::DVec3;
@@ -75,7 +77,9 @@ pub(crate) fn outlines(scene: &Scene, planes: &Planes, node: NodeId, pieces: &[P
 /// the index of its outline.
 ///
 /// An outline of the world that no open leaf touches is left out, and so is one that welding closes up.
-pub fn set_faces(tree: &mut Tree, outlines: &[Outline]) -> Vec<usize> {
+pub fn set_faces(scene: &Scene, tree: &mut Tree, outlines: &[Outline]) -> Vec<usize> {
+    let mut is_opaque = vec![false; scene.sides.len()];
+    scene.brushes.iter().for_each(|brush| is_opaque[brush.sides.range()].fill(Matter::of(brush, scene).is_opaque()));
     let first_nodes = first_nodes(tree);
     let of_model = |model: usize| {
         let [first, end] =
@@ -83,7 +87,13 @@ pub fn set_faces(tree: &mut Tree, outlines: &[Outline]) -> Vec<usize> {
         let listed =
             (first..end).into_par_iter().with_min_len(64).map(|at| (at, listing::leaves_before(tree, &outlines[at])));
         let kept: Vec<_> = listed.filter(|(_, leaves)| model > 0 || !leaves.is_empty()).collect();
-        let mesh = weld::weld(&kept.iter().map(|&(at, _)| &outlines[at].points[..]).collect::<Vec<_>>());
+        let mut mesh = weld::weld(&kept.iter().map(|&(at, _)| &outlines[at].points[..]).collect::<Vec<_>>());
+        // Opaque brushes make one closed surface, and the others another. A mesh is as open as its author left it.
+        for kind in [true, false] {
+            let faces = kept.iter().map(|&(at, _)| &outlines[at]).enumerate();
+            let surface = faces.filter(|(_, outline)| is_opaque.get(outline.side.index()) == Some(&kind));
+            zip::close(&mut mesh, &surface.map(|(at, outline)| (at, outline.plane.normal)).collect::<Vec<_>>());
+        }
         (kept, mesh)
     };
     let models: Vec<_> = (0..tree.models.len()).into_par_iter().map(of_model).collect();

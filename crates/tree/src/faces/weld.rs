@@ -1,6 +1,6 @@
 //! Gives faces that meet the same vertices, and puts a corner wherever a vertex lies on another face's edge.
 
-use crate::tolerance::{PINHOLE, WELD};
+use crate::tolerance::WELD;
 use glam::{DVec3, IVec3, Vec3};
 use portcullis_geom::{Aabb, BoxTree, polygon};
 use rayon::prelude::*;
@@ -29,9 +29,8 @@ pub(super) fn weld(polygons: &[&[DVec3]]) -> Mesh {
         near.clear();
         let bounds = Aabb::around(outline.iter().map(|&vertex| vertices[vertex as usize]));
         boxes.overlapping(bounds.grown(2.0 * WELD as f32), |vertex| near.push(vertex as u32));
-        *outline = without_spikes(mend_junctions(outline, &points, near, WELD, |_| true));
+        *outline = without_spikes(mend_junctions(outline, &points, near));
     });
-    close_pinholes(&mut outlines, &points);
     Mesh { vertices, outlines }
 }
 
@@ -72,69 +71,18 @@ impl Vertices {
     }
 }
 
-/// Mends again, and from farther off, the edges that still have no twin: where several slivers were dropped side by
-/// side, or where mending bent the two sides of a seam differently.
-fn close_pinholes(outlines: &mut [Loop], points: &[DVec3]) {
-    const ROUNDS: usize = 4;
-    for _ in 0..ROUNDS {
-        let lone = lone_edges(outlines);
-        let mut ends: Vec<u32> = lone.iter().flat_map(|&(low, high)| [low, high]).collect();
-        ends.sort_unstable();
-        ends.dedup();
-        let mut is_end = vec![false; points.len()];
-        ends.iter().for_each(|&end| is_end[end as usize] = true);
-        let boxes = BoxTree::new(ends.iter().map(|&end| Aabb::around([points[end as usize].as_vec3()])));
-        let is_lone =
-            |(from, to): (u32, u32)| is_end[from as usize] && lone.binary_search(&(from.min(to), from.max(to))).is_ok();
-        let mend = |near: &mut Vec<u32>, outline: &mut Loop| {
-            if outline.len() < 3 || !polygon::edges(outline).any(is_lone) {
-                return false;
-            }
-            near.clear();
-            let bounds = Aabb::around(outline.iter().map(|&vertex| points[vertex as usize].as_vec3()));
-            boxes.overlapping(bounds.grown(2.0 * PINHOLE as f32), |end| near.push(ends[end]));
-            near.retain(|vertex| !outline.contains(vertex));
-            let mended = without_spikes(mend_junctions(outline, points, near, PINHOLE, is_lone));
-            std::mem::replace(outline, mended) != *outline
-        };
-        if !outlines.par_iter_mut().with_min_len(256).map_init(Vec::new, mend).reduce(|| false, |a, b| a | b) {
-            break;
-        }
-    }
-}
-
-/// The edges that are run along more often one way than the other, each as its lower and its higher vertex, in order.
-fn lone_edges(outlines: &[Loop]) -> Vec<(u32, u32)> {
-    let edges = outlines.iter().filter(|outline| outline.len() >= 3).flat_map(|outline| polygon::edges(outline));
-    let key =
-        |(from, to): (u32, u32)| u64::from(from.min(to)) << 32 | u64::from(from.max(to)) << 1 | u64::from(from < to);
-    let mut keys: Vec<u64> = edges.map(key).collect();
-    keys.par_sort_unstable();
-    let is_uneven = |uses: &&[u64]| 2 * uses.iter().filter(|&&key| key & 1 == 1).count() != uses.len();
-    keys.chunk_by(|a, b| a >> 1 == b >> 1)
-        .filter(is_uneven)
-        .map(|uses| ((uses[0] >> 32) as u32, uses[0] as u32 >> 1))
-        .collect()
-}
-
-/// `outline` with those of `near` put in that lie within `tolerance` of its `wanted` edges.
-fn mend_junctions(
-    outline: &[u32],
-    points: &[DVec3],
-    near: &[u32],
-    tolerance: f64,
-    wanted: impl Fn((u32, u32)) -> bool,
-) -> Loop {
+/// `outline` with those of `near` put in that lie within [`WELD`] of its edges.
+fn mend_junctions(outline: &[u32], points: &[DVec3], near: &[u32]) -> Loop {
     let mut mended = Loop::new();
     for (from, to) in polygon::edges(outline).filter(|(from, to)| from != to) {
         // Measuring from the lower index gives both faces at an edge the same answer.
         let (start, end) = (points[from.min(to) as usize], points[from.max(to) as usize]);
         let (along, length_squared) = (end - start, start.distance_squared(end));
-        let near = if wanted((from, to)) { near } else { &[] };
+
         let on_edge = near.iter().filter(|&&vertex| vertex != from && vertex != to).filter_map(|&vertex| {
             let offset = points[vertex as usize] - start;
             let reach = offset.dot(along);
-            let is_beside = offset.cross(along).length_squared() <= tolerance * tolerance * length_squared;
+            let is_beside = offset.cross(along).length_squared() <= WELD * WELD * length_squared;
             (is_beside && 0.0 < reach && reach < length_squared).then_some((reach, vertex))
         });
         let mut on_edge: SmallVec<[(f64, u32); 8]> = on_edge.collect();
@@ -149,7 +97,7 @@ fn mend_junctions(
 }
 
 /// Removes every stretch that goes out and comes back along the same edge.
-fn without_spikes(mut outline: Loop) -> Loop {
+pub(super) fn without_spikes(mut outline: Loop) -> Loop {
     while outline.len() >= 3 {
         let count = outline.len();
         let Some(at) = (0..count).find(|&at| outline[at] == outline[(at + 2) % count]) else { break };

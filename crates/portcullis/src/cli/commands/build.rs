@@ -14,7 +14,15 @@ use portcullis_format::stage::Error;
 use std::io::Write;
 use std::path::PathBuf;
 
+const EXAMPLES: &str = "\
+Examples:
+  portcullis build level.map                              level.cull, with a full PVS and light
+  portcullis build level.map -o level.bsp                 for a Quake engine
+  portcullis build level.map --light draft --watch        quickly, and again on every save
+  portcullis build doom2.wad --level MAP02 -o map02.cull  one level of a Doom WAD";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The source: a .map, .obj, .gltf, .glb or Doom .wad file
     input: PathBuf,

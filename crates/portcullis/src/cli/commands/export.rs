@@ -1,16 +1,22 @@
 //! `portcullis export`: a built level in another form.
 
 use crate::cli::console::Console;
-use crate::cli::flags::OutputFlags;
+use crate::cli::flags::{OutputFlags, SourceFlags};
 use crate::cli::input;
 use crate::cli::target::Target;
 use portcullis::tree;
 use portcullis_format::stage::Error;
 use std::path::PathBuf;
 
+const EXAMPLES: &str = "\
+Examples:
+  portcullis export level.cull -o level.glb             as glTF
+  portcullis export level.cull -o shipped.cull --strip  without what only the compiler needs";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The .cull file
+    /// The .cull file, or a source to build first
     file: PathBuf,
     /// The .cull, .bsp or .glb file to write
     #[arg(short, long, value_name = "OUT")]
@@ -20,11 +26,13 @@ pub struct Args {
     no_fill: bool,
     #[command(flatten)]
     format: OutputFlags,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let target = Target::new(&args.output, &args.format)
         .sparing(&args.file)
         .with_hulls(tree::Options { fill: !args.no_fill, ..tree::Options::default() });
-    input::with_level(&args.file, console, |level| target.save(&level, console))
+    input::with_level(&args.file, &args.source, console, |level| target.save(&level, console))
 }

@@ -1,6 +1,7 @@
 //! `portcullis inspect`: what a file holds, and how well its PVS works.
 
 use crate::cli::console::Console;
+use crate::cli::flags::SourceFlags;
 use crate::cli::input::{self, Kind};
 use crate::cli::messages::printable;
 use indicatif::HumanBytes;
@@ -12,17 +13,25 @@ use serde_json::{Value, json};
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
+const EXAMPLES: &str = "\
+Examples:
+  portcullis inspect level.bsp          its counts beside the engines' limits
+  portcullis inspect level.cull --json  for a script";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The .cull or .bsp file, or a .map to build first
+    /// The .cull or .bsp file, or a source to build first
     file: PathBuf,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     if Kind::of(&args.file) == Some(Kind::Bsp) {
         return bsp(&args.file, console);
     }
-    input::with_level(&args.file, console, |level| {
+    input::with_level(&args.file, &args.source, console, |level| {
         cull(&level, console);
         Ok(())
     })

@@ -9,7 +9,13 @@ use portcullis::{Build, Options};
 use portcullis_format::stage::Error;
 use std::path::PathBuf;
 
+const EXAMPLES: &str = "\
+Examples:
+  portcullis light level.cull --bounce 2 --supersample 2  for release
+  portcullis light level.cull --draft -o level.bsp        a preview for a Quake engine";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The .cull file
     file: PathBuf,

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod build;
+mod completions;
 mod export;
 mod inspect;
 mod light;
@@ -15,7 +16,7 @@ use portcullis_format::stage::Error;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Compile a map to a .cull file or a Quake BSP
+    /// Compile a map, a mesh or a Doom level to a .cull file, a Quake BSP or glTF
     Build(build::Args),
     /// Build the tree of a .cull file
     Tree(tree::Args),
@@ -23,16 +24,18 @@ pub enum Command {
     Vis(vis::Args),
     /// Bake the light of a .cull file
     Light(light::Args),
-    /// Write a .cull file as a Quake BSP, or stripped for shipping
+    /// Write a .cull file as a Quake BSP, as glTF, or stripped for shipping
     Export(export::Args),
     /// Show what a .cull file or a Quake BSP holds, and how well its PVS works
     Inspect(inspect::Args),
-    /// Check a level against its source brushes
+    /// Check a level against its source
     Verify(verify::Args),
     /// Draw a picture of a level, without a GPU
     Render(render::Args),
     /// Walk through a level in a window, which reloads it on every save
     View(view::Args),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -47,6 +50,7 @@ impl Command {
             Self::Verify(args) => verify::run(&args, console),
             Self::Render(args) => render::run(&args, console),
             Self::View(args) => view::run(&args, console),
+            Self::Completions(args) => completions::run(&args, console),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! `portcullis render`: a picture of a level, drawn without a GPU.
 
 use crate::cli::console::Console;
-use crate::cli::flags::CameraFlags;
+use crate::cli::flags::{CameraFlags, SourceFlags};
 use crate::cli::input;
 use crate::cli::output::Output;
 use crate::cli::wrong_usage;
@@ -19,9 +19,15 @@ use std::time::Instant;
 /// The most samples in one picture, which then take about a gigabyte.
 const SAMPLE_LIMIT: u64 = 1 << 26;
 
+const EXAMPLES: &str = "\
+Examples:
+  portcullis render level.cull --eye 0,0,64 --angles 90,0  level.png, from a chosen place
+  portcullis render level.cull --plan -o plan.png          what the start may see, from above";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The .cull file, or a .map to build first
+    /// The .cull file, or a source to build first
     file: PathBuf,
     /// The PNG to write [default: FILE as .png]
     #[arg(short, long, value_name = "OUT")]
@@ -44,6 +50,8 @@ pub struct Args {
     samples: u32,
     #[command(flatten)]
     camera: CameraFlags,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -84,7 +92,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         Cull::Frustum => Culling::Frustum,
         Cull::Pvs => Culling::Pvs,
     };
-    input::with_level(&args.file, console, |level| {
+    input::with_level(&args.file, &args.source, console, |level| {
         input::require_tree(&args.file, &level)?;
         let (start, world) = (Instant::now(), World::new(level));
         let shot = Shot { camera: args.camera.camera(&world), size, samples: args.samples, culling };

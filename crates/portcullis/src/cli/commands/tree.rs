@@ -8,7 +8,13 @@ use portcullis::{Build, Options};
 use portcullis_format::stage::Error;
 use std::path::PathBuf;
 
+const EXAMPLES: &str = "\
+Examples:
+  portcullis tree level.cull                            after `build --until parse`
+  portcullis tree level.cull --cut axial -o axial.cull  try another cutting policy";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The .cull file
     file: PathBuf,

@@ -1,15 +1,22 @@
 //! `portcullis verify`: a level held against its source brushes.
 
 use crate::cli::console::Console;
+use crate::cli::flags::SourceFlags;
 use crate::cli::input;
 use portcullis::verify::{Check, Options, verify};
 use portcullis_format::stage::{Diagnostic, Error};
 use serde_json::json;
 use std::path::PathBuf;
 
+const EXAMPLES: &str = "\
+Examples:
+  portcullis verify level.cull                 exits with 1 on any fault
+  portcullis verify level.map --samples 20000  a quicker look";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The .cull file, or a .map to build first
+    /// The .cull file, or a source to build first
     file: PathBuf,
     /// Picks other samples
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
@@ -17,11 +24,13 @@ pub struct Args {
     /// How many points or lines each check draws
     #[arg(long, value_name = "N", default_value_t = Options::default().samples)]
     samples: usize,
+    #[command(flatten)]
+    source: SourceFlags,
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let options = Options { seed: args.seed, samples: args.samples };
-    let report = input::with_level(&args.file, console, |level| verify(&level, &options, console))?;
+    let report = input::with_level(&args.file, &args.source, console, |level| verify(&level, &options, console))?;
     console.report(&report.diagnostics());
 
     let object = |check: &Check| json!({ "name": check.name, "samples": check.samples, "faults": check.faults });

@@ -7,9 +7,15 @@ use std::path::PathBuf;
 
 const USE_RENDER: &str = "`portcullis render FILE -o OUT.png` draws a picture with no display or GPU";
 
+const EXAMPLES: &str = "\
+Examples:
+  portcullis view level.map                walk, and reload on every save
+  portcullis view level.cull --eye 0,0,64  fly from a chosen place";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The .cull file, or a .map to build first
+    /// The .cull file, or a source to build first
     file: PathBuf,
     #[command(flatten)]
     camera: CameraFlags,

@@ -14,12 +14,16 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-const QUAKE_FLAGS: &str = "\
+const EXAMPLES: &str = "\
+Examples:
+  portcullis vis level.cull   replace its PVS
+  portcullis vis -fast level  level.bsp, with level.prt beside it
+
 The Quake tool's spellings work too: -fast, -threads N and -noambient, -noambientsky and so on.
 Its -level and its logging, state and path flags are accepted and change nothing.";
 
 #[derive(clap::Args)]
-#[command(after_help = QUAKE_FLAGS)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The .cull file, or a .bsp with its .prt beside it; the extension may be left out
     file: PathBuf,
