@@ -165,7 +165,7 @@ fn fitted(mut size: UVec2, longest: u32) -> UVec2 {
 
 /// The longest side at which images of `sizes`, with their mip levels, keep within the limit.
 fn longest_side(sizes: &[UVec2]) -> u32 {
-    let bytes = |longest| sizes.iter().map(|&size| fitted(size, longest).as_u64vec2().element_product() * 16 / 3).sum();
+    let bytes = |longest| sizes.iter().map(|&size| loose::byte_count(fitted(size, longest))).sum();
     let mut sides = (0..=SIZE_LIMIT.ilog2()).rev().map(|power| 1 << power);
     sides.find(|&longest| PIXEL_LIMIT as u64 >= bytes(longest)).unwrap_or(1)
 }

@@ -38,7 +38,14 @@ fn in_parentheses<'a, T>(inside: impl Fn(&'a [u8]) -> Parsed<'a, T>) -> impl Fn(
 
 /// A row of `item` in parentheses, each of which opens with a parenthesis too.
 fn list<'a, T>(item: impl Fn(&'a [u8]) -> Parsed<'a, T>) -> impl Fn(&'a [u8]) -> Parsed<'a, Vec<T>> {
-    move |input| many_m_n(0, GRID_LIMIT, preceded(symbol(b'('), cut(terminated(&item, symbol(b')'))))).parse(input)
+    move |input| {
+        let (rest, items) =
+            many_m_n(0, GRID_LIMIT, preceded(symbol(b'('), cut(terminated(&item, symbol(b')'))))).parse(input)?;
+        match skip(rest) {
+            more @ [b'(', ..] => expected(more, "at most 1025 control points each way in a patch"),
+            _ => Ok((rest, items)),
+        }
+    }
 }
 
 impl<'a, 'm> Grammar<'a, 'm> {

@@ -28,6 +28,16 @@ pub fn size(path: &Path, bytes: &[u8]) -> io::Result<UVec2> {
     reader(path, bytes)?.into_dimensions().map(UVec2::from).map_err(io::Error::other)
 }
 
+/// Of a picture of this size, with its mip levels.
+pub fn byte_count(size: UVec2) -> u64 {
+    size.as_u64vec2().element_product() * 16 / 3
+}
+
+/// About how many bytes [`decode`] gives.
+pub fn decoded_size(path: &Path, bytes: &[u8]) -> u64 {
+    if ImageFormat::from_path(path).is_err() { bytes.len() as u64 } else { size(path, bytes).map_or(0, byte_count) }
+}
+
 pub fn texels(path: &Path, bytes: &[u8]) -> io::Result<RgbaImage> {
     let image = reader(path, bytes)?.decode().map_err(io::Error::other)?.into_rgba8();
     if image.is_empty() { Err(io::Error::other("it has no pixels")) } else { Ok(image) }

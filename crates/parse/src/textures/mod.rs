@@ -14,10 +14,9 @@ use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::{Material, MaterialFlags, MaterialId, Palette, Run, Scene, SurfaceFlags};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use search::{Search, Source};
+use search::Search;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A map's pictures may take this many bytes in all, decoded and with their mip levels.
 pub const PIXEL_LIMIT: usize = 512 << 20;
@@ -86,16 +85,11 @@ impl Library {
         }
         let sources: Vec<_> =
             wanted.iter().filter_map(|&index| Some((index, search.locate(&map.textures[index])?))).collect();
-        let total = AtomicUsize::new(0);
-        let read = |(_, source): &(usize, Source)| {
-            let picture = source.read(files);
-            let size = picture.as_ref().map_or(0, |picture| picture.pixels.len());
-            (total.fetch_add(size, Ordering::Relaxed) + size <= PIXEL_LIMIT).then_some(picture)
-        };
-        let pictures: Vec<_> = sources.par_iter().map(read).collect::<Option<_>>().ok_or_else(|| {
+        if sources.par_iter().map(|(_, source)| source.decoded_size(files)).sum::<u64>() > PIXEL_LIMIT as u64 {
             let message = format!("the textures take more than the limit of {} MiB", PIXEL_LIMIT >> 20);
-            Diagnostic::error(message).remedy("use fewer or smaller images")
-        })?;
+            return Err(Diagnostic::error(message).remedy("use fewer or smaller images").into());
+        }
+        let pictures: Vec<_> = sources.par_iter().map(|(_, source)| source.read(files)).collect();
         let mut first_with_name = FxHashMap::default();
         for ((index, source), picture) in sources.into_iter().zip(pictures) {
             let texture = &mut textures[index];

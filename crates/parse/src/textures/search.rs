@@ -22,6 +22,12 @@ pub struct Source {
 }
 
 impl Source {
+    /// About how many bytes its picture takes, found without decoding it. One that cannot be read takes none.
+    pub fn decoded_size(&self, files: &dyn Files) -> u64 {
+        let of_file = || files::read(files, &self.path).ok().map(|bytes| loose::decoded_size(&self.path, &bytes));
+        self.lump.map(|lump| lump.length.into()).or_else(of_file).unwrap_or(0)
+    }
+
     pub fn read(&self, files: &dyn Files) -> Result<Picture, Box<Diagnostic>> {
         let picture = match self.lump {
             Some(lump) => files.open(&self.path).and_then(|mut file| lump.read(&mut *file)),

@@ -13,7 +13,7 @@ const NAME_SIZE: usize = 16;
 pub struct Lump {
     name: [u8; NAME_SIZE],
     offset: u32,
-    length: u32,
+    pub length: u32,
     has_palette: bool,
 }
 
@@ -36,6 +36,8 @@ pub fn directory(file: &mut dyn Reader) -> io::Result<Vec<Lump>> {
         let (kind, compression) = (entry[12], entry[13]);
         if matches!(kind, b'C' | b'D') && compression == 0 {
             let name = *entry.last_chunk().expect("the name ends the entry");
+            // A damaged length is reported when the lump is read, and must not count against the limit before that.
+            let length = if u64::from(length) > file_length { 0 } else { length };
             lumps.push(Lump { name, offset, length, has_palette: has_palette || kind == b'C' });
         }
     }

@@ -28,6 +28,7 @@ fn too_much_is_refused() {
         refusal("a.map", format!("{{{}}}", "{}".repeat(4_000_001))),
         refusal("a.map", format!("{{{{{}}}}}", "(0 0 0)(0 1 0)(0 0 1) a 0 0 0 1 1\n".repeat(4097))),
         refusal("a.map", "{".repeat(1_000_000)),
+        refusal("a.map", format!("{{{{ patchDef2 {{ a ( 3 3 0 0 0 ) (({}", "(0 0 0 0 0)".repeat(1026))),
         refusal("a.obj", triangles),
         refusal("a.obj", "# File units = meters\nv 0 0 0\nv 1 0 0\nv 0 5000 0\nf 1 2 3"),
         refusal("a.gltf", gltf("")),
@@ -39,6 +40,17 @@ fn too_much_is_refused() {
         PortalFile::read("a.prt", b"PRT1\n2\n1\n4000000000 0 1 (0 0 0)", 2).unwrap_err().to_string(),
     ];
     insta::assert_snapshot!(refusals.join("\n"));
+}
+
+#[test]
+fn too_many_texels_are_refused_before_any_is_decoded() {
+    // Only the header of a TGA of 8,192 texels each way.
+    let header = [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 32, 0, 32, 32, 8];
+    let source = r#"{ "classname" "worldspawn" { (0 0 0)(0 1 0)(0 0 1) a 0 0 0 1 1
+        (0 0 0)(0 0 1)(1 0 0) b 0 0 0 1 1 } }"#;
+    let files = Memory::default().with("a.map", source).with("a.tga", header).with("b.tga", header);
+    let error = portcullis::build("a.map".as_ref(), &files, &Options::default(), &Silent).unwrap_err();
+    assert!(error.to_string().starts_with("the textures take more than the limit"), "{error}");
 }
 
 /// No plane of a convex solid parts any two of its other sides, so its tree is one chain.
