@@ -51,9 +51,14 @@ impl Boxes {
 
     /// The numbers of the boxes that the line passes through or near, within `length` of `start`.
     pub fn along(&self, start: DVec3, direction: DVec3, length: f64) -> impl Iterator<Item = usize> {
+        self.swept(Vec3::ZERO, start, direction, length)
+    }
+
+    /// The same for a box that reaches `half` each way from the line.
+    pub fn swept(&self, half: Vec3, start: DVec3, direction: DVec3, length: f64) -> impl Iterator<Item = usize> {
         let (start, rate) = (start.as_vec3(), direction.as_vec3().recip().clamp(Vec3::MIN, Vec3::MAX));
         self.matching(move |bounds| {
-            let (low, high) = ((bounds.min - start) * rate, (bounds.max - start) * rate);
+            let (low, high) = ((bounds.min - half - start) * rate, (bounds.max + half - start) * rate);
             low.min(high).max_element().max(0.0) <= low.max(high).min_element().min(length as f32)
         })
     }

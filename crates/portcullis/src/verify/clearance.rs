@@ -9,9 +9,6 @@ use portcullis_format::{
 use portcullis_geom::{DPlane, polygon};
 use rayon::prelude::*;
 
-/// No [`Probe`] reaches farther than this many units from its centre along any axis.
-pub const PROBE_REACH: f64 = 64.0;
-
 /// How thick a triangle is behind its front, in units.
 const BACKING: f64 = 1.0 / 16.0;
 
@@ -36,7 +33,7 @@ impl Probe {
 
     /// Whether one side of `wall`, or of its box, keeps it `gap` away at both centres, and so at all between them.
     pub fn is_kept_out(&self, wall: &Wall, centres: [DVec3; 2], gap: f64) -> bool {
-        let mut planes = wall.around.into_iter().chain(wall.sides.iter().map(|side| side.plane));
+        let mut planes = wall.around.iter().chain(wall.sides.iter().map(|side| &side.plane));
         planes.any(|plane| centres.iter().all(|&centre| plane.distance_to(centre) - self.reach(plane.normal) > gap))
     }
 
@@ -163,7 +160,7 @@ impl Wall {
 /// All of a level's walls, model by model.
 pub struct Walls {
     pub all: Vec<Wall>,
-    /// Grown by [`PROBE_REACH`], so that a probe's centre finds them.
+
     boxes: Vec<Boxes>,
 }
 
@@ -174,7 +171,7 @@ impl Walls {
         let all: Vec<_> = brushes.chain(triangles).filter(|wall| wall.model.index() < tree.models.len()).collect();
         let mut by_model = vec![Vec::new(); tree.models.len()];
         for (at, wall) in all.iter().enumerate() {
-            by_model[wall.model.index()].push((at, bounds(wall.corners()).grown(PROBE_REACH as f32)));
+            by_model[wall.model.index()].push((at, bounds(wall.corners())));
         }
         Self { all, boxes: by_model.into_iter().map(Boxes::new).collect() }
     }
@@ -182,7 +179,8 @@ impl Walls {
     /// A wall of `model` that `probe` comes nearer to than `gap` as its centre goes along `path`.
     pub fn nearer_than(&self, gap: f64, model: ModelId, probe: &Probe, path: [DVec3; 2]) -> Option<&Wall> {
         let (direction, length) = (path[1] - path[0]).normalize_and_length();
-        let nearby = self.boxes[model.index()].along(path[0], direction, length).map(|at| &self.all[at]);
+        let half = DVec3::from(DVec3::AXES.map(|axis| probe.reach(axis) + gap.max(0.0))).as_vec3();
+        let nearby = self.boxes[model.index()].swept(half, path[0], direction, length).map(|at| &self.all[at]);
         nearby.filter(|wall| !probe.is_kept_out(wall, path, gap)).find(|wall| probe.least_clearance(wall, path) < gap)
     }
 }

@@ -1,6 +1,6 @@
 //! The runtime's rays and sweeps, against the source brushes.
 
-use super::clearance::{PROBE_REACH, Probe, Walls};
+use super::clearance::{Probe, Walls};
 use super::report::{Check, Sampler, Verdict, in_cube, on_polygon};
 use super::subject::Subject;
 use fastrand::Rng;
@@ -11,6 +11,9 @@ use portcullis_runtime::{Pose, SKIN, Shape, World};
 
 /// One ray or sweep stands for this many of the other checks' samples.
 const SAMPLES_PER_SWEEP: usize = 20;
+
+/// No shape reaches farther than this many units from its centre along any axis.
+const PROBE_REACH: f64 = 64.0;
 
 /// How many units deep anything may get into a brush. It is the rounding of single precision far from the origin.
 pub const DEPTH: f64 = 1.0 / 32.0;
