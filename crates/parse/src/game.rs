@@ -1,6 +1,6 @@
 //! Which game a map was made for. The same names and flags mean different things in each.
 
-use crate::map::{Document, Map, starts_with};
+use crate::map::{Document, Entity, Map, starts_with};
 use crate::projection::Projection;
 
 /// A family of conventions for texture names and side flags.
@@ -61,14 +61,21 @@ impl Game {
         matches!(self, Self::Quake | Self::HalfLife)
     }
 
-    /// Quake 2 and 3 levels get much of their light from glowing surfaces that the map alone does not describe.
-    /// Baked from their light entities only, they would be nearly black, so they are given a minimum.
-    pub(crate) fn stand_in_for_surface_lights(self, map: &mut Map, entities: &mut [crate::map::Entity]) {
+    /// Adds the keys that make the light stage, which knows Quake's, treat the lights as this game does.
+    pub(crate) fn translate_lights(self, map: &mut Map, entities: &mut [Entity]) {
         let has_lights = entities.iter().any(|entity| map.is_class(entity, "light"));
-        if let (Self::Quake2 | Self::Quake3, true, [world, ..]) = (self, has_lights, entities)
-            && ["_minlight", "light"].iter().all(|key| map.value(world, key).is_none())
-        {
+        let (Self::Quake2 | Self::Quake3, true, [world, others @ ..]) = (self, has_lights, entities) else { return };
+        // Much of their light comes from glowing surfaces that the map alone does not describe.
+        if map.value(world, "_minlight").is_none() {
             map.set(world, b"_minlight", b"128");
+        }
+        for light in others.iter_mut().filter(|_| self == Self::Quake3) {
+            let is_linear = map.numbers(light, "spawnflags").is_some_and(|[flags]| flags as u32 & 1 != 0);
+            if map.is_class(light, "light") && !is_linear && map.value(light, "delay").is_none() {
+                // The inverse square, and as bright as that game shows it.
+                map.set(light, b"delay", b"2");
+                map.set(light, b"wait", b"0.75");
+            }
         }
     }
 }

@@ -107,7 +107,7 @@ fn parse_map(
     external::include(&mut map, &mut document.entities, files, folder, name, options, progress)?;
     regions::crop(&mut map, &mut document.entities);
     let game = options.game.unwrap_or_else(|| Game::detect(&map, &document));
-    game.stand_in_for_surface_lights(&mut map, &mut document.entities);
+    game.translate_lights(&mut map, &mut document.entities);
     let library = Library::load(&mut map, &document.entities, files, path, &options.assets)?;
     progress.checkpoint()?;
     Ok(assemble::scene(map, document.entities, library, game, options))

@@ -137,7 +137,20 @@ fn a_quake_3_level_with_lamps_is_given_a_minimum_light_unless_it_has_its_own() {
         let scene = portcullis_parse::parse_bytes(source.as_bytes()).unwrap().value;
         scene.value(&scene.entities[0], "_minlight").map(<[u8]>::to_vec)
     };
-    assert_eq!(minimum("Quake 3", ""), Some(b"128".into()));
+    assert_eq!(minimum("Quake 3", "\"light\" \"0\""), Some(b"128".into()));
     assert_eq!(minimum("Quake 3", "\"_minlight\" \"5\""), Some(b"5".into()));
     assert_eq!(minimum("Quake", ""), None);
+}
+
+#[test]
+fn only_quake_3_lamps_fall_off_with_the_inverse_square_by_default() {
+    let delay = |game: &str, keys: &str| {
+        let source =
+            format!("// Game: {game}\n{{ \"classname\" \"worldspawn\" }}\n{{ \"classname\" \"light\" {keys} }}\n");
+        let scene = portcullis_parse::parse_bytes(source.as_bytes()).unwrap().value;
+        scene.value(&scene.entities[1], "delay").map(|delay| delay[0])
+    };
+    let (linear, own) = ("\"spawnflags\" \"1\"", "\"delay\" \"5\"");
+    let delays = [delay("Quake 3", ""), delay("Quake 3", linear), delay("Quake 3", own), delay("Quake", "")];
+    assert_eq!(delays, [Some(b'2'), None, Some(b'5'), None]);
 }
