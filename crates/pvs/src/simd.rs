@@ -107,6 +107,7 @@ fearless_simd::kernel!(
 
 /// The `wanted` bits of `word`, moved together at the low end.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub(crate) fn gather_bits<S: Simd>(simd: S, word: u32, wanted: u32) -> u32 {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {

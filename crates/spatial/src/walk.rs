@@ -157,6 +157,7 @@ impl<'a> Stack<'a> {
 
 /// The children with `near <= far` and their `near`, packed to the front in `order`, and their number.
 #[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 fn entered<S: Simd>(
     simd: S,
     children: &[u32; WIDTH],
