@@ -50,7 +50,8 @@ fn moved(line: &str, shift: [f64; 2], is_first: bool) -> String {
         Some(value) => ("\"origin\" \"", value, &[0]),
         None if line.starts_with('(') => ("", line, &[1, 6, 11]),
         None if is_first => return line.into(),
-        None => return line.replace("\"worldspawn\"", "\"func_group\""),
+        // The first copy's surface lights already shine on them all.
+        None => return line.replace("\"worldspawn\"", "\"func_group\"").replace("\"_surface\"", "\"_was_surface\""),
     };
     let mut words: Vec<String> = numbers.split_whitespace().map(String::from).collect();
     for &x in xs {
