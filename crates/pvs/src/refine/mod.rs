@@ -23,7 +23,7 @@ use targets::MOST_TARGETS;
 
 /// More waves narrow the corridors sooner, but threads wait for each other at the end of each.
 const WAVES: usize = 64;
-const LEAST_SEARCHES_IN_WAVE: usize = 64;
+const LEAST_SEARCHES_IN_WAVE: usize = 512;
 
 /// One cell's look for some of the cells that are undecided for it.
 struct Search<'a> {
@@ -50,7 +50,7 @@ pub(crate) fn run(pass: &Pass, corridors: Corridors) -> Result<Corridors, Error>
             dispatch!(pass.level, simd => flow.look_from(simd, search.cell as usize, search.targets));
             search.effort
         })?;
-        flows.par_iter_mut().for_each(Flow::close_dead_ends);
+        flows.iter_mut().for_each(Flow::close_dead_ends);
     }
 
     drop(flows);
