@@ -10,6 +10,9 @@ const PADDING: f32 = 1.0 / 32.0;
 /// How many places along each axis a division is tried at.
 const BINS: usize = 32;
 
+/// A subtree of fewer solids is not worth a task of its own.
+const TASK_ITEMS: usize = 512;
+
 #[derive(Clone, Copy)]
 struct Item<'h> {
     bounds: Aabb,
@@ -64,7 +67,9 @@ impl<'h> Binary<'h> {
         }
         let cheapest = if is_even || count == 2 { None } else { partition(items) };
         let (low, high) = items.split_at_mut(cheapest.unwrap_or(count / 2));
-        let halves = Box::new([low, high].map(|half| Self::new(half, is_even)));
+        let (mut low, mut high) = (|| Self::new(low, is_even), || Self::new(high, is_even));
+        let halves: Box<[Self; 2]> =
+            Box::new(if count >= TASK_ITEMS { rayon::join(low, high) } else { (low(), high()) }.into());
         let (bounds, contents) = (halves[0].bounds.union(halves[1].bounds), halves[0].contents | halves[1].contents);
         let as_node = if is_even { count as f32 } else { half_area(bounds) } + Self::share(&halves, LANES).0;
         let costs = std::array::from_fn(|more| as_node.min(Self::share(&halves, 1 + more).0));
