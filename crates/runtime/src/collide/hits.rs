@@ -42,7 +42,11 @@ impl RayHit<'_> {
     pub fn face(&self) -> Option<FaceId> {
         let in_model = |pose: &Pose| (pose.to_local(self.point), pose.rotation.conjugate() * self.normal);
         let (point, normal) = self.pose.map_or((self.point, self.normal), in_model);
-        ray::face_at(&self.world.level.tree, self.struck.model, point, normal)
+        let look =
+            |among_triangles| ray::face_at(&self.world.level.tree, self.struck.model, point, normal, among_triangles);
+        // A patch may lie on the side of a brush that is not drawn.
+        let is_triangle = self.struck.triangle != TriangleId::NONE;
+        look(is_triangle).or_else(|| look(!is_triangle))
     }
 
     /// The material of that [`face`](Self::face).

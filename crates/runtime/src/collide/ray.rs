@@ -102,29 +102,37 @@ pub(super) fn contents(world: &World, model: ModelId, point: Vec3, mask: Content
     contents
 }
 
-/// The face of `model` that `point` is on and that faces along `normal`.
-pub(super) fn face_at(tree: &Tree, model: ModelId, point: Vec3, normal: Vec3) -> Option<FaceId> {
-    // How far the point is outside the face's outline; zero or less inside.
+/// The face of `model` that `point` is on and that faces along `normal`, of a triangle or else of a brush.
+pub(super) fn face_at(tree: &Tree, model: ModelId, point: Vec3, normal: Vec3, of_triangle: bool) -> Option<FaceId> {
+    // How far the point is outside the face's outline; zero inside, and `None` if it is far.
     let miss = |face: &Face| {
         let corner = |id: portcullis_format::VertexId| tree.vertices.get(id.index()).copied().unwrap_or_default();
-        polygon::edges(face.corners.of(&tree.corners))
-            .map(|(a, b)| (corner(a), corner(b)))
-            .fold(f32::MIN, |miss, (a, b)| {
-                miss.max((b - a).cross(face.plane.normal).normalize_or_zero().dot(point - a))
-            })
+        polygon::edges(face.corners.of(&tree.corners)).map(|(a, b)| (corner(a), corner(b))).try_fold(
+            0.0,
+            |miss: f32, (a, b)| {
+                let outward = (b - a).cross(face.plane.normal);
+                let past = outward.dot(point - a);
+                if past <= 0.0 {
+                    Some(miss)
+                } else {
+                    Some(miss.max(past / outward.length())).filter(|&miss| miss < ON_FACE)
+                }
+            },
+        )
     };
     let (mut found, mut least) = (None, ON_FACE);
     let _ = descend(tree, model, &Sphere { centre: point, radius: ON_FACE }.into(), |met| {
         // A brush's face lies in a node's plane. A triangle need not, so it is looked for in the leaves.
         let (on_plane, listed) = match met {
-            Met::Plane(node) => (node.faces, &[][..]),
-            Met::Leaf(leaf) => (Run::default(), leaf.faces.of(&tree.leaf_faces)),
+            Met::Plane(node) if !of_triangle => (node.faces, &[][..]),
+            Met::Leaf(leaf) if of_triangle => (Run::default(), leaf.faces.of(&tree.leaf_faces)),
+            _ => return ControlFlow::Continue(()),
         };
         let listed = listed.iter().filter_map(|id| Some((tree.faces.get(id.index())?, id.index())));
         let triangles = listed.filter(|(face, _)| face.triangle.some().is_some());
         for (face, index) in on_plane.of(&tree.faces).iter().zip(on_plane.range()).chain(triangles) {
-            let miss = if face.plane.normal.dot(normal) > 0.999 { miss(face) } else { f32::MAX };
-            if miss < least {
+            let miss = (face.plane.normal.dot(normal) > 0.999).then(|| miss(face)).flatten();
+            if let Some(miss) = miss.filter(|&miss| miss < least) {
                 (found, least) = (Some(FaceId::new(index)), miss);
             }
             if least <= 0.0 {
