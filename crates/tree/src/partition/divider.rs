@@ -77,6 +77,11 @@ struct Contest<'a> {
     best: Option<(f32, PlaneId)>,
 }
 
+/// The area of a box of this size, seen along `normal`.
+fn section(size: Vec3, normal: Vec3) -> f32 {
+    normal.abs().dot(Vec3::new(size.y * size.z, size.z * size.x, size.x * size.y))
+}
+
 /// A sliver counts for nothing.
 fn weight(piece: &Piece) -> f32 {
     if piece.is_thin { 0.0 } else { 1.0 }
@@ -85,10 +90,8 @@ fn weight(piece: &Piece) -> f32 {
 impl Contest<'_> {
     /// The part of the cost that does not depend on the other pieces.
     fn handicap(&self, candidate: &Candidate, normal: Vec3) -> f32 {
-        let size = self.size;
-        let section = normal.abs().dot(Vec3::new(size.y * size.z, size.z * size.x, size.x * size.y));
         let slant = if normal.abs().max_element() == 1.0 { 0.0 } else { self.costs.slant };
-        let coverage = (candidate.area / section.max(1e-6)).min(1.0);
+        let coverage = (candidate.area / section(self.size, normal).max(1e-6)).min(1.0);
         slant
             - self.costs.coplanar * candidate.pieces
             - self.costs.coverage * coverage * (self.pieces.len() as f32).sqrt()
@@ -136,13 +139,18 @@ impl Chooser {
                 candidate.is_hint |= piece.role.rank == Rank::Hint;
                 (bounds, count) = (bounds.union(piece.bounds), count + 1);
             }
-            let is_allowed =
-                |policy: &Policy| candidate.is_hint || policy.allows(planes.axis(plane).is_some(), candidate.area);
+            let is_allowed = |policy: &Policy| candidate.is_hint || policy.allows(planes.axis(plane).is_some());
             if candidate.pieces > 0.0 && rooms.is_none_or(is_allowed) {
                 has_hint |= candidate.is_hint;
                 candidate.distance = planes.unit(plane).distance as f32;
                 self.candidates[planes.axis(plane).unwrap_or(3)].push(candidate);
             }
+        }
+        if let Some(walls) = rooms.and_then(|policy| policy.walls) {
+            let section = |plane| section(bounds.size(), planes.unit(plane).normal.as_vec3());
+            let is_wall =
+                |candidate: &Candidate| candidate.is_hint || walls.include(candidate.area, section(candidate.plane));
+            self.candidates.iter_mut().for_each(|list| list.retain(is_wall));
         }
         if has_hint && count < HINT_REACH {
             self.candidates.iter_mut().for_each(|list| list.retain(|candidate| candidate.is_hint));

@@ -7,7 +7,7 @@ mod region;
 
 pub(crate) use bsp::{Bsp, Entry, Fork};
 pub(crate) use divider::Costs;
-pub(crate) use policy::Policy;
+pub(crate) use policy::{Policy, Walls};
 pub(crate) use region::Region;
 
 use crate::matter::Fill;

@@ -19,13 +19,29 @@ const LONG_ROOMS: f64 = 140.0;
 /// A level of fewer structural brushes is too simple to gain from that or from balance, and gets the fewest faces.
 const SIMPLE_LEVEL: usize = 100;
 
+/// How much structure must lie in a plane for it to part rooms.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Walls {
+    /// In square units: this much always does.
+    pub large: f32,
+    /// This much does if it also closes `cover` of the room's cross-section, as a corridor's end does.
+    pub small: f32,
+    pub cover: f32,
+}
+
+impl Walls {
+    pub(super) fn include(self, area: f32, section: f32) -> bool {
+        area >= (self.cover * section).clamp(self.small, self.large)
+    }
+}
+
 /// Which planes may part rooms, and when to stop. The default lets every structural piece divide.
 #[derive(Clone, Debug)]
 pub(crate) struct Policy {
     pub(super) costs: Costs,
     only_axial: bool,
-    /// In square units, the least that must lie in a plane for it to part rooms.
-    pub wall_area: f32,
+    /// Without it, any structure will do.
+    pub walls: Option<Walls>,
     room_size: f32,
     depth: Option<u32>,
     first: Vec<PlaneId>,
@@ -41,7 +57,7 @@ impl Default for Policy {
         Self {
             costs: Costs::LEAVES,
             only_axial: false,
-            wall_area: 0.0,
+            walls: None,
             room_size: 0.0,
             depth: None,
             first: Vec::new(),
@@ -72,7 +88,7 @@ impl Policy {
             costs,
             only_axial,
             longest_room: None,
-            wall_area: 0.0,
+            walls: None,
             room_size: cutting.room_size.unwrap_or(0.0),
             depth: cutting.depth,
             first,
@@ -99,12 +115,12 @@ impl Policy {
 
     /// Whether every structural piece parts rooms.
     pub(super) fn is_exhaustive(&self) -> bool {
-        !self.only_axial && self.wall_area == 0.0
+        !self.only_axial && self.walls.is_none()
     }
 
-    /// Whether a plane in which this much structure lies may part rooms.
-    pub(super) fn allows(&self, is_axial: bool, area: f32) -> bool {
-        (is_axial || !self.only_axial) && area >= self.wall_area
+    /// Whether a plane of this kind may part rooms.
+    pub(super) fn allows(&self, is_axial: bool) -> bool {
+        is_axial || !self.only_axial
     }
 
     /// The user's first plane that passes through `region`.

@@ -12,14 +12,14 @@ mod walls;
 
 pub(crate) use rooms::Rooms;
 
-use crate::partition::{Bsp, Costs, Partition, Policy};
+use crate::partition::{Bsp, Costs, Partition, Policy, Walls};
 use crate::{Cutting, polygons};
 use portcullis_format::Scene;
 use portcullis_format::stage::{Error, Progress};
 use portcullis_geom::exact::{PlaneBox, Planes};
 
-/// In square units, the least that must lie in a plane for it to part rooms.
-const WALL_AREA: f32 = 96.0 * 96.0;
+/// Lower figures make more rooms, which take longer to vis and hide little more.
+const WALLS: Walls = Walls { large: 160.0 * 160.0, small: 96.0 * 96.0, cover: 0.15 };
 /// In units, the default for [`Cutting::room_size`].
 const ROOM_SIZE: f32 = 128.0;
 /// A room of more pieces than this is halved even if it has no large wall, which keeps its own tree small.
@@ -36,7 +36,7 @@ pub(crate) fn partition(
     let pieces = polygons::pieces(planes, &outer, walls::polygons(scene), true);
     let cutting = Cutting { room_size: cutting.room_size.or(Some(ROOM_SIZE)), ..cutting.clone() };
     let mut policy = Policy::new(&cutting, Costs::MESH_ROOMS, Some(CROWD), planes, &outer);
-    policy.wall_area = WALL_AREA;
+    policy.walls = Some(WALLS);
     let bsp =
         Partition { planes, outer, costs: Costs::ROUGH, policy: &policy, fill_at: None, progress }.split(pieces)?;
     let passages = passages::find(planes, &bsp);
