@@ -33,15 +33,21 @@ impl BoxTree {
 
     /// Calls `found` with the position of each box that shares a point with `query`.
     #[inline]
-    pub fn overlapping(&self, query: Aabb, mut found: impl FnMut(usize)) {
+    pub fn overlapping(&self, query: Aabb, found: impl FnMut(usize)) {
+        self.search(|bounds| bounds.overlaps(query), found);
+    }
+
+    /// Calls `found` with the position of each box that `matches`, as every box around such a one must.
+    #[inline]
+    pub fn search(&self, matches: impl Fn(Aabb) -> bool, mut found: impl FnMut(usize)) {
         let mut at = 0;
         while let Some([branch, next]) = self.branches.get(at..at + 2) {
-            if !branch.bounds.overlaps(query) {
+            if !matches(branch.bounds) {
                 at = branch.skip as usize;
                 continue;
             }
             for &(bounds, index) in &self.boxes[branch.first as usize..next.first as usize] {
-                if bounds.overlaps(query) {
+                if matches(bounds) {
                     found(index as usize);
                 }
             }

@@ -51,14 +51,20 @@ pub fn solid_faces(planes: &[DPlane], reach: f64) -> Vec<Vec<DVec3>> {
     planes.iter().enumerate().map(face).collect()
 }
 
+/// Whether `corner` lies between its neighbours, and within `tolerance` of the line through them.
+pub fn is_straight([before, corner, after]: [DVec3; 3], tolerance: f64) -> bool {
+    let arriving = corner - before;
+    let chord = after - before;
+    arriving.dot(after - corner) >= 0.0
+        && arriving.cross(chord).length_squared() <= tolerance * tolerance * chord.length_squared()
+}
+
 /// The polygon without the corners that lie on a straight edge.
 pub fn without_straight_corners(mut corners: Vec<DVec3>, tolerance: f64) -> Vec<DVec3> {
     let mut at = 0;
     while at < corners.len() && corners.len() > 3 {
         let (before, after) = (corners[(at + corners.len() - 1) % corners.len()], corners[(at + 1) % corners.len()]);
-        let (to_corner, chord) = (corners[at] - before, after - before);
-        let is_between = to_corner.dot(after - corners[at]) >= 0.0;
-        if is_between && to_corner.cross(chord).length_squared() <= tolerance * tolerance * chord.length_squared() {
+        if is_straight([before, corners[at], after], tolerance) {
             corners.remove(at);
         } else {
             at += 1;

@@ -14,7 +14,7 @@ pub(crate) fn resolve_overlaps(set: &SolidSet) -> Vec<Piece> {
         let solid = &set.solids[index];
         let neighbours = set.near(solid.bounds.grown(SLACK));
         for (wall, face) in solid.walls.iter().zip(&solid.faces) {
-            Side { set, index, solid, wall }.carve(face, &neighbours, &mut pieces);
+            Side { set, index, solid, wall, is_under_wall: false }.carve(face, &neighbours, &mut pieces);
         }
         pieces
     };
@@ -33,6 +33,8 @@ struct Side<'a> {
     index: usize,
     solid: &'a Solid,
     wall: &'a Wall,
+    /// Whether a detail wall may stand on it.
+    is_under_wall: bool,
 }
 
 /// A solid that covers some of a side.
@@ -45,7 +47,7 @@ struct Cutter<'a> {
 type Parts = SmallVec<[(ExactPolygon, Cover); 4]>;
 
 impl<'a> Side<'a> {
-    fn carve(&self, face: &ExactPolygon, neighbours: &[usize], pieces: &mut Vec<Piece>) {
+    fn carve(mut self, face: &ExactPolygon, neighbours: &[usize], pieces: &mut Vec<Piece>) {
         let (planes, matter) = (self.set.planes, self.solid.matter);
         let is_hint = matter.contents.is_empty();
         if is_hint && !self.wall.flags.contains(SurfaceFlags::HINT) {
@@ -56,7 +58,12 @@ impl<'a> Side<'a> {
         let bounds = face.bounds().grown(SLACK);
         let mut cutters: SmallVec<[Cutter; 16]> = SmallVec::new();
         for &other in neighbours.iter().filter(|&&other| self.set.solids[other].bounds.overlaps(bounds)) {
-            let Some(cutter) = self.cutter(other) else { continue };
+            let Some(cutter) = self.cutter(other) else {
+                let other = &self.set.solids[other];
+                self.is_under_wall |=
+                    other.matter.is_wall() && !matter.is_wall() && is_within(planes, face, other).is_some();
+                continue;
+            };
             match is_within(planes, face, cutter.solid) {
                 None => {}
                 Some(true) if cutter.cover == Cover::Removed && is_early(&cutter) => return,
@@ -118,7 +125,8 @@ impl<'a> Side<'a> {
                 source: self.wall.side.0,
                 rank,
                 drawn,
-                is_submerged: cover == Cover::Submerged,
+                is_opaque: self.solid.matter.is_opaque(),
+                is_under_wall: self.is_under_wall,
                 may_be_hollow: self.solid.matter.contents != Contents::SOLID,
             },
         )

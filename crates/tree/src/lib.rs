@@ -39,16 +39,15 @@ mod stock;
 mod tolerance;
 
 pub use cutting::{Cutting, Dividers};
-pub use faces::{Outline, merge_polygons, set_faces};
+pub use faces::{FaceLimits, subdivide};
 pub use hull::{Hull, HullBox, HullChild, HullNode, hulls};
 pub use node_tree::{Fragment, NodeTree, Order, TreeNode};
-pub use tolerance::{CRACK, PINHOLE, THIN, WELD};
+pub use tolerance::{CRACK, THIN, WELD};
 pub use {glam, portcullis_format as format, portcullis_geom as geom};
 
 use partition::Policy;
 use portcullis_format::stage::{Built, Error, Progress};
 use portcullis_format::{ModelId, Occupant, Scene, Tree};
-use records::Layout;
 use stock::Stock;
 
 /// How the tree is built.
@@ -80,10 +79,7 @@ pub fn build(scene: &Scene, options: &Options, progress: &dyn Progress) -> Resul
     progress.advance(1);
     let (world, entities) = stock.partition(scene, options, progress)?;
     progress.advance(2);
-    let mut layout = stock.lay_out(scene, world.bsp, world.rooms, entities);
-    faces::add_triangles(&mut layout, scene, options.cutting.split_triangles);
-    let Layout { mut tree, outlines, .. } = layout;
-    set_faces(scene, &mut tree, &outlines);
+    let mut tree = stock.lay_out(scene, world.bsp, world.rooms, entities, options.cutting.split_triangles);
     if let Some(reach) = world.unsealed {
         diagnostics.push(reach.warning(scene));
         tree.leak_path = reach.into_path().into();

@@ -82,7 +82,7 @@ impl Matter {
         self.contents.intersects(Contents::OPAQUE)
     }
 
-    fn is_wall(self) -> bool {
+    pub fn is_wall(self) -> bool {
         self.contents == Contents::SOLID && self.flags.contains(BrushFlags::DETAIL_WALL)
     }
 

@@ -31,7 +31,10 @@ pub(crate) struct Role {
     pub source: u32,
     pub rank: Rank,
     pub drawn: Drawn,
-    pub is_submerged: bool,
+    /// Whether its brush is opaque.
+    pub is_opaque: bool,
+    /// Whether a detail wall may stand on it.
+    pub is_under_wall: bool,
     /// Whether what is behind it can be other than solid: sky, say, which is kept apart from the filled outside.
     pub may_be_hollow: bool,
 }
@@ -39,7 +42,7 @@ pub(crate) struct Role {
 impl Role {
     /// For a polygon that is not part of a brush.
     pub fn of_polygon(source: u32, rank: Rank, drawn: Drawn) -> Self {
-        Self { source, rank, drawn, is_submerged: false, may_be_hollow: true }
+        Self { source, rank, drawn, is_opaque: false, is_under_wall: false, may_be_hollow: true }
     }
 }
 

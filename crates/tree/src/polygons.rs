@@ -1,12 +1,13 @@
 //! Floating-point polygons as exact pieces.
 
-use crate::faces::merge_polygons;
+use crate::faces::{MergePlane, Winding, merge_windings};
 use crate::piece::{Piece, Role};
 use crate::snap::{self, Flat};
 use glam::DVec3;
 use portcullis_geom::exact::{ExactPlane, ExactPolygon, PlaneBox, PlaneId, Planes};
 use portcullis_geom::polygon;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 /// A convex polygon, counter-clockwise from the front.
 pub(crate) struct Polygon {
@@ -47,17 +48,9 @@ pub(crate) fn pieces(planes: &mut Planes, outer: &PlaneBox, polygons: Vec<Polygo
     let kind = |placed: &Placed| (placed.plane, placed.polygon.role.drawn);
     placed.par_sort_by_key(kind);
     if merge {
-        let merged = |alike: &mut [Placed]| {
-            let (plane, polygons) =
-                (alike[0].plane, alike.iter_mut().map(|placed| std::mem::take(&mut placed.polygon.points)));
-            let merged = merge_polygons(polygons.collect(), planes.unit(plane).normal, |_, _| true).into_iter();
-            let placed =
-                |(source, points): (usize, _)| Placed { plane, polygon: Polygon { points, ..alike[source].polygon } };
-            merged.map(placed).collect::<Vec<_>>()
-        };
         placed = placed
-            .par_chunk_by_mut(|a, b| kind(a) == kind(b) && a.polygon.role.rank == b.polygon.role.rank)
-            .flat_map_iter(merged)
+            .par_chunk_by(|a, b| kind(a) == kind(b) && a.polygon.role.rank == b.polygon.role.rank)
+            .flat_map_iter(|alike| merged(planes, alike))
             .collect();
     }
 
@@ -70,6 +63,33 @@ pub(crate) fn pieces(planes: &mut Planes, outer: &PlaneBox, polygons: Vec<Polygo
         Some(Piece::new(whole.behind_all(planes, edges)?, placed.polygon.role))
     };
     placed.into_par_iter().zip(edges).filter_map(piece).collect()
+}
+
+/// The convex polygons that neighbours among `alike` make. Their corners have single precision.
+fn merged(planes: &Planes, alike: &[Placed]) -> Vec<Placed> {
+    /// In units. Any deeper dent would tilt an edge's plane enough to cut into the polygon.
+    const STRAIGHT: f64 = 1e-5;
+    let mut vertices = Vec::new();
+    let mut numbers = FxHashMap::default();
+    let mut windings = Vec::with_capacity(alike.len());
+    for placed in alike {
+        let mut winding = Winding::new();
+        for point in placed.polygon.points.iter().map(|point| point.as_vec3() + 0.0) {
+            winding.push(*numbers.entry(point.to_array().map(f32::to_bits)).or_insert_with(|| {
+                vertices.push(point);
+                vertices.len() as u32 - 1
+            }));
+        }
+        windings.push(winding);
+    }
+    let plane = alike[0].plane;
+    let merge_plane = MergePlane { vertices: &vertices, normal: planes.unit(plane).normal, tolerance: STRAIGHT };
+    let merged = merge_windings(windings, merge_plane, |_| true).into_iter().map(|merged| {
+        let corners = merged.winding.iter().map(|&vertex| vertices[vertex as usize].as_dvec3()).collect();
+        let points = polygon::without_straight_corners(corners, STRAIGHT);
+        Placed { plane, polygon: Polygon { points, role: alike[merged.parts[0]].polygon.role } }
+    });
+    merged.collect()
 }
 
 fn plane_of(points: &[DVec3]) -> Option<ExactPlane> {

@@ -1,13 +1,11 @@
 //! Turns partitions into the level's records.
 
-use crate::faces::{self, Outline};
 use crate::partition::{Bsp, Entry};
 use portcullis_format::{
     CellId, Child, Contents, EntityId, Leaf, LeafId, Model, ModelId, Node, NodeId, Run, Scene, Tree,
 };
 use portcullis_geom::Aabb;
 use portcullis_geom::exact::Planes;
-use rayon::prelude::*;
 
 /// The entity of each model.
 pub(crate) fn model_entities(scene: &Scene) -> Vec<EntityId> {
@@ -20,10 +18,9 @@ pub(crate) fn model_entities(scene: &Scene) -> Vec<EntityId> {
 const SOLID: Leaf =
     Leaf { contents: Contents::SOLID, cell: CellId::NONE, faces: Run { first: 0, count: 0 }, bounds: Aabb::EMPTY };
 
-/// A tree that is being laid out, and the outlines of its faces.
+/// A tree that is being laid out.
 pub(crate) struct Layout {
     pub tree: Tree<'static>,
-    pub outlines: Vec<Outline>,
     /// For each node, whether it parts rooms.
     pub parts_rooms: Vec<bool>,
 }
@@ -32,7 +29,6 @@ impl Layout {
     pub fn new() -> Self {
         Self {
             tree: Tree { leaves: vec![SOLID].into(), ..Tree::default() },
-            outlines: Vec::new(),
             parts_rooms: Vec::new(),
         }
     }
@@ -40,17 +36,15 @@ impl Layout {
     /// Adds the next model, and returns the leaf of each entry of `bsp` that is one.
     pub fn add_model(
         &mut self,
-        scene: &Scene,
         planes: &Planes,
         bsp: &Bsp,
         entity: EntityId,
         bounds: Aabb,
     ) -> Vec<LeafId> {
         let (nodes, leaves) = (self.tree.nodes.to_mut(), self.tree.leaves.to_mut());
-        let volumes = bsp.leaf_bounds(planes, |fill| fill.contents != Contents::SOLID);
-        let leaf_ids = bsp.entries.iter().zip(volumes).map(|(entry, bounds)| match entry {
+        let leaf_ids = bsp.entries.iter().map(|entry| match entry {
             Entry::Leaf(fill) if fill.contents != Contents::SOLID => {
-                leaves.push(Leaf { contents: fill.contents, bounds, ..SOLID });
+                leaves.push(Leaf { contents: fill.contents, ..SOLID });
                 LeafId::new(leaves.len() - 1)
             }
             _ => LeafId::SOLID,
@@ -66,9 +60,6 @@ impl Layout {
             faces: Run::default(),
         }));
         self.parts_rooms.extend(forks.iter().map(|(_, fork)| fork.is_structural));
-        self.outlines.par_extend(forks.par_iter().enumerate().with_min_len(16).flat_map_iter(|(number, (_, fork))| {
-            faces::outlines(scene, planes, NodeId::new(first_node + number), &fork.faces)
-        }));
         self.tree.models.to_mut().push(Model { root: child(0), entity, faces: Run::default(), bounds });
         leaf_ids
     }

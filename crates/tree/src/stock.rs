@@ -1,5 +1,6 @@
 //! A scene's models, from their solids to their nodes, leaves and cells.
 
+use crate::faces::{self, Boundary};
 use crate::fill::{OnSurface, Reach};
 use crate::model::Plan;
 use crate::partition::{Bsp, Costs, Policy};
@@ -8,7 +9,7 @@ use crate::solids::{SolidSet, Solids};
 use crate::soup::{self, Rooms};
 use crate::{Options, cells};
 use portcullis_format::stage::{Diagnostic, Error, Progress};
-use portcullis_format::{EntityId, ModelId, Scene};
+use portcullis_format::{EntityId, LeafId, ModelId, NodeId, Scene, Tree, TriangleId};
 use portcullis_geom::Aabb;
 use portcullis_geom::exact::PlaneBox;
 use rayon::prelude::*;
@@ -77,23 +78,50 @@ impl Stock {
         (1..self.models.len()).into_par_iter().map(partition).collect()
     }
 
-    /// The records of the partitions, and the world's cells and portals.
-    pub fn lay_out(self, scene: &Scene, world: Bsp, mut rooms: Option<Rooms>, entities: Vec<Bsp>) -> Layout {
-        let (Solids { mut planes, list }, mut layout) = (self.solids, Layout::new());
-        drop(list);
-        let mut has_triangles = vec![false; self.models.len()];
-        scene.triangles.iter().for_each(|triangle| has_triangles[triangle.model.index()] = true);
-        for (model, (mut bsp, (entity, bounds))) in [world].into_iter().chain(entities).zip(self.models).enumerate() {
-            if bsp.entries.len() == 1 && has_triangles[model] {
-                bsp = bsp.forked(&mut planes);
-            }
-            let leaf_ids = layout.add_model(scene, &planes, &bsp, entity, bounds);
-            match rooms.take() {
-                Some(rooms) => rooms.add_cells(&mut layout.tree, &bsp, &leaf_ids),
-                None if model == 0 => cells::add_cells(&mut layout.tree, &planes, &bsp, &leaf_ids),
-                None => {}
-            }
+    /// The records of the partitions and their faces, and the world's cells and portals.
+    pub fn lay_out(
+        mut self,
+        scene: &Scene,
+        world: Bsp,
+        rooms: Option<Rooms>,
+        entities: Vec<Bsp>,
+        split_triangles: bool,
+    ) -> Tree<'static> {
+        let mut triangles = vec![Vec::new(); self.models.len()];
+        for (index, triangle) in scene.triangles.iter().enumerate() {
+            triangles[triangle.model.index()].push(TriangleId::new(index));
         }
-        layout
+        let mut layout = Layout::new();
+        let mut models = Vec::new();
+        for (model, mut bsp) in [world].into_iter().chain(entities).enumerate() {
+            if bsp.entries.len() == 1 && !triangles[model].is_empty() {
+                bsp = bsp.forked(&mut self.solids.planes);
+            }
+            let (entity, bounds) = self.models[model];
+            let first_node = layout.tree.nodes.len();
+            let leaf_ids = layout.add_model(&self.solids.planes, &bsp, entity, bounds);
+            models.push((bsp, first_node, leaf_ids));
+        }
+
+        let Layout { mut tree, parts_rooms } = layout;
+        let planes = &self.solids.planes;
+        let of_model = |(model, (bsp, first_node, leaf_ids)): (usize, &(Bsp, usize, Vec<LeafId>))| {
+            let boundary = Boundary::new(scene, &self.set(ModelId::new(model)), bsp, *first_node, leaf_ids);
+            let splits = |node: NodeId| split_triangles && parts_rooms[node.index()];
+            let triangles = faces::hang(scene, &tree, &triangles[model], splits);
+            (faces::finish(&tree, planes, boundary.faces, triangles), boundary.leaf_boxes)
+        };
+        let (meshes, leaf_boxes): (Vec<_>, Vec<_>) = models.par_iter().enumerate().map(of_model).unzip();
+        for (leaf, bounds) in leaf_boxes.into_iter().flatten().filter(|&(leaf, _)| leaf != LeafId::SOLID) {
+            let leaf = &mut tree.leaves.to_mut()[leaf.index()];
+            leaf.bounds = leaf.bounds.union(bounds);
+        }
+        let (world, _, leaf_ids) = &models[0];
+        match rooms {
+            Some(rooms) => rooms.add_cells(&mut tree, world, leaf_ids),
+            None => cells::add_cells(&mut tree, planes, world, leaf_ids),
+        }
+        faces::store(&mut tree, meshes);
+        tree
     }
 }

@@ -8,11 +8,8 @@ use portcullis_geom::{Aabb, polygon};
 /// much less would keep the cracks that editors' three-decimal coordinates leave.
 pub const THIN: f64 = 1.0 / 128.0;
 
-/// In units, the farthest that a corner moves to meet a vertex or an edge. It spans any face dropped as thin.
+/// In units. Vertices this close are welded, and a face narrower than this is closed up.
 pub const WELD: f64 = 2.0 * THIN;
-
-/// In units, the widest crack between faces that is closed by bending an edge.
-pub const PINHOLE: f64 = 3.0 * WELD;
 
 /// In units. A gap narrower than this is closed if it would make the level leak. Released levels have gaps of
 /// 0.15 that other compilers seal.

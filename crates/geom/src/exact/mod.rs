@@ -8,7 +8,7 @@ mod polygon;
 mod table;
 
 pub use plane::ExactPlane;
-pub use polygon::{Corner, ExactPolygon, Position, Split};
+pub use polygon::{Corner, ExactPoint, ExactPolygon, Position, Split};
 pub use table::{PlaneBox, PlaneId, Planes};
 
 #[cfg(test)]

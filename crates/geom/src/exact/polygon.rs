@@ -23,6 +23,32 @@ impl Corner {
     }
 }
 
+/// A point where three planes meet.
+#[derive(Clone, Copy, Debug)]
+pub struct ExactPoint {
+    /// Where it is, good to the last few bits.
+    pub position: DVec3,
+    planes: [PlaneId; 3],
+    denominator: f32,
+}
+
+impl ExactPoint {
+    /// Whether it lies exactly in `plane`.
+    #[inline]
+    pub fn lies_in(&self, planes: &Planes, plane: PlaneId) -> bool {
+        match planes.filtered_side(plane)(self.position, self.denominator) {
+            Some(side) => side == 0,
+            None => planes.exact_side(plane, self.planes).is_eq(),
+        }
+    }
+
+    /// Whether it is exactly the same point as `other`, which other planes may define.
+    #[inline]
+    pub fn coincides(&self, planes: &Planes, other: &Self) -> bool {
+        other.planes.iter().all(|&plane| self.lies_in(planes, plane))
+    }
+}
+
 /// Where a polygon lies, seen from a plane. It may touch the plane from either side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
@@ -92,6 +118,27 @@ impl ExactPolygon {
     #[inline]
     pub fn points(&self) -> impl ExactSizeIterator<Item = DVec3> + Clone {
         self.corners.iter().map(|corner| corner.point)
+    }
+
+    /// Its corners, each with the three planes that define it.
+    pub fn exact_points(&self) -> impl Iterator<Item = ExactPoint> {
+        let arriving = self.corners.last().into_iter().chain(&self.corners);
+        self.corners.iter().zip(arriving).map(|(corner, before)| ExactPoint {
+            position: corner.point,
+            planes: [self.plane, before.edge, corner.edge],
+            denominator: corner.denominator,
+        })
+    }
+
+    /// The planes along its edges, facing out.
+    pub fn edge_planes(&self) -> impl Iterator<Item = PlaneId> {
+        self.corners.iter().map(|corner| corner.edge)
+    }
+
+    /// Whether it shares any area with `other`, which lies in the same plane.
+    pub fn overlaps(&self, planes: &Planes, other: &Self) -> bool {
+        let separates = |a: &Self, b: &Self| a.edge_planes().any(|edge| b.position(planes, edge) == Position::Front);
+        !separates(self, other) && !separates(other, self)
     }
 
     /// The box around it, rounded to the nearest.

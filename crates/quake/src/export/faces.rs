@@ -1,15 +1,15 @@
 //! The face, edge and vertex lumps.
 
 use super::planes::PlaneLump;
-use super::subdivide::liquids_before;
 use super::textures::Paint;
 use crate::bsp::{self, Bsp};
-use portcullis_format::{Contents, Run, Tree, VertexId};
+use portcullis_format::{Contents, Tree, VertexId};
 use portcullis_geom::polygon;
+use portcullis_tree::FaceLimits;
 use rustc_hash::FxHashMap;
 
-/// Engines copy a face's corners into buffers of this size.
-const EDGE_LIMIT: usize = 64;
+/// Engines refuse a larger lightmap, and copy a face's corners into buffers of this size.
+pub(super) const LIMITS: FaceLimits = FaceLimits { luxel_steps: 16, corners: 64 };
 
 /// The edges that have been used one way only, with the liquid in front of the face that did.
 #[derive(Default)]
@@ -27,56 +27,39 @@ impl OpenEdges {
     }
 }
 
-/// Adds the faces of `tree`, and returns for each the faces that it became.
-pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, tree: &Tree, paint: &Paint) -> Vec<Run> {
+/// Adds the faces of `tree`.
+pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, tree: &Tree, paint: &Paint) {
     bsp.vertices = tree.vertices.to_vec();
     bsp.edges.push([0, 0]);
-    let (liquids, mut open) = (liquids_before(tree), OpenEdges::default());
-    let mut runs = Vec::with_capacity(tree.faces.len());
+    let liquids = liquids_before(tree);
+    let mut open = OpenEdges::default();
     for node in tree.nodes.iter() {
         for (face, &liquid) in node.faces.of(&tree.faces).iter().zip(node.faces.of(&liquids)) {
-            let mut corners = face.corners.of(&tree.corners).to_vec();
-            corners.reverse();
-            let first_face = bsp.faces.len();
-            let mut waiting = vec![corners];
-            while let Some(corners) = waiting.pop() {
-                if corners.len() > EDGE_LIMIT {
-                    waiting.extend(halves(corners, tree));
-                    continue;
-                }
-                let edges = polygon::edges(&corners).map(|edge| open.index(&mut bsp.edges, edge, liquid));
-                let Run { first: first_edge, count: edge_count } = Run::append(&mut bsp.face_edges, edges);
-                bsp.faces.push(bsp::Face {
-                    plane: planes.index(node.plane),
-                    side: u32::from(face.plane.normal.dot(node.plane.normal) < 0.0),
-                    first_edge,
-                    edge_count,
-                    tex_info: paint.tex_info_index(face.surface),
-                    styles: [255; 4],
-                    light_offset: -1,
-                });
+            let first_edge = bsp.face_edges.len() as u32;
+            let clockwise: Vec<VertexId> = face.corners.of(&tree.corners).iter().rev().copied().collect();
+            for edge in polygon::edges(&clockwise) {
+                bsp.face_edges.push(open.index(&mut bsp.edges, edge, liquid));
             }
-            runs.push((first_face..bsp.faces.len()).into());
+            bsp.faces.push(bsp::Face {
+                plane: planes.index(node.plane),
+                side: u32::from(face.plane.normal.dot(node.plane.normal) < 0.0),
+                first_edge,
+                edge_count: face.corners.count,
+                tex_info: paint.tex_info_index(face.surface),
+                styles: [255; 4],
+                light_offset: -1,
+            });
         }
     }
-    runs
 }
 
-/// Cuts a face between two of its corners, as evenly as leaves each half an area.
-fn halves(mut corners: Vec<VertexId>, tree: &Tree) -> [Vec<VertexId>; 2] {
-    let count = corners.len();
-    let point = |at: usize| tree.vertices[corners[at % count].index()].as_dvec3();
-    // A chord is no use if it runs along an edge, which shows in the middle corner of either half.
-    let clearance = |from: usize, length: usize| {
-        let along = (point(from + length) - point(from)).normalize_or_zero();
-        let middles = [from + length / 2, from + (length + count) / 2];
-        middles.map(|middle| (point(middle) - point(from)).cross(along).length()).into_iter().fold(f64::MAX, f64::min)
-    };
-    let mut chords = (2..=count / 2).rev().flat_map(|length| (0..count).map(move |from| (from, length)));
-    let (from, length) =
-        chords.find(|&(from, length)| clearance(from, length) > portcullis_tree::WELD).unwrap_or((0, count / 2));
-    corners.rotate_left(from);
-    let second = corners[length..].iter().chain(&corners[..1]).copied().collect();
-    corners.truncate(length + 1);
-    [corners, second]
+/// The liquid in front of each face.
+fn liquids_before(tree: &Tree) -> Vec<Contents> {
+    let mut liquids = vec![Contents::empty(); tree.faces.len()];
+    for leaf in tree.leaves.iter() {
+        for face in leaf.faces.of(&tree.leaf_faces) {
+            liquids[face.index()] |= leaf.contents & Contents::LIQUID;
+        }
+    }
+    liquids
 }

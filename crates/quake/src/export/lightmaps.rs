@@ -8,13 +8,13 @@ use portcullis_light::{Baked, Chart, Layer, Options};
 use rayon::prelude::*;
 
 /// Texels between lightmap samples.
-const LUXEL: f32 = 16.0;
+pub(super) const LUXEL: f32 = 16.0;
 /// No engine loads a face with more luxels than this along a side. Only a texture shrunk past all use gives one.
 const LONGEST_SIDE: f32 = 256.0;
 /// The magic and the version.
 const LIT_HEADER: &[u8] = b"QLIT\x01\0\0\0";
 
-/// The grid that an engine works out for `face`, which is all or part of `source`.
+/// The grid that an engine works out for `face`, which is `source` in the tree.
 fn chart(bsp: &Bsp, face: &Face, source: FaceId) -> Option<Chart> {
     let info = Some(bsp.tex_infos[face.tex_info as usize]).filter(|info| info.flags & TexInfo::SPECIAL == 0)?;
     let edges = Run { first: face.first_edge, count: face.edge_count }.of(&bsp.face_edges);
@@ -32,20 +32,17 @@ fn chart(bsp: &Bsp, face: &Face, source: FaceId) -> Option<Chart> {
     })
 }
 
-/// Lights the faces of `bsp`, and gives the `.lit`. `face_runs` has those that each face of `tree` became.
+/// Lights the faces of `bsp`, and gives the `.lit`.
 pub(super) fn add(
     bsp: &mut Bsp,
     scene: &Scene,
     tree: &Tree,
-    face_runs: &[Run],
     visibility: &Visibility,
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Built<Baked<Vec<u8>>>, Error> {
-    let sources =
-        face_runs.par_iter().enumerate().flat_map_iter(|(source, run)| run.range().map(move |face| (face, source)));
-    let (faces, charts): (Vec<_>, Vec<_>) =
-        sources.filter_map(|(face, source)| Some((face, chart(bsp, &bsp.faces[face], FaceId::new(source))?))).unzip();
+    let charts = bsp.faces.par_iter().enumerate().filter_map(|(at, face)| Some((at, chart(bsp, face, FaceId::new(at))?)));
+    let (faces, charts): (Vec<_>, Vec<_>) = charts.unzip();
     let Built { value: Baked { light, switches }, diagnostics } =
         portcullis_light::bake(scene, tree, visibility, &charts, options, progress)?;
 

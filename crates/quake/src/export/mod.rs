@@ -10,7 +10,6 @@ mod miptex;
 mod nodes;
 mod planes;
 mod portal_file;
-mod subdivide;
 mod textures;
 
 use crate::bsp::{Ambience, Bsp, BspxLump, Format, Limit};
@@ -75,13 +74,14 @@ pub fn export(
     }
     let draw = || {
         let paint = Paint::new(scene, tree, &mut bsp, &mut diagnostics);
-        let tree = subdivide::to_fit_lightmaps(scene, tree, |surface| paint.tex_info(surface));
-        let face_runs = faces::add(&mut bsp, &mut planes, &tree, &paint);
-        let leaf_cells = nodes::add(&mut bsp, &mut planes, scene, &tree, &face_runs);
+        let mut tree = tree.clone();
+        portcullis_tree::subdivide(&mut tree, faces::LIMITS, |surface| paint.luxel_axes(surface));
+        faces::add(&mut bsp, &mut planes, &tree, &paint);
+        let leaf_cells = nodes::add(&mut bsp, &mut planes, scene, &tree);
         let portals = tree.leak_path.is_empty().then(|| portal_file::write(&tree, &leaf_cells));
-        (paint, leaf_cells, portals, tree, face_runs)
+        (paint, leaf_cells, portals, tree)
     };
-    let (hulls, (paint, leaf_cells, portals, cut, face_runs)) =
+    let (hulls, (paint, leaf_cells, portals, cut)) =
         rayon::join(|| portcullis_tree::hulls(scene, &clip_hulls::BOXES, &options.tree, progress), draw);
     clip_hulls::add(&mut bsp, &mut planes, &hulls?);
     bsp.planes = planes.into_records();
@@ -95,7 +95,7 @@ pub fn export(
     if let Some(light) = &options.light {
         let everything = Visibility::default();
         let baked =
-            lightmaps::add(&mut bsp, scene, &cut, &face_runs, visibility.unwrap_or(&everything), light, progress)?;
+            lightmaps::add(&mut bsp, scene, &cut, visibility.unwrap_or(&everything), light, progress)?;
         diagnostics.extend(baked.diagnostics);
         baked.value.switches.write_into(&mut game_scene);
         lit = baked.value.light;

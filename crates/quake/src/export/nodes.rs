@@ -25,22 +25,13 @@ fn is_solid(leaf: &Leaf) -> bool {
 }
 
 /// Adds the trees of all models, and returns the cell of each of the world's leaves.
-///
-/// `face_runs` gives the BSP's faces for each of the tree's.
-pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, scene: &Scene, tree: &Tree, face_runs: &[Run]) -> Vec<CellId> {
-    let first_face = |face: u32| face_runs.get(face as usize).map_or(bsp.faces.len() as u32, |run| run.first);
-    let faces = |run: Run| Run {
-        first: first_face(run.first),
-        count: first_face(run.first + run.count) - first_face(run.first),
-    };
-    let node_faces: Vec<Run> = tree.nodes.iter().map(|node| faces(node.faces)).collect();
-    let model_faces: Vec<Run> = tree.models.iter().map(|model| faces(model.faces)).collect();
+pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, scene: &Scene, tree: &Tree) -> Vec<CellId> {
     let adopted = fence_faces(tree);
     let no_leaf = bsp::Leaf { contents: contents::SOLID, visibility_offset: -1, bounds: NOWHERE, ..Default::default() };
     bsp.leaves.push(no_leaf);
     let mut leaf_cells = Vec::new();
 
-    for (model, own_faces) in tree.models.iter().zip(model_faces) {
+    for model in tree.models.iter() {
         let (head, first_leaf, is_world) = (bsp.nodes.len(), bsp.leaves.len(), bsp.models.is_empty());
         // Each child with the slot of its parent. Engines need a node at the top, so a lone leaf is given one.
         let mut stack: Vec<(Child, Option<(usize, usize)>)> = vec![(model.root, None)];
@@ -63,7 +54,7 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, scene: &Scene, tree: &T
                 Subtree::Leaf(id) => {
                     let (leaf, extra) = (&tree.leaves[id.index()], &adopted[id.index()]);
                     let listed = leaf.faces.of(&tree.leaf_faces).iter().chain(&extra.faces);
-                    let listed = listed.flat_map(|face| face_runs[face.index()].range()).map(|face| face as u32);
+                    let listed = listed.map(|face| face.0);
                     let Run { first: first_face, count: face_count } = Run::append(&mut bsp.leaf_faces, listed);
                     let (contents, bounds) = (quake_contents(leaf.contents), whole(leaf.bounds.union(extra.bounds)));
                     bsp.leaves.push(bsp::Leaf { contents, bounds, first_face, face_count, ..no_leaf });
@@ -72,7 +63,7 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, scene: &Scene, tree: &T
                 }
                 Subtree::Node(id) => {
                     let (node, at) = (&tree.nodes[id.index()], bsp.nodes.len());
-                    let Run { first: first_face, count: face_count } = node_faces[id.index()];
+                    let Run { first: first_face, count: face_count } = node.faces;
                     let (plane, bounds) = (planes.index(node.plane), tree.node_bounds[id.index()].aabb);
                     bsp.nodes.push(bsp::Node { plane, children: [0; 2], bounds, first_face, face_count });
                     stack.extend([1, 0].map(|side| (node.children[side], Some((at, side)))));
@@ -87,7 +78,7 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, scene: &Scene, tree: &T
         // Engines grow a model's bounds by one unit as they load it.
         let bounds = if model.bounds.is_empty() { NOWHERE } else { bounds.grown(-1.0) };
         let (heads, leaf_count) = ([head as i32, 0, 0, 0], (bsp.leaves.len() - first_leaf) as u32);
-        let Run { first: first_face, count: face_count } = own_faces;
+        let Run { first: first_face, count: face_count } = model.faces;
         bsp.models.push(bsp::Model { bounds, origin: Vec3::ZERO, heads, leaf_count, first_face, face_count });
     }
     bound_nodes(bsp);

@@ -1,7 +1,9 @@
 //! The texture and texinfo lumps.
 
+use super::lightmaps::LUXEL;
 use super::miptex::{self, NAME_LIMIT};
 use crate::bsp::{Bsp, TexInfo};
+use glam::{DVec4, Vec4};
 use portcullis_format::stage::Diagnostic;
 use portcullis_format::{Material, MaterialFlags, Scene, Surface, SurfaceFlags, SurfaceId, TextureAxis, Tree};
 use rayon::prelude::*;
@@ -47,8 +49,10 @@ impl<'a> Paint<'a> {
         self.indices[surface.index()]
     }
 
-    pub fn tex_info(&self, surface: SurfaceId) -> TexInfo {
-        self.tex_infos[self.tex_info_index(surface) as usize].1
+    /// The axes of a surface's lightmap, in luxels; `None` if it has none.
+    pub fn luxel_axes(&self, surface: SurfaceId) -> Option<[DVec4; 2]> {
+        let info = self.tex_infos[self.tex_info_index(surface) as usize].1;
+        (info.flags & TexInfo::SPECIAL == 0).then(|| info.axes.map(|axis| (Vec4::from(axis) / LUXEL).as_dvec4()))
     }
 
     /// The surface of each texinfo.

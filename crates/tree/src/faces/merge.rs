@@ -1,66 +1,221 @@
-//! Joins convex polygons that share an edge into larger convex ones.
+//! Joins faces that share edges into larger convex ones.
 
-use glam::{DVec3, I64Vec3};
+use super::winding::{self, Winding};
+use super::{FaceInfo, FaceMesh, MeshFace};
+use crate::tolerance::THIN;
+use glam::{DVec3, Vec3};
+use portcullis_format::{Contents, Tree, TriangleId};
 use portcullis_geom::polygon;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-/// In units, how far a corner may stand off a line and still count as on it: the noise of rounding planes.
-const STRAIGHT: f64 = 1e-5;
-/// Corners that round to the same step of this grid, in steps per unit, are the same.
-const GRID: f64 = 1024.0;
+/// In units, how far a vertex may stand off a line and still count as on it: the noise of single precision.
+const STRAIGHT: f64 = THIN / 4.0;
 
-type Edge = (I64Vec3, I64Vec3);
-
-fn edges(points: &[DVec3]) -> impl Iterator<Item = (usize, Edge)> {
-    // The offset keeps the grid's steps away from the fractions that mappers use.
-    let key = |point: DVec3| (point * GRID + (GRID * 1e6 + 0.37)).as_i64vec3();
-    polygon::edges(points).map(move |(from, to)| (key(from), key(to))).enumerate()
+/// A winding that was made of others.
+pub(crate) struct Merged {
+    pub winding: Winding,
+    /// The indices of those others.
+    pub parts: SmallVec<[usize; 4]>,
 }
 
-/// Merges `polygons`, which share a plane with this `normal`, wherever two that `may_join` make a convex one.
-///
-/// Each result comes with the index of one of the polygons it was made of.
-pub fn merge_polygons(
-    polygons: Vec<Vec<DVec3>>,
-    normal: DVec3,
-    may_join: impl Fn(&[DVec3], &[DVec3]) -> bool,
-) -> Vec<(usize, Vec<DVec3>)> {
-    if polygons.len() == 1 {
-        return polygons.into_iter().enumerate().collect();
-    }
-    let mut done: Vec<(usize, Vec<DVec3>)> = Vec::with_capacity(polygons.len());
-    let mut owners: FxHashMap<Edge, (usize, usize)> = FxHashMap::default();
-    for (source, mut points) in polygons.into_iter().enumerate() {
+/// The plane that some windings lie in.
+#[derive(Clone, Copy)]
+pub(crate) struct MergePlane<'a> {
+    pub vertices: &'a [Vec3],
+    pub normal: DVec3,
+    /// In units, how deep a dent may be in a polygon that counts as convex.
+    pub tolerance: f64,
+}
+
+/// Merges convex `windings` wherever two make a convex one that `is_allowed`.
+pub(crate) fn merge_windings(
+    windings: impl IntoIterator<Item = Winding>,
+    plane: MergePlane,
+    is_allowed: impl Fn(&[u32]) -> bool,
+) -> Vec<Merged> {
+    let mut done: Vec<Option<Merged>> = Vec::new();
+    let mut owners: FxHashMap<(u32, u32), usize> = FxHashMap::default();
+    for (index, winding) in windings.into_iter().enumerate() {
+        let mut growing = Merged { winding, parts: SmallVec::from_slice(&[index]) };
         loop {
-            let joined = edges(&points).find_map(|(edge, (from, to))| {
-                let &(owner, theirs) = owners.get(&(to, from))?;
-                let other = &done[owner].1;
-                let is_wanted = !other.is_empty() && may_join(&points, other);
-                is_wanted.then(|| join([(&points, edge), (other, theirs)], normal)).flatten().map(|both| (owner, both))
+            let joined = polygon::edges(&growing.winding).enumerate().find_map(|(edge, (from, to))| {
+                let owner = *owners.get(&(to, from))?;
+                let both = plane.join(&growing.winding, edge, &done[owner].as_ref()?.winding)?;
+                is_allowed(&both).then_some((owner, both))
             });
             let Some((owner, both)) = joined else { break };
-            done[owner].1.clear();
-            points = both;
+            growing.winding = both;
+            growing.parts.extend(done[owner].take().into_iter().flat_map(|other| other.parts));
         }
-        owners.extend(edges(&points).map(|(edge, key)| (key, (done.len(), edge))));
-        done.push((source, points));
+        owners.extend(polygon::edges(&growing.winding).map(|edge| (edge, done.len())));
+        done.push(Some(growing));
     }
-    done.retain(|(_, points)| !points.is_empty());
-    done
+    done.into_iter().flatten().collect()
 }
 
-/// The union of two polygons, each with the index of the edge that they share, if it is convex.
-fn join(pair: [(&[DVec3], usize); 2], normal: DVec3) -> Option<Vec<DVec3>> {
-    let corner = |which: usize, step: usize| pair[which].0[(pair[which].1 + step) % pair[which].0.len()];
-    let mut both = Vec::with_capacity(pair[0].0.len() + pair[1].0.len() - 2);
-    for which in 0..2 {
-        let (before, seam, after) =
-            (corner(1 - which, pair[1 - which].0.len() - 1), corner(which, 1), corner(which, 2));
-        let (bulge, slack) = ((seam - before).cross(after - before).dot(normal), STRAIGHT * before.distance(after));
-        if bulge < -slack || (bulge <= slack && (seam - before).dot(after - seam) < 0.0) {
+impl MergePlane<'_> {
+    /// The union of two windings, if it is convex. `second` has the twin of the `edge`th edge of `first`.
+    fn join(&self, first: &[u32], edge: usize, second: &[u32]) -> Option<Winding> {
+        // Both are read from the shared edge's start, the first forward and the second backward.
+        let start = second.iter().position(|&vertex| vertex == first[edge])?;
+        let in_first = |step: isize| first[(edge as isize + step).rem_euclid(first.len() as isize) as usize];
+        let in_second = |step: isize| second[(start as isize - step).rem_euclid(second.len() as isize) as usize];
+        let longest = first.len().min(second.len()) as isize - 2;
+        let ahead = (1..=longest).take_while(|&step| in_first(step) == in_second(step)).last()?;
+        let behind = (0..=longest - ahead).take_while(|&step| in_first(-step) == in_second(-step)).last()?;
+
+        let shared = ahead + behind;
+        let own: Winding = (0..first.len() as isize - shared).map(|step| in_first(ahead + step)).collect();
+        let other: Winding = (0..second.len() as isize - shared).map(|step| in_second(-behind - step)).collect();
+        let rims = [&own[1..], &other[1..]];
+        if !self.is_convex_at(own[0], other[0], rims) || !self.is_convex_at(other[0], own[0], rims) {
             return None;
         }
-        both.extend((if bulge > slack { 1 } else { 2 }..pair[which].0.len()).map(|step| corner(which, step)));
+        let both: Winding = own.into_iter().chain(other).collect();
+        winding::is_simple(&both).then_some(both)
     }
-    Some(both).filter(|both| both.len() >= 3)
+
+    /// Whether two polygons span at most a half turn at the `near` end of their seam. `rims` are their other corners.
+    fn is_convex_at(&self, near: u32, far: u32, rims: [&[u32]; 2]) -> bool {
+        let position = |vertex: u32| self.vertices[vertex as usize].as_dvec3();
+        let along = (position(far) - position(near)).normalize_or_zero();
+        let across = self.normal.cross(along);
+        // Looking from just outside keeps the noise in a short edge from deciding.
+        let eye = position(near) - along * self.tolerance;
+        let cotangent = |&vertex: &u32| {
+            let offset = position(vertex) - eye;
+            offset.dot(along) / offset.dot(across).abs().max(1e-12)
+        };
+        rims.iter().map(|rim| rim.iter().map(cotangent).fold(f64::MAX, f64::min)).sum::<f64>() >= 0.0
+    }
+}
+
+impl FaceInfo {
+    /// Takes in the leaves of another face.
+    fn absorb(&mut self, other: &Self) {
+        for (leaves, more) in self.leaves.iter_mut().zip(&other.leaves) {
+            for leaf in more {
+                if !leaves.contains(leaf) {
+                    leaves.push(*leaf);
+                }
+            }
+        }
+    }
+
+    /// What must be the same in two faces for them to merge. Engines treat faces under a liquid differently.
+    fn merge_key(&self, tree: &Tree) -> impl Ord + Send + use<> {
+        let liquids = self.leaves.each_ref().map(|leaves| {
+            leaves.iter().fold(0, |all, leaf| all | (tree.leaves[leaf.index()].contents & Contents::LIQUID).bits())
+        });
+        let faces_back = self.plane.normal.dot(tree.nodes[self.node.index()].plane.normal) < 0.0;
+        (self.node, self.triangle, faces_back, self.surface, self.is_two_sided, liquids)
+    }
+}
+
+/// Merges the faces of brushes that are painted alike, wherever the result is convex and `is_allowed`.
+pub(super) fn merge_alike(mesh: &mut FaceMesh, tree: &Tree, is_allowed: impl Fn(&MeshFace, &[DVec3]) -> bool + Sync) {
+    let mut order: Vec<_> = mesh.faces.iter().enumerate().map(|(at, face)| (face.info.merge_key(tree), at)).collect();
+    order.par_sort_unstable();
+    let groups: Vec<&[_]> = order.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1).collect();
+    let merge_group = |alike: &[(_, usize)]| {
+        let first = &mesh.faces[alike[0].1];
+        if first.info.triangle != TriangleId::NONE {
+            return Vec::new();
+        }
+        let plane =
+            MergePlane { vertices: &mesh.vertices, normal: first.info.plane.normal.as_dvec3(), tolerance: STRAIGHT };
+        let windings = alike.iter().map(|&(_, face)| mesh.faces[face].winding.clone());
+        let mut merged =
+            merge_windings(windings, plane, |both| is_allowed(first, &winding::positions(both, &mesh.vertices)));
+        merged.retain(|merged| merged.parts.len() > 1);
+        for part in merged.iter_mut().flat_map(|merged| &mut merged.parts) {
+            *part = alike[*part].1;
+        }
+        merged
+    };
+    let merged = groups.into_par_iter().with_min_len(16).flat_map_iter(merge_group).collect();
+    mesh.replace_parts(merged);
+}
+
+/// Puts each side that a detail wall stands on together again, with the part that the wall buries.
+pub(super) fn rejoin_under_walls(mesh: &mut FaceMesh) {
+    let parts = mesh.faces.iter().enumerate().filter_map(|(at, face)| Some(((face.info.node, face.info.whole?), at)));
+    let mut parts: Vec<_> = parts.collect();
+    parts.sort_unstable();
+    let rejoin = |whole: &[(_, usize)]| {
+        let winding = outline(whole.iter().map(|&(_, face)| &mesh.faces[face].winding))?;
+        Some(Merged { winding, parts: whole.iter().map(|&(_, face)| face).collect() })
+    };
+    let merged = parts.par_chunk_by(|a, b| a.0 == b.0).filter_map(rejoin).collect();
+    mesh.replace_parts(merged);
+}
+
+/// The edges of `windings` that have no twin among them, if those make one simple winding.
+fn outline<'a>(windings: impl Iterator<Item = &'a Winding>) -> Option<Winding> {
+    let mut edges: Vec<(u32, u32)> = windings.flat_map(|winding| polygon::edges(winding)).collect();
+    edges.sort_unstable();
+    if edges.windows(2).any(|pair| pair[0] == pair[1]) {
+        return None;
+    }
+    let rim: Vec<_> = edges.iter().copied().filter(|&(from, to)| edges.binary_search(&(to, from)).is_err()).collect();
+    let next = |&vertex: &u32| rim.binary_search_by_key(&vertex, |edge| edge.0).ok().map(|at| rim[at].1);
+    let winding: Winding = std::iter::successors(Some(rim.first()?.0), next).take(rim.len()).collect();
+    (winding.len() == rim.len() && winding::is_simple(&winding)).then_some(winding)
+}
+
+impl FaceMesh {
+    /// Puts each of `merged` in the place of the faces that it was made of.
+    fn replace_parts(&mut self, merged: Vec<Merged>) {
+        for Merged { winding, parts } in merged {
+            let mut info = self.faces[parts[0]].info.clone();
+            for &part in &parts {
+                info.absorb(&self.faces[part].info);
+                self.faces[part].winding.clear();
+            }
+            self.faces[parts[0]] = MeshFace { winding, info };
+        }
+        self.faces.retain(|face| !face.winding.is_empty());
+    }
+}
+
+/// The vertices that one vertex shares an edge with.
+#[derive(Clone, Copy, PartialEq)]
+enum Neighbours {
+    None,
+    Two([u32; 2]),
+    More,
+}
+
+/// Removes each vertex that lies along a straight edge in every face that has it.
+pub(super) fn remove_straight_vertices(mesh: &mut FaceMesh) {
+    let mut neighbours = vec![Neighbours::None; mesh.vertices.len()];
+    for MeshFace { winding, .. } in &mesh.faces {
+        let befores = winding.last().into_iter().chain(winding);
+        for ((vertex, after), &before) in polygon::edges(winding).zip(befores) {
+            let known = &mut neighbours[vertex as usize];
+            let own = Neighbours::Two(winding::undirected(before, after));
+            *known = if *known == Neighbours::None || *known == own { own } else { Neighbours::More };
+        }
+    }
+
+    let mut is_removed = vec![false; mesh.vertices.len()];
+    for vertex in 0..mesh.vertices.len() as u32 {
+        let Neighbours::Two([a, b]) = neighbours[vertex as usize] else { continue };
+        let [start, middle, end] = [a, vertex, b].map(|vertex| mesh.vertices[vertex as usize].as_dvec3());
+        if a == b || !polygon::is_straight([start, middle, end], STRAIGHT) {
+            continue;
+        }
+        is_removed[vertex as usize] = true;
+        for (own, other) in [(a, b), (b, a)] {
+            if let Neighbours::Two(pair) = &mut neighbours[own as usize] {
+                *pair = pair.map(|neighbour| if neighbour == vertex { other } else { neighbour });
+            }
+        }
+    }
+    for face in &mut mesh.faces {
+        face.winding.retain(|vertex| !is_removed[*vertex as usize]);
+    }
+    mesh.faces.retain(|face| face.winding.len() >= 3);
 }

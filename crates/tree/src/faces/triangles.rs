@@ -1,59 +1,78 @@
 //! Makes faces of a mesh's triangles.
 
-use super::Outline;
-use crate::records::Layout;
+use super::{FaceInfo, Leaves, Unwelded, listing};
 use crate::tolerance::WELD;
-use portcullis_format::{Scene, SideId, Subtree, SurfaceFlags, Triangle, TriangleFlags, TriangleId};
+use glam::DVec3;
+use portcullis_format::{NodeId, Scene, SideId, Subtree, SurfaceFlags, Tree, TriangleFlags, TriangleId};
 use portcullis_geom::polygon;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
-/// Hangs each drawn triangle on the deepest node that holds all of it; with `split`, after cutting it between rooms.
-pub(crate) fn add_triangles(layout: &mut Layout, scene: &Scene, split: bool) {
-    let Layout { tree, outlines, parts_rooms } = layout;
-    let hang = |mut hung: Vec<Outline>, (index, triangle): (usize, &Triangle)| {
+type Corners = SmallVec<[DVec3; 3]>;
+
+/// Hangs each of `triangles` that is drawn on the deepest node that holds all of it.
+///
+/// A triangle is first cut at each node that `splits` it.
+pub(crate) fn hang(
+    scene: &Scene,
+    tree: &Tree,
+    triangles: &[TriangleId],
+    splits: impl Fn(NodeId) -> bool + Sync,
+) -> Vec<Unwelded<Corners>> {
+    let add = |mut faces: Vec<Unwelded<Corners>>, &id: &TriangleId| {
+        let triangle = &scene.triangles[id.index()];
         let is_drawn = !scene.surfaces[triangle.surface.index()].flags.contains(SurfaceFlags::NO_DRAW);
-        let (Some(plane), Subtree::Node(root), true) =
-            (triangle.plane(), tree.models[triangle.model.index()].root.get(), is_drawn)
-        else {
-            return hung;
-        };
-        let may_split = split && !triangle.flags.contains(TriangleFlags::LOOSE);
-        let mut parts = vec![(root, triangle.corners.map(|corner| corner.as_dvec3()).to_vec())];
-        while let Some((node, points)) = parts.pop() {
-            let (divider, children) = (tree.nodes[node.index()].plane.as_dplane(), tree.nodes[node.index()].children);
-            let reaches =
-                [divider, divider.flipped()].map(|side| points.iter().any(|&point| side.distance_to(point) > WELD));
-            let mut settle = |side: usize, points| match children[side].get() {
-                Subtree::Node(child)
-                    if reaches[0] != reaches[1] || (reaches[0] && may_split && parts_rooms[node.index()]) =>
-                {
-                    parts.push((child, points))
-                }
-                _ => {
-                    let (surface, source) = (triangle.surface, TriangleId::new(index));
-                    let front = Outline {
-                        node,
-                        plane: plane.as_plane(),
-                        surface,
-                        side: SideId::NONE,
-                        triangle: source,
-                        points,
-                    };
-                    hung.extend(triangle.flags.contains(TriangleFlags::TWO_SIDED).then(|| front.reversed()));
-                    hung.push(front);
-                }
+        let Some(plane) = triangle.plane().filter(|_| is_drawn) else { return faces };
+        let Subtree::Node(root) = tree.models[triangle.model.index()].root.get() else { return faces };
+        let is_loose = triangle.flags.contains(TriangleFlags::LOOSE);
+        let is_two_sided = triangle.flags.contains(TriangleFlags::TWO_SIDED);
+        let corners = Corners::from_buf(triangle.corners.map(|corner| corner.as_dvec3()));
+        for (node, shape) in settle(tree, root, corners, |node| !is_loose && splits(node)) {
+            let leaves_along = |normal| listing::leaves_before(tree, node.into(), &shape, normal);
+            let info = FaceInfo {
+                node,
+                plane: plane.as_plane(),
+                surface: triangle.surface,
+                side: SideId::NONE,
+                triangle: id,
+                is_two_sided,
+                leaves: [leaves_along(plane.normal), if is_two_sided { leaves_along(-plane.normal) } else { Leaves::new() }],
+                whole: None,
             };
-            if reaches == [true; 2] && may_split && parts_rooms[node.index()] {
-                settle(0, polygon::clip(&points, divider.flipped()));
-                settle(1, polygon::clip(&points, divider));
-            } else {
-                settle(usize::from(reaches[1]), points);
-            }
+            faces.push(Unwelded { shape, info });
         }
-        hung
+        faces
     };
-    if !scene.triangles.is_empty() {
-        outlines.par_extend(scene.triangles.par_iter().enumerate().fold(Vec::new, hang).flatten_iter());
-        outlines.par_sort_by_cached_key(|outline| outline.node);
+    triangles.par_iter().fold(Vec::new, add).flatten_iter().collect()
+}
+
+/// The parts of a polygon, each with the deepest node from `root` down that holds all of it.
+fn settle(
+    tree: &Tree,
+    root: NodeId,
+    corners: Corners,
+    splits: impl Fn(NodeId) -> bool,
+) -> SmallVec<[(NodeId, Corners); 1]> {
+    let mut settled = SmallVec::new();
+    let mut sinking: SmallVec<[_; 2]> = SmallVec::from_iter([(root, corners)]);
+    while let Some((node, corners)) = sinking.pop() {
+        let divider = tree.nodes[node.index()].plane.as_dplane();
+        let [front, back] = tree.nodes[node.index()].children;
+        let mut pass_to = |child: portcullis_format::Child, part: Corners| match child.get() {
+            Subtree::Node(child) => sinking.push((child, part)),
+            Subtree::Leaf(_) => settled.push((node, part)),
+        };
+        let reaches_front = corners.iter().any(|&corner| divider.distance_to(corner) > WELD);
+        let reaches_back = corners.iter().any(|&corner| divider.distance_to(corner) < -WELD);
+        match (reaches_front, reaches_back) {
+            (true, false) => pass_to(front, corners),
+            (false, true) => pass_to(back, corners),
+            (true, true) if splits(node) => {
+                pass_to(front, polygon::clip(&corners, divider.flipped()).into());
+                pass_to(back, polygon::clip(&corners, divider).into());
+            }
+            _ => settled.push((node, corners)),
+        }
     }
+    settled
 }

@@ -4,9 +4,7 @@ use super::Region;
 use crate::matter::Fill;
 use crate::piece::Piece;
 use glam::DVec3;
-use portcullis_geom::Aabb;
 use portcullis_geom::exact::{ExactPlane, ExactPolygon, PlaneBox, PlaneId, Planes, Split};
-use rayon::prelude::*;
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::ops::ControlFlow;
@@ -148,32 +146,6 @@ impl Bsp {
                 },
             );
         }
-    }
-
-    /// For each entry that is a `wanted` leaf, the box around it.
-    pub fn leaf_bounds(&self, planes: &Planes, wanted: impl Fn(Fill) -> bool + Sync) -> Vec<Aabb> {
-        let of_fork = |mut faces: Vec<(usize, Aabb)>, at: usize| {
-            let Some(fork) = self.fork(at) else { return faces };
-            let Some(section) = self.region(planes, at).section(planes, fork.plane) else { return faces };
-            for child in fork.children(at) {
-                let _ = self.descend(
-                    planes,
-                    (child, &section),
-                    |_| true,
-                    |leaf, face| {
-                        faces.extend(self.fill(leaf).is_some_and(&wanted).then(|| (leaf, face.bounds())));
-                        ControlFlow::Continue(())
-                    },
-                );
-            }
-            faces
-        };
-        let mut faces: Vec<Vec<_>> =
-            (0..self.entries.len()).into_par_iter().with_min_len(64).fold(Vec::new, of_fork).collect();
-        self.outer_faces(planes, |leaf, face| faces[0].push((leaf, face.bounds())));
-        let mut bounds = vec![Aabb::EMPTY; self.entries.len()];
-        faces.into_iter().flatten().for_each(|(leaf, face)| bounds[leaf] = bounds[leaf].union(face));
-        bounds
     }
 
     /// The volume of entry `at`.

@@ -1,0 +1,65 @@
+//! Chooses the brush side that paints a part of the boundary where no drawn side lies.
+
+use crate::matter::Fill;
+use crate::solids::{Solid, SolidSet};
+use portcullis_format::{BrushFlags, COORDINATE_LIMIT, SideId, SurfaceFlags};
+use portcullis_geom::Aabb;
+use portcullis_geom::exact::ExactPolygon;
+
+/// In units, how far a side is looked for at first.
+const FIRST_REACH: f32 = 0.25;
+/// A side at right angles to the polygon counts as this many units farther than one that faces its way.
+const TURN_COST: f64 = 1.0 / 16.0;
+
+/// A polygon that is turned to face its viewer, and its paint.
+pub(super) struct Painted {
+    pub polygon: ExactPolygon,
+    pub side: SideId,
+    pub is_two_sided: bool,
+}
+
+/// Paints `polygon`, which has `fills` in front and behind, as the nearest side of a brush that could part those.
+///
+/// `None` if that side is not drawn.
+pub(super) fn nearest_side(set: &SolidSet, polygon: ExactPolygon, [front, back]: [Fill; 2]) -> Option<Painted> {
+    let centre = polygon.centre();
+    let normal = set.planes.unit(polygon.plane()).normal;
+    let fills = |solid: &Solid, inside: Fill, outside: Fill| {
+        if inside.is_opaque() || outside.is_opaque() {
+            inside.is_opaque() && solid.matter.is_opaque()
+        } else {
+            (inside.contents - outside.contents).intersects(solid.matter.contents)
+        }
+    };
+
+    let mut best = None;
+    let mut least_cost = f64::MAX;
+    let mut reach = FIRST_REACH;
+    while best.is_none() && f64::from(reach) < 16.0 * COORDINATE_LIMIT {
+        for solid in set.near(Aabb::around([centre.as_vec3()]).grown(reach)).into_iter().map(|at| &set.solids[at]) {
+            let is_behind = fills(solid, back, front);
+            if !is_behind && !fills(solid, front, back) {
+                continue;
+            }
+            let facing = if is_behind { normal } else { -normal };
+            let heights = solid.walls.iter().map(|wall| set.planes.unit(wall.plane).distance_to(centre));
+            let clearance = heights.fold(0.0, f64::max);
+            for wall in &solid.walls {
+                let plane = set.planes.unit(wall.plane);
+                let cost = clearance + plane.distance_to(centre).abs() + TURN_COST * (1.0 - plane.normal.dot(facing));
+                if cost <= least_cost {
+                    least_cost = cost;
+                    best = Some((solid, wall, is_behind));
+                }
+            }
+        }
+        reach *= 8.0;
+    }
+
+    let (solid, wall, is_behind) = best.filter(|(_, wall, _)| !wall.flags.contains(SurfaceFlags::NO_DRAW))?;
+    Some(Painted {
+        polygon: if is_behind { polygon } else { polygon.reversed() },
+        side: wall.side,
+        is_two_sided: solid.matter.flags.contains(BrushFlags::MIRROR_INSIDE),
+    })
+}
