@@ -28,12 +28,11 @@ pub mod glb;
 mod pipeline;
 mod plan;
 mod reuse;
-pub mod verify;
 
 pub use pipeline::{Build, Observer, Options, Stage, StageReport, build, rebuild};
 pub use plan::partition;
 pub use {
     glam, portcullis_format as format, portcullis_geom as geom, portcullis_light as light, portcullis_parse as parse,
     portcullis_pvs as pvs, portcullis_quake as quake, portcullis_runtime as runtime, portcullis_tree as tree,
-    portcullis_viewer as viewer,
+    portcullis_verify as verify, portcullis_viewer as viewer,
 };

@@ -50,6 +50,11 @@ flags! {
     }
 }
 
+impl MaterialFlags {
+    /// A picture that does not hide all that is behind it.
+    pub const SEE_THROUGH: Self = Self::ALPHA_TESTED.union(Self::TRANSLUCENT);
+}
+
 record! {
     /// A named texture.
     pub struct Material {

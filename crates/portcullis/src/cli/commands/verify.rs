@@ -33,13 +33,15 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let report = input::with_level(&args.file, &args.source, console, |level| verify(&level, &options, console))?;
     console.report(&report.diagnostics());
 
-    let object = |check: &Check| json!({ "name": check.name, "samples": check.samples, "faults": check.faults });
-    let row = |check: &Check| format!("{:<24}{:>10}{:>8}\n", check.name, check.samples, check.faults);
-    let rows: String = report.checks.iter().map(row).collect();
-    let table = format!("{:<24}{:>10}{:>8}\n{rows}", "check", "samples", "faults");
-    console.finding("checks", report.checks.iter().map(object).collect(), &table);
-    match report.faults() {
-        0 => Ok(()),
-        faults => Err(Diagnostic::error(format!("the level fails verification; faults: {faults}")).into()),
+    let mut objects = Vec::new();
+    let mut table = format!("{:<24}{:>10}{:>10}{:>8}\n", "check", "samples", "skipped", "faults");
+    for Check { name, samples, skipped, faults, .. } in &report.checks {
+        objects.push(json!({ "name": name, "samples": samples, "skipped": skipped, "faults": faults }));
+        table += &format!("{name:<24}{samples:>10}{skipped:>10}{faults:>8}\n");
     }
+    console.finding("checks", objects.into(), &table);
+    if report.passes() {
+        return Ok(());
+    }
+    Err(Diagnostic::error(format!("the level fails verification; faults: {}", report.faults())).into())
 }

@@ -1,9 +1,11 @@
 //! Random walks of the character controller, against the source brushes.
 
-use super::clearance::Walls;
-use super::report::{Check, Sampler, Verdict, in_cube};
-use super::subject::Subject;
-use super::sweeps::{DEPTH, probe};
+use super::DEPTH;
+use super::probe::Probe;
+use super::walls::Walls;
+use crate::Check;
+use crate::sampler::{Sampler, Verdict, in_cube};
+use crate::subject::Subject;
 use fastrand::Rng;
 use glam::{DQuat, Vec3};
 use portcullis_format::stage::Error;
@@ -17,20 +19,21 @@ const STEPS: usize = 1000;
 const SAMPLES_PER_WALK: usize = 200;
 
 /// No step ends inside a brush or leaves a sealed level.
-pub fn steps(subject: &Subject, walls: &Walls, world: &World, sampler: &Sampler) -> Result<Check, Error> {
+pub fn walks(subject: &Subject, walls: &Walls, world: &World, sampler: &Sampler) -> Result<Check, Error> {
     // Only brushes seal a level.
     let is_open = |cell: &Cell| cell.flags.intersects(CellFlags::UNBOUNDED | CellFlags::BEHIND_WALLS);
-    let is_sealed = !subject.solids.is_empty() && !subject.tree.cells.iter().any(is_open);
+    let is_sealed = !subject.brushes.is_empty() && !subject.tree.cells.iter().any(is_open);
     let check = sampler.check("walking steps", sampler.options.samples.div_ceil(SAMPLES_PER_WALK), |_, random| {
         let mut controller = Controller::default();
         if random.u8(..4) == 0 {
             controller.shape = Shape::Capsule { radius: 16.0, half_axis: Vec3::Z * 12.0 };
         }
-        let probe = probe(Some(controller.shape), DQuat::IDENTITY);
+        let probe = Probe::new(Some(controller.shape), DQuat::IDENTITY);
         let Some(mut character) = start(subject, world, &controller, random) else { return Verdict::Skipped };
         let mut input = Input::default();
         for _ in 0..STEPS {
-            let (from, seconds) = (character.position, steer(&mut input, &mut character, random));
+            let from = character.position;
+            let seconds = steer(&mut input, &mut character, random);
             controller.step(&mut character, world, input, seconds);
             let to = character.position.as_dvec3();
             if let Some(wall) = walls.nearer_than(-DEPTH, ModelId::WORLD, &probe, [to, to]) {
@@ -46,7 +49,7 @@ pub fn steps(subject: &Subject, walls: &Walls, world: &World, sampler: &Sampler)
         }
         Verdict::Right
     })?;
-    Ok(Check { samples: check.samples * STEPS, ..check })
+    Ok(Check { samples: check.samples * STEPS, skipped: check.skipped * STEPS, ..check })
 }
 
 /// A character at a place where it fits.
