@@ -42,13 +42,21 @@ pub fn clip(corners: &[DVec3], plane: DPlane) -> Vec<DVec3> {
 ///
 /// A plane that does not touch the solid gets an empty face.
 pub fn solid_faces(planes: &[DPlane], reach: f64) -> Vec<Vec<DVec3>> {
-    let face = |(index, plane): (usize, &DPlane)| {
-        let (u, v) = plane.normal.any_orthonormal_pair();
-        let square = [u + v, v - u, -u - v, u - v].map(|corner| plane.normal * plane.distance + corner * reach);
-        let others = planes.iter().enumerate().filter(|&(other, _)| other != index);
-        others.fold(square.to_vec(), |corners, (_, &other)| clip(&corners, other))
-    };
-    planes.iter().enumerate().map(face).collect()
+    let face = |index: usize| section(planes[index], planes[..index].iter().chain(&planes[index + 1..]), reach);
+    (0..planes.len()).map(face).collect()
+}
+
+/// The part of `plane` that is behind all of `walls`, within `reach` of the origin.
+pub fn section<'a>(plane: DPlane, walls: impl IntoIterator<Item = &'a DPlane>, reach: f64) -> Vec<DVec3> {
+    let (u, v) = plane.normal.any_orthonormal_pair();
+    let mut corners =
+        [u + v, v - u, -u - v, u - v].map(|corner| plane.normal * plane.distance + corner * reach).to_vec();
+    for &wall in walls {
+        if corners.iter().any(|&corner| wall.distance_to(corner) > 0.0) {
+            corners = clip(&corners, wall);
+        }
+    }
+    corners
 }
 
 /// Whether `corner` lies between its neighbours, and within `tolerance` of the line through them.

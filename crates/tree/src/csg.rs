@@ -112,8 +112,10 @@ impl<'a> Side<'a> {
     }
 
     fn piece(&self, polygon: ExactPolygon, rank: Rank, cover: Cover) -> Piece {
-        let drawn = if cover == Cover::Hidden || self.wall.flags.contains(SurfaceFlags::NO_DRAW) {
+        let drawn = if cover == Cover::Hidden || rank == Rank::Hint || self.wall.side.some().is_none() {
             Drawn::Never
+        } else if self.wall.flags.contains(SurfaceFlags::NO_DRAW) {
+            Drawn::Blank
         } else if self.solid.matter.flags.contains(BrushFlags::MIRROR_INSIDE) {
             Drawn::Both
         } else {

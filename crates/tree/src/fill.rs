@@ -6,7 +6,7 @@ use crate::matter::Fill;
 use crate::partition::{Bsp, Costs, Entry, Partition, Policy};
 use crate::piece::{self, Drawn, Piece, Rank, Role};
 
-use crate::tolerance::{self, CRACK, THIN};
+use crate::tolerance::{self, CRACK, SHAVING, THIN};
 use glam::{DVec3, Vec3};
 use portcullis_format::stage::{Diagnostic, Error, Progress};
 use portcullis_format::{Contents, EntityId, Occupant, Scene};
@@ -52,7 +52,16 @@ struct Link {
     from: u32,
     to: u32,
     middle: Vec3,
-    is_crack: bool,
+    width: Width,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Width {
+    /// Up to [`THIN`].
+    Hairline,
+    /// Under [`CRACK`].
+    Crack,
+    Wide,
 }
 
 /// How a flood came into a leaf.
@@ -68,6 +77,14 @@ pub(crate) struct Survey<'a> {
     bsp: Bsp,
     /// Sorted by the leaf they lead from.
     links: Vec<Link>,
+    /// The openings that are not wide, where a flood may stop.
+    narrows: Vec<Narrow>,
+}
+
+/// A narrow opening between two leaves of the rough tree.
+struct Narrow {
+    leaves: [usize; 2],
+    polygon: ExactPolygon,
 }
 
 impl<'a> Survey<'a> {
@@ -94,7 +111,7 @@ impl<'a> Survey<'a> {
         }
         .split(pieces)?;
 
-        let links_of_fork = |mut links: Vec<Link>, at: usize| {
+        let links_of_fork = |(mut links, mut narrows): (Vec<Link>, Vec<Narrow>), at: usize| {
             let is_open = |leaf| bsp.fill(leaf).is_some_and(|fill| !fill.seals);
             bsp.openings(
                 planes,
@@ -102,20 +119,26 @@ impl<'a> Survey<'a> {
                 |_| true,
                 is_open,
                 |leaves, opening| {
-                    let width = tolerance::width(opening.area(), opening.bounds());
-                    if width > THIN {
-                        let [a, b] = leaves.map(|leaf| leaf as u32);
-                        let link = Link { from: a, to: b, middle: opening.centre().as_vec3(), is_crack: width < CRACK };
-                        links.extend([link, Link { from: b, to: a, ..link }]);
+                    let width = match tolerance::width(opening.area(), opening.bounds()) {
+                        ..=THIN => Width::Hairline,
+                        ..CRACK => Width::Crack,
+                        _ => Width::Wide,
+                    };
+                    let [a, b] = leaves.map(|leaf| leaf as u32);
+                    let link = Link { from: a, to: b, middle: opening.centre().as_vec3(), width };
+                    links.extend([link, Link { from: b, to: a, ..link }]);
+                    if width != Width::Wide {
+                        narrows.push(Narrow { leaves, polygon: opening.clone() });
                     }
                 },
             );
-            links
+            (links, narrows)
         };
-        let mut links: Vec<Link> =
-            (0..bsp.entries.len()).into_par_iter().fold(Vec::new, links_of_fork).flatten_iter().collect();
+        let (links, narrows): (Vec<_>, Vec<_>) =
+            (0..bsp.entries.len()).into_par_iter().fold(Default::default, links_of_fork).unzip();
+        let mut links = links.concat();
         links.par_sort_unstable_by_key(|link| (link.from, link.to));
-        Ok(Self { planes, bsp, links })
+        Ok(Self { planes, bsp, links, narrows: narrows.into_iter().flatten().collect() })
     }
 
     /// Floods from the occupants twice: through detail to look for a leak, then around it to leave out its pockets.
@@ -156,6 +179,8 @@ impl<'a> Survey<'a> {
                 queue.extend(leaves.into_iter().filter(is_open).map(|leaf| (leaf, Arrival::Occupant(index))));
             }
         }
+        let narrowest = if cracks == Cracks::Open { Width::Crack } else { Width::Wide };
+        let mut narrow_ways = Vec::new();
         while let Some((leaf, arrival)) = queue.pop_front() {
             if arrivals[leaf].is_some() {
                 continue;
@@ -164,17 +189,40 @@ impl<'a> Survey<'a> {
             order.push(leaf);
             for (link, index) in self.links_from(leaf) {
                 let to = link.to as usize;
-                if arrivals[to].is_none() && is_open(&to) {
-                    if cracks == Cracks::Open || !link.is_crack {
-                        queue.push_back((to, Arrival::Link(index)));
-                    } else if self.links_from(to).all(|(link, _)| link.is_crack) {
-                        // A narrow leaf may be open air, so it is kept; but the flood goes no farther.
-                        arrivals[to] = Some(Arrival::Link(index));
-                    }
+                if arrivals[to].is_some() || !is_open(&to) {
+                    continue;
+                } else if link.width >= narrowest {
+                    queue.push_back((to, Arrival::Link(index)));
+                } else {
+                    narrow_ways.push(index);
                 }
             }
         }
+        // A leaf that is too narrow to enter may yet be open air, so it is kept. No leak is looked for through it.
+        while let Some(index) = narrow_ways.pop() {
+            let link = self.links[index as usize];
+            let leaf = link.to as usize;
+            if arrivals[leaf].is_some()
+                || !is_open(&leaf)
+                || self.links_from(leaf).any(|(link, _)| link.width >= narrowest)
+            {
+                continue;
+            }
+            if self.is_needle(leaf) {
+                arrivals[leaf] = Some(Arrival::Link(index));
+                narrow_ways.extend(self.links_from(leaf).map(|(_, index)| index));
+            } else if link.width == Width::Crack {
+                arrivals[leaf] = Some(Arrival::Link(index));
+            }
+        }
         (order, arrivals)
+    }
+
+    /// Whether every face of a leaf is narrow, which sets it apart from a hairline gap between two walls.
+    fn is_needle(&self, leaf: usize) -> bool {
+        let region = self.bsp.region(self.planes, leaf);
+        let mut faces = region.walls().filter_map(|wall| region.section(self.planes, wall));
+        faces.all(|face| tolerance::width(face.area(), face.bounds()) < CRACK)
     }
 
     fn links_from(&self, leaf: usize) -> impl Iterator<Item = (&Link, u32)> {
@@ -199,9 +247,18 @@ impl<'a> Survey<'a> {
 
     /// Gives the leaves the fills of [`Reach::Sealed`].
     pub fn filled(self, fills: &[Fill]) -> Interior<'a> {
+        let is_mouth = |narrow: &Narrow| {
+            let [front, back] = narrow.leaves;
+            fills[front] != fills[back] && narrow.leaves.iter().any(|&leaf| self.bsp.fill(leaf) != Some(fills[leaf]))
+        };
+        let mouths = self.narrows.into_iter().filter(is_mouth).map(|Narrow { leaves, polygon }| {
+            let rank = if leaves.iter().any(|&leaf| fills[leaf].seals) { Rank::Structure } else { Rank::Detail };
+            Piece::new(polygon, Role::of_polygon(u32::MAX, rank, Drawn::Never))
+        });
+        let mouths = mouths.collect();
         let refill = |(entry, &fill)| if let Entry::Leaf(_) = entry { Entry::Leaf(fill) } else { entry };
         let entries = self.bsp.entries.into_iter().zip(fills).map(refill).collect();
-        Interior { planes: self.planes, bsp: Bsp::pruned(entries, self.bsp.outer) }
+        Interior { planes: self.planes, bsp: Bsp::pruned(entries, self.bsp.outer), mouths }
     }
 }
 
@@ -209,6 +266,23 @@ impl<'a> Survey<'a> {
 pub(crate) struct Interior<'a> {
     planes: &'a Planes,
     bsp: Bsp,
+    /// Where the fill has closed a narrow gap. No brush has a side there, but contents change.
+    mouths: Vec<Piece>,
+}
+
+/// What lies before some part of a piece.
+#[derive(Default)]
+struct Front {
+    /// Space that is inside the level, though detail may fill it.
+    is_inside: bool,
+    /// Space that is not solid.
+    is_exposed: bool,
+    /// Solid other than a detail wall.
+    is_partly_filled: bool,
+}
+
+fn is_open(fill: Fill) -> bool {
+    fill.contents != Contents::SOLID
 }
 
 impl Interior<'_> {
@@ -216,43 +290,69 @@ impl Interior<'_> {
         self.bsp.fill(self.bsp.leaves_at(self.planes, point, 0.0)[0]).unwrap_or_default()
     }
 
-    /// Drops what is now buried of `pieces`. Structure buried only in detail stays, since it bounds a cell.
+    /// Drops what is now buried of `pieces`, and adds the mouths. Structure buried only in detail stays, since it bounds a cell.
     pub fn keep_exposed(&self, pieces: Vec<Piece>) -> Vec<Piece> {
-        pieces.into_par_iter().fold(Vec::new, |kept, piece| self.expose(kept, piece)).flatten_iter().collect()
+        let mut kept: Vec<Piece> =
+            pieces.into_par_iter().fold(Vec::new, |kept, piece| self.expose(kept, piece)).flatten_iter().collect();
+        if !self.mouths.is_empty() {
+            kept.extend(self.mouths.iter().cloned());
+            kept.par_sort_by_cached_key(|piece| piece.polygon.plane().pair() as u32);
+        }
+        kept
     }
 
     fn expose(&self, mut kept: Vec<Piece>, mut piece: Piece) -> Vec<Piece> {
-        let is_open = |fill: Fill| fill.contents != Contents::SOLID;
         let is_drawn = piece.role.drawn == Drawn::Front;
-        let (mut is_inside, mut is_exposed, mut is_partly_filled) = (false, false, false);
-        self.before(&piece, &piece.polygon, |fill, _| {
-            (is_inside, is_exposed) = (is_inside || !fill.seals, is_exposed || is_open(fill));
-            is_partly_filled |= !is_open(fill) && !fill.is_wall;
-            is_drawn || !is_exposed || !is_inside
-        });
-        let mut backs_on_open = false;
-        if piece.role.may_be_hollow && (is_partly_filled || !is_exposed) {
-            self.before(&piece, &piece.polygon.reversed(), |fill, _| {
-                backs_on_open |= is_open(fill);
-                !backs_on_open
-            });
-        }
-        if is_drawn && is_exposed && is_partly_filled {
+        let mut front = self.front_of(&piece, is_drawn);
+        let backs_on_open =
+            piece.role.may_be_hollow && (front.is_partly_filled || !front.is_exposed) && self.backs_on_open(&piece);
+        if is_drawn && front.is_exposed && front.is_partly_filled {
             // Another brush touches it along a line, and what is past that line has been filled.
             let role = Role { rank: Rank::Detail, ..piece.role };
             self.before(&piece, &piece.polygon, |fill, part| {
-                kept.extend((is_open(fill) || fill.is_wall).then(|| Piece::new(part.clone(), role)));
+                if is_open(fill) || fill.is_wall {
+                    kept.push(Piece::new(part.clone(), role));
+                }
                 true
             });
-            (piece.role.drawn, is_exposed) = (Drawn::Never, false);
+            piece.role.drawn = Drawn::Never;
+            front.is_exposed = false;
         }
-        if piece.is_structural() && is_inside {
+        if piece.is_structural() && front.is_inside {
             kept.push(piece);
-        } else if piece.role.rank != Rank::Hint && (is_exposed || backs_on_open) {
+        } else if piece.role.rank != Rank::Hint && (front.is_exposed || backs_on_open) {
             piece.role.rank = Rank::Detail;
             kept.push(piece);
         }
         kept
+    }
+
+    /// What lies before `piece`. Unless `is_drawn`, it does not look on to see whether part is filled.
+    fn front_of(&self, piece: &Piece, is_drawn: bool) -> Front {
+        let mut front = Front::default();
+        self.before(piece, &piece.polygon, |fill, _| {
+            front.is_inside |= !fill.seals;
+            front.is_exposed |= is_open(fill);
+            front.is_partly_filled |= !is_open(fill) && !fill.is_wall;
+            is_drawn || !front.is_exposed || !front.is_inside
+        });
+        if piece.is_thin && !front.is_exposed {
+            // The rough tree may have passed over this very sliver, and so have buried it.
+            let nearby = piece.polygon.points().flat_map(|corner| self.bsp.leaves_at(self.planes, corner, SHAVING));
+            for fill in nearby.filter_map(|leaf| self.bsp.fill(leaf)).filter(|&fill| is_open(fill)) {
+                front = Front { is_inside: front.is_inside || !fill.seals, is_exposed: true, is_partly_filled: false };
+            }
+        }
+        front
+    }
+
+    fn backs_on_open(&self, piece: &Piece) -> bool {
+        let mut backs_on_open = false;
+        self.before(piece, &piece.polygon.reversed(), |fill, _| {
+            backs_on_open = is_open(fill);
+            !backs_on_open
+        });
+        backs_on_open
     }
 
     /// Gives `go_on` what fills the space before each part of `polygon`, a side of `piece`, for as long as it asks.

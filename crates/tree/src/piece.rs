@@ -19,7 +19,10 @@ pub(crate) enum Rank {
 /// From which sides a piece is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Drawn {
+    /// It is hidden, and only divides space.
     Never,
+    /// It is exposed, but its side shows nothing.
+    Blank,
     Front,
     Both,
 }

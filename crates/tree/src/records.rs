@@ -27,20 +27,11 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub fn new() -> Self {
-        Self {
-            tree: Tree { leaves: vec![SOLID].into(), ..Tree::default() },
-            parts_rooms: Vec::new(),
-        }
+        Self { tree: Tree { leaves: vec![SOLID].into(), ..Tree::default() }, parts_rooms: Vec::new() }
     }
 
     /// Adds the next model, and returns the leaf of each entry of `bsp` that is one.
-    pub fn add_model(
-        &mut self,
-        planes: &Planes,
-        bsp: &Bsp,
-        entity: EntityId,
-        bounds: Aabb,
-    ) -> Vec<LeafId> {
+    pub fn add_model(&mut self, planes: &Planes, bsp: &Bsp, entity: EntityId, bounds: Aabb) -> Vec<LeafId> {
         let (nodes, leaves) = (self.tree.nodes.to_mut(), self.tree.leaves.to_mut());
         let leaf_ids = bsp.entries.iter().map(|entry| match entry {
             Entry::Leaf(fill) if fill.contents != Contents::SOLID => {

@@ -1,6 +1,6 @@
 //! A scene's models, from their solids to their nodes, leaves and cells.
 
-use crate::faces::{self, Boundary};
+use crate::faces::{self, Boundary, FaceMesh};
 use crate::fill::{OnSurface, Reach};
 use crate::model::Plan;
 use crate::partition::{Bsp, Costs, Policy};
@@ -108,8 +108,9 @@ impl Stock {
         let of_model = |(model, (bsp, first_node, leaf_ids)): (usize, &(Bsp, usize, Vec<LeafId>))| {
             let boundary = Boundary::new(scene, &self.set(ModelId::new(model)), bsp, *first_node, leaf_ids);
             let splits = |node: NodeId| split_triangles && parts_rooms[node.index()];
-            let triangles = faces::hang(scene, &tree, &triangles[model], splits);
-            (faces::finish(&tree, planes, boundary.faces, triangles), boundary.leaf_boxes)
+            let mut mesh = FaceMesh::of_boundary(&tree, planes, boundary.faces);
+            mesh.append(FaceMesh::of_triangles(scene, &tree, &triangles[model], splits));
+            (mesh, boundary.leaf_boxes)
         };
         let (meshes, leaf_boxes): (Vec<_>, Vec<_>) = models.par_iter().enumerate().map(of_model).unzip();
         for (leaf, bounds) in leaf_boxes.into_iter().flatten().filter(|&(leaf, _)| leaf != LeafId::SOLID) {

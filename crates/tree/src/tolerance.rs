@@ -11,6 +11,9 @@ pub const THIN: f64 = 1.0 / 128.0;
 /// In units. Vertices this close are welded, and a face narrower than this is closed up.
 pub const WELD: f64 = 2.0 * THIN;
 
+/// In units. Engines that rebuild the portals cannot tell a leaf thinner than this from a plane.
+pub const SHAVING: f64 = 4.0 * THIN;
+
 /// In units. A gap narrower than this is closed if it would make the level leak. Released levels have gaps of
 /// 0.15 that other compilers seal.
 pub const CRACK: f64 = 0.2;
@@ -20,6 +23,6 @@ pub(crate) fn width(area: f64, bounds: Aabb) -> f64 {
     2.0 * area / f64::from(bounds.size().length()).max(THIN)
 }
 
-pub(crate) fn is_thin_polygon(points: &[DVec3]) -> bool {
-    width(polygon::area(points), Aabb::around(points.iter().map(|point| point.as_vec3()))) <= THIN
+pub(crate) fn polygon_width(points: &[DVec3]) -> f64 {
+    width(polygon::area(points), Aabb::around(points.iter().map(|point| point.as_vec3())))
 }

@@ -106,29 +106,26 @@ impl Line {
     /// Polygons that share an edge let no line through between them.
     pub fn meets(self, corners: &[DVec3]) -> Option<f64> {
         let (right, up) = self.direction.any_orthonormal_pair();
-        let seen = |corner: DVec3| glam::DVec2::new(right.dot(corner - self.start), up.dot(corner - self.start));
+        let seen = |corner: DVec3| DVec3::from([right, up, self.direction].map(|axis| axis.dot(corner - self.start)));
+        // As a scan line does, it finds where the edges cross the line's height, and reads the depth between them.
         let mut turns = 0;
+        let mut on_left = DVec3::MIN;
+        let mut on_right = DVec3::MAX;
         for (from, to) in edges(corners).map(|(from, to)| (seen(from), seen(to))) {
-            match (from.y <= 0.0, to.y <= 0.0) {
-                (true, false) if from.perp_dot(to) > 0.0 => turns -= 1,
-                (false, true) if from.perp_dot(to) < 0.0 => turns += 1,
-                _ => {}
+            if (from.y <= 0.0) == (to.y <= 0.0) {
+                continue;
+            }
+            let is_rising = from.y <= 0.0;
+            let (low, high) = if is_rising { (from, to) } else { (to, from) };
+            let crossing = low.lerp(high, low.y / (low.y - high.y));
+            if crossing.x > 0.0 {
+                turns += if is_rising { -1 } else { 1 };
+                on_right = if crossing.x < on_right.x { crossing } else { on_right };
+            } else if crossing.x > on_left.x {
+                on_left = crossing;
             }
         }
-        if turns <= 0 {
-            return None;
-        }
-        // The depth is read from the triangle of a fan that holds the line best.
-        let fan = corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]);
-        let weighted = fan.map(|triangle| {
-            let [a, b, c] = triangle.map(seen);
-            let areas = DVec3::new(c.perp_dot(b), a.perp_dot(c), b.perp_dot(a));
-            (triangle, areas / areas.element_sum())
-        });
-        let (triangle, weights) = weighted
-            .filter(|(_, weights)| weights.is_finite())
-            .max_by(|a, b| a.1.min_element().total_cmp(&b.1.min_element()))?;
-        Some(weights.dot(triangle.map(|corner| self.direction.dot(corner - self.start)).into()))
+        (turns > 0).then(|| on_left.lerp(on_right, on_left.x / (on_left.x - on_right.x)).z)
     }
 }
 
@@ -160,7 +157,7 @@ pub fn distance_between_segments([a, b]: [DVec3; 2], [c, d]: [DVec3; 2]) -> f64 
     from_first.into_iter().chain(from_second).fold(f64::MAX, f64::min)
 }
 
-/// Finds numbered things by place. It may find some that are up to half a unit farther than was asked.
+/// Finds numbered things by place. It may find some that are a little farther than was asked.
 pub struct Lookup {
     boxes: BoxTree,
     numbers: Vec<usize>,
@@ -169,7 +166,7 @@ pub struct Lookup {
 /// The box that a [`Lookup`] keeps for something with these corners.
 pub fn bounds(corners: impl IntoIterator<Item = DVec3>) -> Aabb {
     /// In units: more than any tolerance of the checks, and than single precision's rounding.
-    const MARGIN: f32 = 0.5;
+    const MARGIN: f32 = 0.16;
     Aabb::around(corners.into_iter().map(|corner| corner.as_vec3())).grown(MARGIN)
 }
 

@@ -4,9 +4,10 @@ use crate::geometry::Line;
 use crate::sampler::{Sampler, Verdict};
 use crate::sight::until_hidden_on_purpose;
 use crate::source::Look;
-use crate::subject::Subject;
+use crate::subject::{Subject, is_open};
 use crate::{Check, SHIFT};
 use glam::Vec2;
+use portcullis_format::ModelId;
 use portcullis_format::stage::Error;
 use portcullis_runtime::{Camera, Culling, World};
 use portcullis_viewer::{Renderer, Shot};
@@ -20,7 +21,8 @@ const SAMPLES_PER_VIEW: usize = 1000;
 pub fn culling(subject: &Subject, world: &World, sampler: &Sampler) -> Result<Check, Error> {
     let renderer = Renderer::new(world);
     sampler.check("culled pictures", sampler.options.samples.div_ceil(SAMPLES_PER_VIEW), |_, random| {
-        let is_inside = |line: &Line| world.cell_at(line.start.as_vec3()).is_some() && subject.clear_length(*line) > 0.0;
+        let is_inside =
+            |line: &Line| is_open(subject.leaf_at(ModelId::WORLD, line.start)) && subject.clear_length(*line) > 0.0;
         let Some(line) = (0..100).filter_map(|_| subject.random_line(random)).find(is_inside) else {
             return Verdict::Skipped;
         };
@@ -36,8 +38,10 @@ pub fn culling(subject: &Subject, world: &World, sampler: &Sampler) -> Result<Ch
         let mut wrong = changed.map(|(x, y, _)| line_through(&camera, x, y)).filter(|&line| !is_meant(subject, line));
         let Some(first) = wrong.next() else { return Verdict::Right };
         let count = wrong.count() + 1;
-        let message =
-            format!("culling changes {count} pixels of `render --eye {},{},{} --angles {yaw},{pitch}`", eye.x, eye.y, eye.z);
+        let message = format!(
+            "culling changes {count} pixels of `render --eye {},{},{} --angles {yaw},{pitch}`",
+            eye.x, eye.y, eye.z
+        );
         Verdict::wrong(first.at(subject.clear_length(first)), message, None)
     })
 }

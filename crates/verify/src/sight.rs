@@ -44,7 +44,8 @@ pub fn borders(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
         let lines = sampler.options.samples.div_ceil(cell_count);
         for (targets, lines) in [(suspects, SUSPECT_LINES), (border, lines)] {
             let verdict = Verdict::of_several(lines, lines, || {
-                line_between(subject, eye, &portals[number], &targets, random).map_or(Verdict::Skipped, |line| judge.line(line))
+                line_between(subject, eye, &portals[number], &targets, random)
+                    .map_or(Verdict::Skipped, |line| judge.line(line))
             });
             if let Verdict::Wrong(_) = verdict {
                 return verdict;
@@ -55,7 +56,13 @@ pub fn borders(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
 }
 
 /// A line from just inside one of the `exits` of the cell `eye` to one of `targets`.
-fn line_between(subject: &Subject, eye: CellId, exits: &[&Portal], targets: &[&Portal], random: &mut Rng) -> Option<Line> {
+fn line_between(
+    subject: &Subject,
+    eye: CellId,
+    exits: &[&Portal],
+    targets: &[&Portal],
+    random: &mut Rng,
+) -> Option<Line> {
     let target = subject.on_portal(random.choice(targets)?, random)?;
     let exit = random.choice(exits)?;
     let inward = exit.plane.normal.as_dvec3() * if exit.cells[0] == eye { 1.0 } else { -1.0 };
@@ -116,7 +123,8 @@ impl<'a> SightJudge<'a> {
 pub fn until_hidden_on_purpose(subject: &Subject, line: Line, length: f64) -> f64 {
     let stop = |brush: &SourceBrush| {
         let contents = brush.record.contents;
-        let is_opaque_liquid = contents.intersects(Contents::LIQUID) && !brush.record.flags.contains(BrushFlags::DETAIL);
+        let is_opaque_liquid =
+            contents.intersects(Contents::LIQUID) && !brush.record.flags.contains(BrushFlags::DETAIL);
         if !contents.intersects(Contents::VIS_BLOCKER) && !is_opaque_liquid {
             return None;
         }

@@ -6,6 +6,7 @@ use crate::source::{Look, SourceBrush, SourceTriangle};
 use crate::{SHIFT, SKIN};
 use fastrand::Rng;
 use glam::DVec3;
+use portcullis_format::geom::Aabb;
 use portcullis_format::{Contents, Leaf, Level, ModelId, Portal, Scene, Subtree, SurfaceId, Tree};
 use rayon::prelude::*;
 
@@ -20,6 +21,8 @@ pub struct Subject<'a> {
     pub faces: Vec<Vec<DVec3>>,
     /// One for each model.
     pub lookups: Vec<ModelLookups>,
+    /// Around the world's open leaves.
+    pub space: Aabb,
     /// The world's leaves that an eye can be in.
     open_leaves: Vec<&'a Leaf>,
 }
@@ -57,8 +60,9 @@ impl<'a> Subject<'a> {
             ModelLookups { brushes: Lookup::new(brushes), triangles: Lookup::new(triangles), faces: Lookup::new(faces) }
         });
         let lookups = lookups.collect();
-        let open_leaves = tree.leaves.iter().filter(|leaf| is_open(leaf)).collect();
-        let mut subject = Self { level, scene, tree, brushes, triangles, faces, lookups, open_leaves };
+        let open_leaves: Vec<_> = tree.leaves.iter().filter(|leaf| is_open(leaf)).collect();
+        let space = open_leaves.iter().fold(Aabb::EMPTY, |space, leaf| space.union(leaf.bounds)).grown(-SKIN as f32);
+        let mut subject = Self { level, scene, tree, brushes, triangles, faces, lookups, space, open_leaves };
         for at in 0..subject.brushes.len() {
             subject.brushes[at].stops_sight &= !subject.is_window(&subject.brushes[at]);
         }
@@ -71,7 +75,8 @@ impl<'a> Subject<'a> {
         let mut inside = brush.sides.iter().map(|side| centre(&side.corners).lerp(middle, 0.5));
         !brush.is_blank_wall()
             && inside.any(|point| {
-                brush.clearance(point) < -SKIN && self.leaf_at(brush.record.model, point).contents.contains(Contents::FENCE)
+                brush.clearance(point) < -SKIN
+                    && self.leaf_at(brush.record.model, point).contents.contains(Contents::FENCE)
             })
     }
 
@@ -85,15 +90,16 @@ impl<'a> Subject<'a> {
     pub fn draws_at(&self, model: ModelId, surface: SurfaceId, point: DVec3) -> bool {
         let mut sides = self.brushes_at(model, point, SHIFT).flat_map(|brush| &brush.sides);
         let mut triangles = self.lookups[model.index()].triangles.at(point).into_iter().map(|at| &self.triangles[at]);
-        sides.any(|side| side.surface == surface && side.look != Look::Undrawn && side.plane.height(point).abs() <= SHIFT)
-            || triangles.any(|triangle| triangle.record.surface == surface && triangle.distance_to(point) <= SHIFT)
+        sides.any(|side| {
+            side.surface == surface && side.look != Look::Undrawn && side.plane.height(point).abs() <= SHIFT
+        }) || triangles.any(|triangle| triangle.record.surface == surface && triangle.distance_to(point) <= SHIFT)
     }
 
-    /// How far `line` goes through the world before it comes near something opaque, or leaves the world's bounds.
+    /// How far `line` goes through the world before it comes near something opaque, or leaves the open space.
     pub fn clear_length(&self, line: Line) -> f64 {
         /// In units, the first stretch that is searched. Most lines end soon.
         const FIRST_STRETCH: f64 = 256.0;
-        let world = self.tree.models[0].bounds;
+        let world = self.space;
         if !world.contains(line.start.as_vec3()) {
             return 0.0;
         }
@@ -119,9 +125,15 @@ impl<'a> Subject<'a> {
             triangle.facing(line.direction).filter(|_| triangle.look == Look::Opaque)?;
             let climb = triangle.plane.normal.dot(line.direction);
             let distance = -triangle.plane.height(line.start) / climb;
-            (distance > 0.0 && triangle.distance_to(line.at(distance)) <= MARGIN).then(|| distance - MARGIN / climb.abs())
+            (distance > 0.0 && triangle.distance_to(line.at(distance)) <= MARGIN)
+                .then(|| distance - MARGIN / climb.abs())
         };
-        lookups.triangles.along(line, limit).into_iter().filter_map(|at| stop(&self.triangles[at])).fold(limit, f64::min)
+        lookups
+            .triangles
+            .along(line, limit)
+            .into_iter()
+            .filter_map(|at| stop(&self.triangles[at]))
+            .fold(limit, f64::min)
     }
 
     /// The leaf of `model` that holds `point`.
@@ -170,7 +182,7 @@ impl<'a> Subject<'a> {
 
     /// A line from somewhere in the open. Half of them run through two portals, where the PVS is decided.
     pub fn random_line(&self, random: &mut Rng) -> Option<Line> {
-        let bounds = random.choice(&self.open_leaves)?.bounds.intersection(self.tree.models[0].bounds);
+        let bounds = random.choice(&self.open_leaves)?.bounds;
         let mut start = bounds.centre().as_dvec3() + bounds.size().as_dvec3() * in_cube(random) / 2.0;
         let mut direction = in_cube(random);
         let portals = &self.tree.portals;

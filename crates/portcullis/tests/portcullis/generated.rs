@@ -85,9 +85,11 @@ fn map(style: Style, seed: u64) -> String {
     format!("{{\n\"classname\" \"worldspawn\"\n{world}}}\n{entities}")
 }
 
-/// Tries a few seeds, or as many as `PORTCULLIS_SEEDS` says. A map that fails is saved for the command line.
+/// Tries a few seeds, or `PORTCULLIS_SEEDS` from `PORTCULLIS_FIRST_SEED` on. A map that fails is saved.
 fn check(name: &str, style: Style) {
-    let seeds = std::env::var("PORTCULLIS_SEEDS").map_or(4, |count| count.parse().unwrap());
+    let number = |variable, default: u64| std::env::var(variable).map_or(default, |number| number.parse().unwrap());
+    let first = number("PORTCULLIS_FIRST_SEED", 0);
+    let seeds = first..first + number("PORTCULLIS_SEEDS", 4);
     let failure = |seed| {
         let source = map(style, seed);
         let level = Compiled::text(&source);
@@ -97,7 +99,7 @@ fn check(name: &str, style: Style) {
         std::fs::write(&path, source).unwrap();
         Some(format!("{path}: {fault}\n"))
     };
-    let failures: String = (0..seeds).filter_map(failure).collect();
+    let failures: String = seeds.filter_map(failure).collect();
     assert!(failures.is_empty(), "{failures}");
 }
 

@@ -40,9 +40,10 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, tree: &Tree, paint: &Pa
             for edge in polygon::edges(&clockwise) {
                 bsp.face_edges.push(open.index(&mut bsp.edges, edge, liquid));
             }
+            let faces_back = face.plane.normal.dot(node.plane.normal) < 0.0;
             bsp.faces.push(bsp::Face {
-                plane: planes.index(node.plane),
-                side: u32::from(face.plane.normal.dot(node.plane.normal) < 0.0),
+                plane: planes.index(if faces_back { face.plane.flipped() } else { face.plane }),
+                side: u32::from(faces_back),
                 first_edge,
                 edge_count: face.corners.count,
                 tex_info: paint.tex_info_index(face.surface),

@@ -41,7 +41,8 @@ pub(super) fn add(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Built<Baked<Vec<u8>>>, Error> {
-    let charts = bsp.faces.par_iter().enumerate().filter_map(|(at, face)| Some((at, chart(bsp, face, FaceId::new(at))?)));
+    let charts =
+        bsp.faces.par_iter().enumerate().filter_map(|(at, face)| Some((at, chart(bsp, face, FaceId::new(at))?)));
     let (faces, charts): (Vec<_>, Vec<_>) = charts.unzip();
     let Built { value: Baked { light, switches }, diagnostics } =
         portcullis_light::bake(scene, tree, visibility, &charts, options, progress)?;

@@ -94,8 +94,7 @@ pub fn export(
     let (start, mut lit) = (Instant::now(), None);
     if let Some(light) = &options.light {
         let everything = Visibility::default();
-        let baked =
-            lightmaps::add(&mut bsp, scene, &cut, visibility.unwrap_or(&everything), light, progress)?;
+        let baked = lightmaps::add(&mut bsp, scene, &cut, visibility.unwrap_or(&everything), light, progress)?;
         diagnostics.extend(baked.diagnostics);
         baked.value.switches.write_into(&mut game_scene);
         lit = baked.value.light;

@@ -3,7 +3,7 @@
 //! The tree passes over slivers, so its leaves are not quite the brushes. The leaves decide: a side is trimmed to
 //! the boundary, and what no side covers gets a face of its own.
 
-use super::{FaceInfo, Leaves, Unwelded, paint};
+use super::{ExactFace, FaceInfo, Leaves, paint};
 use crate::matter::Fill;
 use crate::partition::Bsp;
 use crate::piece::{self, Drawn, Piece};
@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 #[derive(Default)]
 pub(crate) struct Boundary {
     /// In the order of the nodes.
-    pub faces: Vec<Unwelded<ExactPolygon>>,
+    pub faces: Vec<ExactFace>,
     /// Boxes whose union, for each leaf, is the box around its walls.
     pub leaf_boxes: Vec<(LeafId, Aabb)>,
 }
@@ -39,7 +39,7 @@ struct Opening {
 #[derive(Clone, Copy, PartialEq)]
 enum Overlap {
     Shown,
-    /// A detail wall stands on it, which leaves it whole.
+    /// A detail wall stands on it.
     Buried,
     /// The leaves have no boundary of its kind there.
     Stray,
@@ -60,18 +60,20 @@ impl Boundary {
     pub fn new(scene: &Scene, solids: &SolidSet, bsp: &Bsp, first_node: usize, leaf_ids: &[LeafId]) -> Self {
         let planes = solids.planes;
         let forks: Vec<_> = bsp.forks().collect();
-        let parts = forks.par_iter().enumerate().with_min_len(16).fold(Self::default, |mut all, (number, &(at, fork))| {
-            let mut openings = openings(planes, bsp, at, leaf_ids);
-            for opening in &openings {
-                all.add_leaf_boxes(opening);
-            }
-            let plane = NodePlane { scene, solids, planes, node: NodeId::new(first_node + number), pieces: &fork.faces };
-            plane.add_pieces(&mut openings, &mut all.faces);
-            for opening in &openings {
-                plane.add_uncovered(opening, &mut all.faces);
-            }
-            all
-        });
+        let parts =
+            forks.par_iter().enumerate().with_min_len(16).fold(Self::default, |mut all, (number, &(at, fork))| {
+                let mut openings = openings(planes, bsp, at, leaf_ids);
+                for opening in &openings {
+                    all.add_leaf_boxes(opening);
+                }
+                let plane =
+                    NodePlane { scene, solids, planes, node: NodeId::new(first_node + number), pieces: &fork.faces };
+                plane.add_pieces(&mut openings, &mut all.faces);
+                for opening in &openings {
+                    plane.add_uncovered(opening, &mut all.faces);
+                }
+                all
+            });
         let mut all = Self::default();
         for mut part in parts.collect::<Vec<_>>() {
             all.faces.append(&mut part.faces);
@@ -109,8 +111,8 @@ fn seen_from<T: Copy>(polygon: &ExactPolygon, [front, back]: [T; 2]) -> [T; 2] {
 }
 
 impl NodePlane<'_> {
-    /// Makes faces of the pieces. One that shows all over stays whole; of any other, each part that does is a face.
-    fn add_pieces(&self, openings: &mut [Opening], faces: &mut Vec<Unwelded<ExactPolygon>>) {
+    /// Makes faces of the pieces. One that parts the same contents all over stays whole; any other is cut up.
+    fn add_pieces(&self, openings: &mut [Opening], faces: &mut Vec<ExactFace>) {
         /// In units, more than two boxes that touch can be parted by rounding.
         const SLACK: f32 = 1.0 / 32.0;
         if self.pieces.is_empty() {
@@ -133,7 +135,11 @@ impl NodePlane<'_> {
                 }
             }
 
-            if overlaps.iter().all(|&(_, overlap)| overlap == Overlap::Shown) {
+            if piece.role.drawn == Drawn::Blank {
+                continue;
+            }
+            let is_like_first = |index: usize| openings[index].fills == openings[overlaps[0].0].fills;
+            if overlaps.iter().all(|&(index, overlap)| overlap == Overlap::Shown && is_like_first(index)) {
                 faces.push(self.piece_face(piece, piece.polygon.clone(), leaves));
                 continue;
             }
@@ -145,7 +151,7 @@ impl NodePlane<'_> {
                     _ => Default::default(),
                 };
                 let mut face = self.piece_face(piece, part, leaves);
-                face.info.whole = piece.role.is_under_wall.then_some(number as u32);
+                face.info.whole = Some(number as u32);
                 faces.push(face);
             }
         }
@@ -171,7 +177,7 @@ impl NodePlane<'_> {
     }
 
     /// Makes faces where `opening` parts two kinds of contents and no piece shows.
-    fn add_uncovered(&self, opening: &Opening, faces: &mut Vec<Unwelded<ExactPolygon>>) {
+    fn add_uncovered(&self, opening: &Opening, faces: &mut Vec<ExactFace>) {
         let [front, back] = opening.fills;
         if front == back || (front.is_opaque() && back.is_opaque()) {
             return;
@@ -194,17 +200,11 @@ impl NodePlane<'_> {
         }
     }
 
-    fn piece_face(&self, piece: &Piece, shape: ExactPolygon, leaves: [Leaves; 2]) -> Unwelded<ExactPolygon> {
+    fn piece_face(&self, piece: &Piece, shape: ExactPolygon, leaves: [Leaves; 2]) -> ExactFace {
         self.face(shape, SideId(piece.role.source), piece.role.drawn == Drawn::Both, leaves)
     }
 
-    fn face(
-        &self,
-        shape: ExactPolygon,
-        side: SideId,
-        is_two_sided: bool,
-        [front, back]: [Leaves; 2],
-    ) -> Unwelded<ExactPolygon> {
+    fn face(&self, shape: ExactPolygon, side: SideId, is_two_sided: bool, [front, back]: [Leaves; 2]) -> ExactFace {
         let info = FaceInfo {
             node: self.node,
             plane: self.planes.unit(shape.plane()).as_plane(),
@@ -215,6 +215,6 @@ impl NodePlane<'_> {
             leaves: [front, if is_two_sided { back } else { Leaves::new() }],
             whole: None,
         };
-        Unwelded { shape, info }
+        ExactFace { shape, info }
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the leaves that a polygon can be seen from, in floating point and erring toward more.
 
 use super::Leaves;
-use crate::tolerance::{self, WELD};
+use crate::tolerance::{self, THIN, WELD};
 use glam::DVec3;
 use portcullis_format::{Child, Contents, Subtree, Tree};
 use portcullis_geom::polygon;
@@ -44,7 +44,7 @@ pub(super) fn leaves_before(tree: &Tree, top: Child, corners: &[DVec3], normal: 
                 // An overhang within rounding does not count, unless it is wide.
                 if is_parallel && low < 0.0 && high > 0.0 {
                     let overhang = polygon::clip(&part, wall);
-                    if !overhang.is_empty() && !tolerance::is_thin_polygon(&overhang) {
+                    if !overhang.is_empty() && tolerance::polygon_width(&overhang) > THIN {
                         stack.push((far, Cow::Owned(overhang)));
                     }
                 }

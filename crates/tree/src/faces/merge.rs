@@ -104,19 +104,38 @@ impl FaceInfo {
         }
     }
 
-    /// What must be the same in two faces for them to merge. Engines treat faces under a liquid differently.
-    fn merge_key(&self, tree: &Tree) -> impl Ord + Send + use<> {
-        let liquids = self.leaves.each_ref().map(|leaves| {
-            leaves.iter().fold(0, |all, leaf| all | (tree.leaves[leaf.index()].contents & Contents::LIQUID).bits())
-        });
-        let faces_back = self.plane.normal.dot(tree.nodes[self.node.index()].plane.normal) < 0.0;
-        (self.node, self.triangle, faces_back, self.surface, self.is_two_sided, liquids)
+    /// What fills the leaves in front of it and behind, as bits; `None` where it has no leaf.
+    pub(super) fn surroundings(&self, tree: &Tree) -> [Option<u32>; 2] {
+        self.leaves.each_ref().map(|leaves| {
+            leaves.iter().map(|leaf| tree.leaves[leaf.index()].contents.bits()).reduce(|all, more| all | more)
+        })
+    }
+}
+
+impl MeshFace {
+    /// Whether all its corners lie exactly in its plane.
+    pub(super) fn is_flat(&self, vertices: &[Vec3]) -> bool {
+        let plane = self.info.plane.as_dplane();
+        self.winding.iter().all(|&vertex| plane.distance_to(vertices[vertex as usize].as_dvec3()) == 0.0)
+    }
+
+    /// What must be the same in two faces for them to merge.
+    fn merge_key(&self, tree: &Tree, vertices: &[Vec3]) -> impl Ord + Send + use<> {
+        let info = &self.info;
+        let surroundings = info.surroundings(tree);
+        // Engines treat faces under a liquid differently.
+        let liquids = surroundings.map(|bits| bits.unwrap_or(0) & Contents::LIQUID.bits());
+        // The foot of a see-through brush keeps its edge in the face, unless it can stand on the face with no gap.
+        let kept_apart = (info.whole.is_some() || !self.is_flat(vertices)).then_some(surroundings);
+        let faces_back = info.plane.normal.dot(tree.nodes[info.node.index()].plane.normal) < 0.0;
+        (info.node, info.triangle, faces_back, info.surface, info.is_two_sided, liquids, kept_apart)
     }
 }
 
 /// Merges the faces of brushes that are painted alike, wherever the result is convex and `is_allowed`.
 pub(super) fn merge_alike(mesh: &mut FaceMesh, tree: &Tree, is_allowed: impl Fn(&MeshFace, &[DVec3]) -> bool + Sync) {
-    let mut order: Vec<_> = mesh.faces.iter().enumerate().map(|(at, face)| (face.info.merge_key(tree), at)).collect();
+    let mut order: Vec<_> =
+        mesh.faces.par_iter().enumerate().map(|(at, face)| (face.merge_key(tree, &mesh.vertices), at)).collect();
     order.par_sort_unstable();
     let groups: Vec<&[_]> = order.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1).collect();
     let merge_group = |alike: &[(_, usize)]| {
@@ -139,35 +158,9 @@ pub(super) fn merge_alike(mesh: &mut FaceMesh, tree: &Tree, is_allowed: impl Fn(
     mesh.replace_parts(merged);
 }
 
-/// Puts each side that a detail wall stands on together again, with the part that the wall buries.
-pub(super) fn rejoin_under_walls(mesh: &mut FaceMesh) {
-    let parts = mesh.faces.iter().enumerate().filter_map(|(at, face)| Some(((face.info.node, face.info.whole?), at)));
-    let mut parts: Vec<_> = parts.collect();
-    parts.sort_unstable();
-    let rejoin = |whole: &[(_, usize)]| {
-        let winding = outline(whole.iter().map(|&(_, face)| &mesh.faces[face].winding))?;
-        Some(Merged { winding, parts: whole.iter().map(|&(_, face)| face).collect() })
-    };
-    let merged = parts.par_chunk_by(|a, b| a.0 == b.0).filter_map(rejoin).collect();
-    mesh.replace_parts(merged);
-}
-
-/// The edges of `windings` that have no twin among them, if those make one simple winding.
-fn outline<'a>(windings: impl Iterator<Item = &'a Winding>) -> Option<Winding> {
-    let mut edges: Vec<(u32, u32)> = windings.flat_map(|winding| polygon::edges(winding)).collect();
-    edges.sort_unstable();
-    if edges.windows(2).any(|pair| pair[0] == pair[1]) {
-        return None;
-    }
-    let rim: Vec<_> = edges.iter().copied().filter(|&(from, to)| edges.binary_search(&(to, from)).is_err()).collect();
-    let next = |&vertex: &u32| rim.binary_search_by_key(&vertex, |edge| edge.0).ok().map(|at| rim[at].1);
-    let winding: Winding = std::iter::successors(Some(rim.first()?.0), next).take(rim.len()).collect();
-    (winding.len() == rim.len() && winding::is_simple(&winding)).then_some(winding)
-}
-
 impl FaceMesh {
     /// Puts each of `merged` in the place of the faces that it was made of.
-    fn replace_parts(&mut self, merged: Vec<Merged>) {
+    pub(super) fn replace_parts(&mut self, merged: Vec<Merged>) {
         for Merged { winding, parts } in merged {
             let mut info = self.faces[parts[0]].info.clone();
             for &part in &parts {

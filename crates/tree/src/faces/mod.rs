@@ -4,13 +4,17 @@
 //! however the leaves are filled. [`stitch`] gives every edge a twin with the same two vertices. Each later step
 //! only merges vertices, splits an edge for all the faces that share it, or joins or cuts faces along shared edges.
 //! None of those can leave an edge without its twin, and no step drops a face that has an area.
+//!
+//! A mesh's [`triangles`] stay as their author made them, but for the [`seams`] between large ones.
 
 mod boundary;
-mod junctions;
 mod listing;
 mod merge;
 mod paint;
 mod point_grid;
+mod rejoin;
+mod seams;
+mod shavings;
 mod slivers;
 mod stitch;
 mod store;
@@ -23,10 +27,9 @@ pub(crate) use boundary::Boundary;
 pub(crate) use merge::{MergePlane, merge_windings};
 pub(crate) use store::store;
 pub use subdivide::{FaceLimits, subdivide};
-pub(crate) use triangles::hang;
 pub(crate) use winding::Winding;
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use portcullis_format::{LeafId, NodeId, SideId, SurfaceId, Tree, TriangleId};
 use portcullis_geom::Plane;
 use portcullis_geom::exact::{ExactPolygon, Planes};
@@ -51,14 +54,14 @@ pub(crate) struct FaceInfo {
     is_two_sided: bool,
     /// In front of it, and behind.
     leaves: [Leaves; 2],
-    /// For part of a side that a detail wall stands on, a number that it shares with the other parts.
+    /// For part of a side that other brushes stand on, a number that it shares with the other parts until they rejoin.
     whole: Option<u32>,
 }
 
-/// A face whose corners are not yet numbered.
+/// A face before it is rounded.
 #[derive(Clone, Debug)]
-pub(crate) struct Unwelded<Shape> {
-    shape: Shape,
+pub(crate) struct ExactFace {
+    shape: ExactPolygon,
     info: FaceInfo,
 }
 
@@ -76,26 +79,24 @@ pub(crate) struct FaceMesh {
     faces: Vec<MeshFace>,
 }
 
-/// The faces of one model, from the `boundary` of its brushes and its `triangles`.
-pub(crate) fn finish(
-    tree: &Tree,
-    planes: &Planes,
-    boundary: Vec<Unwelded<ExactPolygon>>,
-    triangles: Vec<Unwelded<SmallVec<[DVec3; 3]>>>,
-) -> FaceMesh {
-    let (mut points, mut faces) = stitch::stitch(planes, boundary);
-    let has_triangles = !triangles.is_empty();
-    for Unwelded { shape, info } in triangles {
-        let winding = portcullis_format::Run::append(&mut points, shape).range().map(|index| index as u32).collect();
-        faces.push(MeshFace { winding, info });
+impl FaceMesh {
+    /// The faces of one model's brushes, from their exact `boundary`.
+    pub fn of_boundary(tree: &Tree, planes: &Planes, boundary: Vec<ExactFace>) -> Self {
+        let (points, faces) = stitch::stitch(planes, boundary);
+        let mut mesh = weld::weld(&points, faces);
+        slivers::collapse(&mut mesh);
+        rejoin::rejoin(&mut mesh, tree);
+        merge::merge_alike(&mut mesh, tree, |_, _| true);
+        merge::remove_straight_vertices(&mut mesh);
+        mesh
     }
-    let mut mesh = weld::weld(&points, faces);
-    if has_triangles {
-        junctions::mend(&mut mesh);
+
+    /// Adds the faces of `other`, which share no vertex with its own.
+    pub fn append(&mut self, mut other: Self) {
+        for vertex in other.faces.iter_mut().flat_map(|face| &mut face.winding) {
+            *vertex += self.vertices.len() as u32;
+        }
+        self.vertices.append(&mut other.vertices);
+        self.faces.append(&mut other.faces);
     }
-    slivers::collapse(&mut mesh);
-    merge::rejoin_under_walls(&mut mesh);
-    merge::merge_alike(&mut mesh, tree, |_, _| true);
-    merge::remove_straight_vertices(&mut mesh);
-    mesh
 }

@@ -1,15 +1,16 @@
-//! Chooses the brush side that paints a part of the boundary where no drawn side lies.
+//! Chooses the brush side that paints a part of the boundary where no side lies exactly.
 
 use crate::matter::Fill;
 use crate::solids::{Solid, SolidSet};
+use crate::tolerance::SHAVING;
 use portcullis_format::{BrushFlags, COORDINATE_LIMIT, SideId, SurfaceFlags};
 use portcullis_geom::Aabb;
 use portcullis_geom::exact::ExactPolygon;
 
 /// In units, how far a side is looked for at first.
-const FIRST_REACH: f32 = 0.25;
+const NEARBY: f64 = 0.5;
 /// A side at right angles to the polygon counts as this many units farther than one that faces its way.
-const TURN_COST: f64 = 1.0 / 16.0;
+const TURN_COST: f64 = 0.25;
 
 /// A polygon that is turned to face its viewer, and its paint.
 pub(super) struct Painted {
@@ -32,21 +33,27 @@ pub(super) fn nearest_side(set: &SolidSet, polygon: ExactPolygon, [front, back]:
         }
     };
 
+    // The opaque surface must close, however far that takes. Between other contents, no side nearby means no face.
+    let farthest = if front.is_opaque() || back.is_opaque() { 16.0 * COORDINATE_LIMIT } else { NEARBY };
     let mut best = None;
-    let mut least_cost = f64::MAX;
-    let mut reach = FIRST_REACH;
-    while best.is_none() && f64::from(reach) < 16.0 * COORDINATE_LIMIT {
-        for solid in set.near(Aabb::around([centre.as_vec3()]).grown(reach)).into_iter().map(|at| &set.solids[at]) {
+    let mut least_cost = farthest;
+    let mut reach = NEARBY;
+    while best.is_none() && reach <= farthest {
+        for solid in
+            set.near(Aabb::around([centre.as_vec3()]).grown(reach as f32)).into_iter().map(|at| &set.solids[at])
+        {
             let is_behind = fills(solid, back, front);
             if !is_behind && !fills(solid, front, back) {
                 continue;
             }
             let facing = if is_behind { normal } else { -normal };
-            let heights = solid.walls.iter().map(|wall| set.planes.unit(wall.plane).distance_to(centre));
+            // From just outside, a side that is buried under a shaving is farther than the shaving's own.
+            let eye = centre + facing * SHAVING;
+            let heights = solid.walls.iter().map(|wall| set.planes.unit(wall.plane).distance_to(eye));
             let clearance = heights.fold(0.0, f64::max);
             for wall in &solid.walls {
                 let plane = set.planes.unit(wall.plane);
-                let cost = clearance + plane.distance_to(centre).abs() + TURN_COST * (1.0 - plane.normal.dot(facing));
+                let cost = clearance + plane.distance_to(eye).abs() + TURN_COST * (1.0 - plane.normal.dot(facing));
                 if cost <= least_cost {
                     least_cost = cost;
                     best = Some((solid, wall, is_behind));

@@ -38,9 +38,14 @@ fn is_sliver(face: &MeshFace, vertices: &[Vec3]) -> bool {
 
 /// Whether a polygon is narrower than [`WELD`], or does not face along `normal`.
 pub(super) fn is_thin(corners: &[DVec3], normal: DVec3) -> bool {
+    width(corners, normal) <= WELD
+}
+
+/// From one to two times the width of a convex polygon; negative if it faces against `normal`.
+pub(super) fn width(corners: &[DVec3], normal: DVec3) -> f64 {
     let start = corners[farthest(corners, corners[0])];
     let length = start.distance(corners[farthest(corners, start)]);
-    2.0 * polygon::area_vector(corners).dot(normal) <= WELD * length
+    2.0 * polygon::area_vector(corners).dot(normal) / length.max(f64::MIN_POSITIVE)
 }
 
 fn farthest(corners: &[DVec3], from: DVec3) -> usize {

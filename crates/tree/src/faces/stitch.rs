@@ -3,7 +3,7 @@
 //! Both are decided with no tolerance. So where the polygons make a closed surface, every edge ends up with a twin.
 
 use super::point_grid::PointGrid;
-use super::{MeshFace, Unwelded, Winding};
+use super::{ExactFace, MeshFace, Winding};
 use glam::DVec3;
 use portcullis_geom::exact::{ExactPoint, ExactPolygon, PlaneId, Planes};
 use portcullis_geom::{Aabb, BoxTree, polygon};
@@ -15,19 +15,20 @@ const POSITION_ERROR: f64 = 1e-7;
 const BOX_ERROR: f32 = 1.0 / 32.0;
 
 /// The distinct corners of `polygons`, and the polygons as faces over them.
-pub(super) fn stitch(planes: &Planes, polygons: Vec<Unwelded<ExactPolygon>>) -> (Vec<DVec3>, Vec<MeshFace>) {
+pub(super) fn stitch(planes: &Planes, polygons: Vec<ExactFace>) -> (Vec<DVec3>, Vec<MeshFace>) {
     let (points, windings) = number_corners(planes, &polygons);
     let boxes = BoxTree::new(points.iter().map(|point| Aabb::around([point.position.as_vec3()])));
     let stitcher = Stitcher { planes, points: &points, boxes };
-    let faces = polygons.into_par_iter().zip(windings).with_min_len(64).map_init(Vec::new, |coplanar, (face, corners)| {
-        stitcher.find_coplanar(&face.shape, coplanar);
-        MeshFace { winding: stitcher.with_junctions(&face.shape, &corners, coplanar), info: face.info }
-    });
+    let faces =
+        polygons.into_par_iter().zip(windings).with_min_len(64).map_init(Vec::new, |coplanar, (face, corners)| {
+            stitcher.find_coplanar(&face.shape, coplanar);
+            MeshFace { winding: stitcher.with_junctions(&face.shape, &corners, coplanar), info: face.info }
+        });
     let faces = faces.collect();
     (points.iter().map(|point| point.position).collect(), faces)
 }
 
-fn number_corners(planes: &Planes, polygons: &[Unwelded<ExactPolygon>]) -> (Vec<ExactPoint>, Vec<Winding>) {
+fn number_corners(planes: &Planes, polygons: &[ExactFace]) -> (Vec<ExactPoint>, Vec<Winding>) {
     let mut points: Vec<ExactPoint> = Vec::with_capacity(polygons.len() * 3 / 2);
     let mut grid = PointGrid::with_capacity(points.capacity());
     let mut windings = Vec::with_capacity(polygons.len());

@@ -1,7 +1,7 @@
 //! Cuts faces down to the size of lightmap, and the number of corners, that an engine allows.
 
 use super::winding::{self, Edge, undirected};
-use super::{FaceMesh, MeshFace, Winding, listing, merge, slivers, store};
+use super::{FaceMesh, MeshFace, Winding, listing, merge, shavings, slivers, store};
 use crate::tolerance::WELD;
 use glam::{DVec3, DVec4, Vec3};
 use portcullis_format::{SurfaceId, Tree, TriangleId};
@@ -52,6 +52,7 @@ pub fn subdivide(tree: &mut Tree, limits: FaceLimits, luxel_axes: impl Fn(Surfac
     });
     merge::remove_straight_vertices(&mut mesh);
     limit_corners(&mut mesh, limits.corners as usize);
+    shavings::bypass(tree, &mut mesh);
     store(tree, vec![mesh]);
 }
 
@@ -224,7 +225,8 @@ impl Cutter {
                 splits.push((undirected(winding[above], winding[below]), *end));
             }
         }
-        let inner = |edge| splits.iter().find(|split| split.0 == edge).map_or(&[][..], |split| std::slice::from_ref(&split.1));
+        let inner =
+            |edge| splits.iter().find(|split| split.0 == edge).map_or(&[][..], |split| std::slice::from_ref(&split.1));
         let full = winding::with_split_edges(winding, inner);
         let [from, to] = ends.map(|end| full.iter().position(|&vertex| vertex == end));
         Some(Cut { parts: winding::cut_between(&full, from?, to?), splits })

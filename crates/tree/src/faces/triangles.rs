@@ -1,25 +1,50 @@
 //! Makes faces of a mesh's triangles.
 
-use super::{FaceInfo, Leaves, Unwelded, listing};
+use super::{FaceInfo, FaceMesh, Leaves, MeshFace, Winding, listing, seams, slivers};
 use crate::tolerance::WELD;
 use glam::DVec3;
 use portcullis_format::{NodeId, Scene, SideId, Subtree, SurfaceFlags, Tree, TriangleFlags, TriangleId};
 use portcullis_geom::polygon;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 type Corners = SmallVec<[DVec3; 3]>;
 
-/// Hangs each of `triangles` that is drawn on the deepest node that holds all of it.
-///
-/// A triangle is first cut at each node that `splits` it.
-pub(crate) fn hang(
+impl FaceMesh {
+    /// The faces of those `triangles` that are drawn, each on the deepest node that holds all of it.
+    ///
+    /// A triangle is first cut at each node that `splits` it.
+    pub fn of_triangles(
+        scene: &Scene,
+        tree: &Tree,
+        triangles: &[TriangleId],
+        splits: impl Fn(NodeId) -> bool + Sync,
+    ) -> Self {
+        let mut mesh = Self { vertices: Vec::new(), faces: Vec::with_capacity(triangles.len()) };
+        let mut numbers = FxHashMap::with_capacity_and_hasher(triangles.len(), Default::default());
+        for (corners, info) in hang(scene, tree, triangles, splits) {
+            let mut winding = Winding::new();
+            for corner in corners.iter().map(|corner| corner.as_vec3() + 0.0) {
+                winding.push(*numbers.entry(corner.to_array().map(f32::to_bits)).or_insert_with(|| {
+                    mesh.vertices.push(corner);
+                    mesh.vertices.len() as u32 - 1
+                }));
+            }
+            mesh.faces.push(MeshFace { winding, info });
+        }
+        seams::close(&mut mesh);
+        mesh
+    }
+}
+
+fn hang(
     scene: &Scene,
     tree: &Tree,
     triangles: &[TriangleId],
     splits: impl Fn(NodeId) -> bool + Sync,
-) -> Vec<Unwelded<Corners>> {
-    let add = |mut faces: Vec<Unwelded<Corners>>, &id: &TriangleId| {
+) -> Vec<(Corners, FaceInfo)> {
+    let add = |mut faces: Vec<(Corners, FaceInfo)>, &id: &TriangleId| {
         let triangle = &scene.triangles[id.index()];
         let is_drawn = !scene.surfaces[triangle.surface.index()].flags.contains(SurfaceFlags::NO_DRAW);
         let Some(plane) = triangle.plane().filter(|_| is_drawn) else { return faces };
@@ -27,7 +52,7 @@ pub(crate) fn hang(
         let is_loose = triangle.flags.contains(TriangleFlags::LOOSE);
         let is_two_sided = triangle.flags.contains(TriangleFlags::TWO_SIDED);
         let corners = Corners::from_buf(triangle.corners.map(|corner| corner.as_dvec3()));
-        for (node, shape) in settle(tree, root, corners, |node| !is_loose && splits(node)) {
+        for (node, shape) in settle(tree, root, corners, plane.normal, |node| !is_loose && splits(node)) {
             let leaves_along = |normal| listing::leaves_before(tree, node.into(), &shape, normal);
             let info = FaceInfo {
                 node,
@@ -36,10 +61,13 @@ pub(crate) fn hang(
                 side: SideId::NONE,
                 triangle: id,
                 is_two_sided,
-                leaves: [leaves_along(plane.normal), if is_two_sided { leaves_along(-plane.normal) } else { Leaves::new() }],
+                leaves: [
+                    leaves_along(plane.normal),
+                    if is_two_sided { leaves_along(-plane.normal) } else { Leaves::new() },
+                ],
                 whole: None,
             };
-            faces.push(Unwelded { shape, info });
+            faces.push((shape, info));
         }
         faces
     };
@@ -51,6 +79,7 @@ fn settle(
     tree: &Tree,
     root: NodeId,
     corners: Corners,
+    normal: DVec3,
     splits: impl Fn(NodeId) -> bool,
 ) -> SmallVec<[(NodeId, Corners); 1]> {
     let mut settled = SmallVec::new();
@@ -68,8 +97,15 @@ fn settle(
             (true, false) => pass_to(front, corners),
             (false, true) => pass_to(back, corners),
             (true, true) if splits(node) => {
-                pass_to(front, polygon::clip(&corners, divider.flipped()).into());
-                pass_to(back, polygon::clip(&corners, divider).into());
+                let parts = [divider.flipped(), divider].map(|wall| polygon::clip(&corners, wall));
+                // Rounding could turn a sliver over.
+                if parts.iter().any(|part| slivers::is_thin(part, normal)) {
+                    settled.push((node, corners));
+                } else {
+                    let [ahead, behind] = parts;
+                    pass_to(front, ahead.into());
+                    pass_to(back, behind.into());
+                }
             }
             _ => settled.push((node, corners)),
         }

@@ -2,7 +2,7 @@
 
 use super::Region;
 use crate::matter::Fill;
-use crate::piece::Piece;
+use crate::piece::{Drawn, Piece};
 use glam::DVec3;
 use portcullis_geom::exact::{ExactPlane, ExactPolygon, PlaneBox, PlaneId, Planes, Split};
 use smallvec::SmallVec;
@@ -18,7 +18,7 @@ pub(crate) struct Fork {
     pub back: u32,
     /// Whether it parts cells, not just the leaves of one.
     pub is_structural: bool,
-    /// The drawn pieces in its plane.
+    /// The exposed pieces in its plane.
     pub faces: Vec<Piece>,
 }
 
@@ -29,6 +29,10 @@ pub(crate) enum Entry {
 }
 
 impl Fork {
+    fn draws(&self) -> bool {
+        self.faces.iter().any(|piece| piece.role.drawn != Drawn::Blank)
+    }
+
     /// Its front and back, given that it is entry `at`.
     pub fn children(&self, at: usize) -> [usize; 2] {
         [at + 1, at + self.back as usize]
@@ -54,7 +58,7 @@ impl Bsp {
                 Entry::Leaf(fill) => (Some(*fill), 1, 1),
                 Entry::Fork(fork) => {
                     let [front, back] = fork.children(at).map(|child| summary[child]);
-                    let is_idle = |fill: &Fill| fill.is_opaque() || (!fork.is_structural && fork.faces.is_empty());
+                    let is_idle = |fill: &Fill| fill.is_opaque() || (!fork.is_structural && !fork.draws());
                     let leaf = front.0.filter(|_| front.0 == back.0).filter(is_idle);
                     (leaf, 1 + front.1 + back.1, if leaf.is_some() { 1 } else { 1 + front.2 + back.2 })
                 }

@@ -16,6 +16,7 @@ use divider::Chooser;
 use glam::DVec3;
 use portcullis_format::stage::{Error, Progress};
 use portcullis_geom::exact::{PlaneBox, PlaneId, Planes, Split};
+use smallvec::SmallVec;
 
 /// A subtree of fewer pieces is not worth a task of its own.
 const TASK_PIECES: usize = 200;
@@ -64,8 +65,7 @@ impl Partition<'_> {
                 fork.back = (at - parent) as u32;
             }
             let Some((plane, is_structural)) = self.divider(&mut job, &mut chooser) else {
-                let fill = self.fill_at.map(|fill_at| fill_at(job.region.inner_point(self.planes, job.foothold)));
-                entries.push(Entry::Leaf(fill.unwrap_or_default()));
+                entries.push(Entry::Leaf(self.fill(&job).unwrap_or_default()));
                 continue;
             };
             let (faces, [front, back]) = self.divide(job, plane);
@@ -84,6 +84,14 @@ impl Partition<'_> {
             }
         }
         Ok(entries)
+    }
+
+    /// What fills most of the job's region. Slivers that were passed over may hold something else.
+    fn fill(&self, job: &Job) -> Option<Fill> {
+        let fill_at = self.fill_at?;
+        let fills: SmallVec<[Fill; 8]> =
+            job.region.inner_points(self.planes, job.foothold).into_iter().map(fill_at).collect();
+        fills.iter().copied().max_by_key(|fill| fills.iter().filter(|other| *other == fill).count())
     }
 
     /// The next plane and whether it is structural; `None` at a leaf.
@@ -109,9 +117,7 @@ impl Partition<'_> {
         let slivers = pieces.iter().filter(|piece| piece.is_structural() && piece.is_thin && policy.is_exhaustive());
         let wall = chooser.choose(planes, pieces, Some(policy), &policy.costs);
         wall.or_else(|| policy.halving(planes, pieces)).or_else(|| self.closing_sliver(job, slivers)).or_else(|| {
-            let is_open = || {
-                self.fill_at.is_some_and(|fill_at| !fill_at(job.region.inner_point(planes, job.foothold)).is_opaque())
-            };
+            let is_open = || self.fill(job).is_some_and(|fill| !fill.is_opaque());
             policy.shortening(planes, &job.region, is_open)
         })
     }

@@ -10,9 +10,15 @@ use portcullis_runtime::Shape;
 pub enum Probe {
     Point,
     /// A box with three axes at right angles, and half its size along each.
-    Box { axes: [DVec3; 3], half: DVec3 },
+    Box {
+        axes: [DVec3; 3],
+        half: DVec3,
+    },
     /// A sphere has no axis.
-    Capsule { radius: f64, half_axis: DVec3 },
+    Capsule {
+        radius: f64,
+        half_axis: DVec3,
+    },
 }
 
 impl Probe {
@@ -20,7 +26,9 @@ impl Probe {
     pub fn new(shape: Option<Shape>, rotation: DQuat) -> Self {
         match shape {
             None => Self::Point,
-            Some(Shape::Box { half }) => Self::Box { axes: DVec3::AXES.map(|axis| rotation * axis), half: half.as_dvec3() },
+            Some(Shape::Box { half }) => {
+                Self::Box { axes: DVec3::AXES.map(|axis| rotation * axis), half: half.as_dvec3() }
+            }
             Some(Shape::Sphere { radius }) => Self::Capsule { radius: radius.into(), half_axis: DVec3::ZERO },
             Some(Shape::Capsule { radius, half_axis }) => {
                 Self::Capsule { radius: radius.into(), half_axis: rotation * half_axis.as_dvec3() }
@@ -71,7 +79,9 @@ impl Probe {
         let across = |own: DVec3| wall.edges().filter_map(move |[from, to]| own.cross(to - from).try_normalize());
         let axes: Vec<DVec3> = match *self {
             Self::Point => Vec::new(),
-            Self::Box { axes, .. } => axes.into_iter().flat_map(|own| [own, -own].into_iter().chain(across(own))).collect(),
+            Self::Box { axes, .. } => {
+                axes.into_iter().flat_map(|own| [own, -own].into_iter().chain(across(own))).collect()
+            }
             Self::Capsule { half_axis, .. } => across(half_axis).collect(),
         };
         // The few corners that lay nearest along earlier axes rule most later ones out.

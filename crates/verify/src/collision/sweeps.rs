@@ -94,7 +94,10 @@ impl Question {
         let space = world.model_at(self.model, &pose);
         let Some(shape) = self.shape else {
             let hit = space.cast_ray(from, to, Contents::BLOCKS_PLAYER)?;
-            return Some(Stop { fraction: hit.distance / from.distance(to).max(1e-9), starts_inside: hit.starts_inside });
+            return Some(Stop {
+                fraction: hit.distance / from.distance(to).max(1e-9),
+                starts_inside: hit.starts_inside,
+            });
         };
         let hit = space.sweep(shape, from, to, Contents::BLOCKS_PLAYER)?;
         Some(Stop { fraction: hit.fraction, starts_inside: hit.starts_inside })

@@ -5,7 +5,7 @@ use super::probe::Probe;
 use super::walls::Walls;
 use crate::Check;
 use crate::sampler::{Sampler, Verdict, in_cube};
-use crate::subject::Subject;
+use crate::subject::{Subject, is_open};
 use fastrand::Rng;
 use glam::{DQuat, Vec3};
 use portcullis_format::stage::Error;
@@ -21,15 +21,21 @@ const SAMPLES_PER_WALK: usize = 200;
 /// No step ends inside a brush or leaves a sealed level.
 pub fn walks(subject: &Subject, walls: &Walls, world: &World, sampler: &Sampler) -> Result<Check, Error> {
     // Only brushes seal a level.
-    let is_open = |cell: &Cell| cell.flags.intersects(CellFlags::UNBOUNDED | CellFlags::BEHIND_WALLS);
-    let is_sealed = !subject.brushes.is_empty() && !subject.tree.cells.iter().any(is_open);
+    let is_outside = |cell: &Cell| cell.flags.intersects(CellFlags::UNBOUNDED | CellFlags::BEHIND_WALLS);
+    let is_sealed = !subject.brushes.is_empty() && !subject.tree.cells.iter().any(is_outside);
     let check = sampler.check("walking steps", sampler.options.samples.div_ceil(SAMPLES_PER_WALK), |_, random| {
         let mut controller = Controller::default();
         if random.u8(..4) == 0 {
             controller.shape = Shape::Capsule { radius: 16.0, half_axis: Vec3::Z * 12.0 };
         }
+        let mut character = start(subject, world, &controller, random);
+        if character.is_none() {
+            // The level has no room for a player.
+            controller.shape = Shape::Box { half: Vec3::ONE };
+            character = start(subject, world, &controller, random);
+        }
+        let Some(mut character) = character else { return Verdict::Skipped };
         let probe = Probe::new(Some(controller.shape), DQuat::IDENTITY);
-        let Some(mut character) = start(subject, world, &controller, random) else { return Verdict::Skipped };
         let mut input = Input::default();
         for _ in 0..STEPS {
             let from = character.position;
@@ -43,7 +49,7 @@ pub fn walks(subject: &Subject, walls: &Walls, world: &World, sampler: &Sampler)
             if is_sealed && world.cell_at(character.position).is_none() {
                 return Verdict::wrong(to, format!("a step from {from} leaves the level"), None);
             }
-            if !subject.tree.models[0].bounds.contains(character.position) {
+            if !subject.space.contains(character.position) {
                 character = start(subject, world, &controller, random).unwrap_or(Character::at(from));
             }
         }
@@ -59,7 +65,7 @@ fn start(subject: &Subject, world: &World, controller: &Controller, random: &mut
         let bounds = random.choice(&*subject.tree.cells)?.bounds;
         Some(bounds.centre() + bounds.size() * in_cube(random).as_vec3() / 2.0)
     });
-    let mut open = places.filter(|&place| world.cell_at(place).is_some());
+    let mut open = places.filter(|&place| is_open(subject.leaf_at(ModelId::WORLD, place.as_dvec3())));
     open.find(|&place| world.overlap(roomy, place, controller.mask).is_none()).map(Character::at)
 }
 

@@ -60,8 +60,9 @@ impl Wall {
         let depth = Plane::through(front)?.normal * -BACKING;
         let back = front.iter().rev().map(|corner| corner + depth).collect();
         let rims = edges(&front).map(|(from, to)| vec![to, from, from + depth, to + depth]);
-        let side =
-            |corners: Vec<DVec3>| Some(WallSide { plane: Plane::through([corners[0], corners[1], corners[2]])?, corners });
+        let side = |corners: Vec<DVec3>| {
+            Some(WallSide { plane: Plane::through([corners[0], corners[1], corners[2]])?, corners })
+        };
         let sides = rims.chain([front.to_vec(), back]).map(side).collect::<Option<_>>()?;
         Some(Self::new(triangle.model, triangle.source, sides))
     }

@@ -25,30 +25,28 @@ pub struct Crossing {
 /// The first thing on the first `length` units of `line` that should have stopped it.
 ///
 /// A line that has only been skimming the `plane` in which it ends has passed nothing.
-pub fn first_passed(subject: &Subject, model: ModelId, line: Line, length: f64, plane: Option<Plane>) -> Option<Crossing> {
+pub fn first_passed(
+    subject: &Subject,
+    model: ModelId,
+    line: Line,
+    length: f64,
+    plane: Option<Plane>,
+) -> Option<Crossing> {
     let lookups = &subject.lookups[model.index()];
     let brushes = lookups.brushes.along(line, length).into_iter().map(|at| &subject.brushes[at]);
-    let mut passages: Vec<Passage> = brushes.filter_map(|brush| Passage::new(brush, line)).collect();
-    passages.sort_by(|a, b| a.outer.from.total_cmp(&b.outer.from));
+    let passages: Vec<Passage> = brushes.filter_map(|brush| Passage::new(brush, line)).collect();
 
-    let mut crossings = Vec::new();
     let mut end = length;
-    // The brushes that the ray is in without having met a face.
-    let mut entered: Vec<&Passage> = Vec::new();
-    for passage in &passages {
-        let undrawn = passage.undrawn_side(subject, passage.entry());
-        if undrawn && passage.brush.is_opaque() {
+    for passage in passages.iter().filter(|passage| passage.brush.is_opaque()) {
+        if passage.undrawn_side(subject, passage.entry()) {
             end = end.min(passage.outer.from);
+        } else if passage.undrawn_side(subject, passage.exit()) {
+            end = end.min(passage.exit().from);
         }
-        if undrawn || passage.outer.from <= 0.0 || entered.iter().any(|other| other.hides(passage)) {
-            entered.push(passage);
-            crossings.extend(passage.way_out(subject, &passages));
-        } else {
-            crossings.extend(passage.way_in());
-        }
-        if passage.brush.is_opaque() && passage.undrawn_side(subject, passage.outer) {
-            end = end.min(passage.core.map_or(passage.outer.from, |core| core.to));
-        }
+    }
+    let mut crossings = Vec::new();
+    for (passage, is_entered) in passages.iter().zip(entered_unseen(subject, &passages)) {
+        crossings.extend(if is_entered { passage.way_out(subject, &passages) } else { passage.way_in() });
     }
     let triangles = lookups.triangles.along(line, length).into_iter().map(|at| &subject.triangles[at]);
     crossings.extend(triangles.filter_map(|triangle| through_mesh(subject, triangle, line, end)));
@@ -56,6 +54,22 @@ pub fn first_passed(subject: &Subject, model: ModelId, line: Line, length: f64, 
     let is_skimmed = |crossing: &Crossing| plane.is_some_and(|plane| plane.height(crossing.point).abs() <= SKIN);
     crossings.retain(|crossing| crossing.due < end && !is_skimmed(crossing));
     crossings.into_iter().min_by(|a, b| a.due.total_cmp(&b.due))
+}
+
+/// For each of `passages`, whether the ray rightly gets into that brush without meeting a face.
+fn entered_unseen(subject: &Subject, passages: &[Passage]) -> Vec<bool> {
+    let is_unseen = |passage: &Passage| passage.outer.from <= 0.0 || passage.undrawn_side(subject, passage.entry());
+    let mut is_entered: Vec<bool> = passages.iter().map(is_unseen).collect();
+    let mut pending: Vec<usize> = (0..passages.len()).filter(|&at| is_entered[at]).collect();
+    while let Some(at) = pending.pop() {
+        for (other, passage) in passages.iter().enumerate() {
+            if !is_entered[other] && passages[at].hides(passage) {
+                is_entered[other] = true;
+                pending.push(other);
+            }
+        }
+    }
+    is_entered
 }
 
 /// A ray's way through or close by a brush.
@@ -105,8 +119,12 @@ impl<'a> Passage<'a> {
                 rim.all(|distance| distance > SKIN).then_some(due)?
             }
         };
-        (side.look != Look::Undrawn || self.core.is_some())
-            .then(|| Crossing { what: "side", source: side.source, point: self.line.at(entry), due })
+        (side.look != Look::Undrawn || self.core.is_some()).then(|| Crossing {
+            what: "side",
+            source: side.source,
+            point: self.line.at(entry),
+            due,
+        })
     }
 
     /// The side through which it leaves for open air, if that is drawn from inside.
@@ -117,7 +135,12 @@ impl<'a> Passage<'a> {
             return None;
         }
         let exit = self.brush.span(self.line, 0.0)?.to;
-        Some(Crossing { what: "side", source: self.side_at(exit)?.source, point: self.line.at(exit), due: self.outer.to })
+        Some(Crossing {
+            what: "side",
+            source: self.side_at(exit)?.source,
+            point: self.line.at(exit),
+            due: self.outer.to,
+        })
     }
 
     fn side_at(&self, distance: f64) -> Option<&SourceSide> {
@@ -129,8 +152,10 @@ impl<'a> Passage<'a> {
     fn undrawn_side(&self, subject: &Subject, span: Span) -> bool {
         self.brush.sides.iter().filter(|side| side.look == Look::Undrawn).any(|side| {
             let Some(near) = self.line.beside(span, side.plane, SHIFT) else { return false };
-            let (from, to) = (near.from.max(0.0), near.to.min(near.from.max(0.0) + 64.0));
-            self.is_exposed(subject, side, self.line.at((from + to) / 2.0), SHIFT + (to - from).abs() / 2.0)
+            let from = near.from.max(0.0);
+            let half = (near.to - from).clamp(0.0, 64.0) / 2.0;
+            // Only opaque faces are welded to what covers their neighbours.
+            !self.brush.is_opaque() || self.is_exposed(subject, side, self.line.at(from + half), SHIFT + half)
         })
     }
 
@@ -193,7 +218,8 @@ fn through_mesh(subject: &Subject, triangle: &SourceTriangle, line: Line, end: f
     let path = Line { start: line.at(distance - SLACK), ..line };
     let nearby = subject.lookups[triangle.record.model.index()].triangles.along(path, 2.0 * SLACK);
     let facing: Vec<[DVec3; 3]> = nearby.into_iter().filter_map(|at| squarely_facing(&subject.triangles[at])).collect();
-    let is_close = |&edge: &(DVec3, DVec3)| distance_between_segments([path.start, path.at(2.0 * SLACK)], edge.into()) <= SKIN;
+    let is_close =
+        |&edge: &(DVec3, DVec3)| distance_between_segments([path.start, path.at(2.0 * SLACK)], edge.into()) <= SKIN;
     let close: Vec<_> = facing.iter().flat_map(|corners| edges(corners)).filter(is_close).collect();
     let crossing =
         Crossing { what: "triangle", source: triangle.record.source, point: line.at(distance), due: distance + SLACK };

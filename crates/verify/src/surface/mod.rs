@@ -6,10 +6,10 @@
 mod expected;
 mod open_edges;
 
-use crate::Check;
 use crate::geometry::{Line, Plane};
 use crate::sampler::{Sampler, Verdict, in_cube, on_polygon};
 use crate::subject::Subject;
+use crate::{Check, SHIFT, SKIN};
 use fastrand::Rng;
 use glam::DVec3;
 use open_edges::OpenEdges;
@@ -20,6 +20,8 @@ use portcullis_format::{BrushFlags, Contents, ModelId, TriangleFlags};
 const OVERSHOOT: f64 = 32.0;
 /// In units, the nearest that a ray starts to an opaque brush.
 const STANDOFF: f64 = 1.0 / 32.0;
+/// The sine of the least angle between a ray and the sides at its target.
+const SKIMMING: f64 = 0.02;
 /// How often a ray is aimed again if it starts inside something.
 const TRIES: usize = 4;
 /// How many rays are judged at each open edge, and how many may be tried for that.
@@ -68,8 +70,11 @@ pub fn at_open_edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Erro
     let open = OpenEdges::new(subject);
     let check = sampler.check("edges", open.all.len(), |number, random| {
         let edge = &open.all[number];
-        let normal = subject.tree.faces[edge.face].plane.normal.as_dvec3();
-        Verdict::of_several(EDGE_RAYS, EDGE_TRIES, || {
+        let face = &subject.tree.faces[edge.face];
+        let normal = face.plane.normal.as_dvec3();
+        // A mesh is as open as its author left it, and may have very many such edges.
+        let rays = if face.triangle.some().is_some() { 2 } else { EDGE_RAYS };
+        Verdict::of_several(rays, EDGE_TRIES, || {
             let target = edge.ends[0].lerp(edge.ends[1], random.f64());
             judge(subject, Aim { model: edge.model, target, normal }, &open, random)
         })
@@ -83,16 +88,22 @@ fn judge(subject: &Subject, aim: Aim, open: &OpenEdges, random: &mut Rng) -> Ver
     let back = (normal * (0.2 + random.f64()) + in_cube(random).reject_from_normalized(normal)).normalize_or(normal);
     let distance = 0.125 * f64::from(1 << random.u32(..8)) * (1.0 + random.f64());
     let line = Line { start: target + back * distance, direction: -back };
-    if subject.leaf_at(model, line.start).contents.intersects(Contents::OPAQUE)
+    // Rounding alone decides what a ray meets that runs along a side.
+    let mut sides = subject.brushes_at(model, target, SKIN).flat_map(|brush| &brush.sides);
+    if sides.any(|side| side.plane.height(target).abs() < SKIN && side.plane.normal.dot(back).abs() < SKIMMING)
+        || subject.leaf_at(model, line.start).contents.intersects(Contents::OPAQUE)
         || subject.brushes_at(model, line.start, STANDOFF).any(|brush| brush.is_blank_wall())
     {
         return Verdict::Skipped;
     }
 
-    let hit = first_face(subject, model, line, distance + OVERSHOOT, open);
+    let mut lengths = [distance + SHIFT, distance + OVERSHOOT].into_iter();
+    let hit = lengths.find_map(|length| first_face(subject, model, line, length, open));
     let length = hit.map_or(distance + OVERSHOOT, |hit| hit.distance);
     let face = hit.map(|hit| &subject.tree.faces[hit.face]);
-    if let Some(passed) = expected::first_passed(subject, model, line, length, face.map(|face| Plane::stored(face.plane))) {
+    if let Some(passed) =
+        expected::first_passed(subject, model, line, length, face.map(|face| Plane::stored(face.plane)))
+    {
         let message = format!("this {} has no face, as seen from {:.2}", passed.what, line.start);
         return Verdict::wrong(passed.point, message, Some(subject.scene.place(passed.source)));
     }
@@ -111,6 +122,6 @@ struct Hit {
 fn first_face(subject: &Subject, model: ModelId, line: Line, length: f64, open: &OpenEdges) -> Option<Hit> {
     let nearby = subject.lookups[model.index()].faces.along(line, length).into_iter();
     let hits = nearby.filter_map(|face| Some(Hit { face, distance: line.meets(&subject.faces[face])? }));
-    hits.filter(|hit| (0.0..length).contains(&hit.distance) && !open.lets_through(hit.face, line, length))
+    hits.filter(|hit| (0.0..length).contains(&hit.distance) && !open.lets_through(hit.face, line.at(hit.distance)))
         .min_by(|a, b| a.distance.total_cmp(&b.distance))
 }

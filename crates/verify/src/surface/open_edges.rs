@@ -1,13 +1,16 @@
 //! The edges that no other face shares.
 
-use crate::geometry::{Line, distance_between_segments, edges};
+use crate::geometry::{distance_to_segment, edges};
 use crate::subject::Subject;
 use glam::DVec3;
-use portcullis_format::ModelId;
+use portcullis_format::{Face, ModelId};
 use rayon::prelude::*;
 
 /// In units. A rasteriser may leave a pixel unpainted that is this close to an edge without a twin.
 const HAIRLINE: f64 = 1e-4;
+
+/// In units. This close to an end of the edge, the faces around that vertex decide.
+const CORNER: f64 = 1.0 / 256.0;
 
 /// An edge that has no twin: none with the same two vertices that runs the other way.
 pub struct OpenEdge {
@@ -26,6 +29,10 @@ pub struct OpenEdges {
     pub closed_count: usize,
 }
 
+fn is_back_of(face: &Face, other: &Face) -> bool {
+    face.surface == other.surface && face.plane == other.plane.flipped()
+}
+
 impl OpenEdges {
     pub fn new(subject: &Subject) -> Self {
         let tree = subject.tree;
@@ -33,22 +40,21 @@ impl OpenEdges {
         let mut uses: Vec<_> =
             (0..tree.faces.len()).flat_map(|face| edges_of(face).map(move |edge| (edge, face))).collect();
         uses.par_sort_unstable();
-        // The back of a two-sided face closes nothing for its front.
-        let count = |edge, normal: glam::Vec3| {
+        let users = |edge| {
             let first = uses.partition_point(|&(other, _)| other < edge);
-            let users = uses[first..].iter().take_while(|&&(other, _)| other == edge);
-            users.filter(|&&(_, face)| tree.faces[face].plane.normal != -normal).count()
+            uses[first..].iter().take_while(move |&&(other, _)| other == edge).map(|&(_, face)| &tree.faces[face])
         };
 
         let mut all = Vec::new();
         for (id, model) in tree.models.iter().enumerate() {
             for face in model.faces.range() {
-                let normal = tree.faces[face].plane.normal;
+                let own = &tree.faces[face];
                 for (from, to) in edges_of(face) {
-                    let twins = count((to, from), normal);
-                    if twins < count((from, to), normal) {
+                    // The back of a two-sided face closes nothing for its front.
+                    let is_bare = users((to, from)).all(|twin| is_back_of(twin, own));
+                    if is_bare || users((to, from)).count() < users((from, to)).count() {
                         let ends = [from, to].map(|vertex| tree.vertices[vertex.index()].as_dvec3());
-                        all.push(OpenEdge { model: ModelId::new(id), face, ends, is_bare: twins == 0 });
+                        all.push(OpenEdge { model: ModelId::new(id), face, ends, is_bare });
                     }
                 }
             }
@@ -56,10 +62,11 @@ impl OpenEdges {
         Self { closed_count: uses.len().saturating_sub(all.len()), all }
     }
 
-    /// Whether the first `length` units of `line` graze a bare edge of `face`.
-    pub fn lets_through(&self, face: usize, line: Line, length: f64) -> bool {
+    /// Whether `point` is on a bare edge of `face`.
+    pub fn lets_through(&self, face: usize, point: DVec3) -> bool {
         let first = self.all.partition_point(|edge| edge.face < face);
         let mut own = self.all[first..].iter().take_while(|edge| edge.face == face);
-        own.any(|edge| edge.is_bare && distance_between_segments([line.start, line.at(length)], edge.ends) < HAIRLINE)
+        let is_at_corner = |edge: &OpenEdge| edge.ends.iter().any(|end| end.distance(point) < CORNER);
+        own.any(|edge| edge.is_bare && !is_at_corner(edge) && distance_to_segment(point, edge.ends) < HAIRLINE)
     }
 }
