@@ -88,6 +88,7 @@ fn quake(base: &str) -> Meaning {
         "hintskip" => Meaning::hidden(Fill::Silent),
         "clip" => Meaning::drawn(CLIP, MaterialFlags::empty()),
         "skip" | "null" => Meaning::hidden(Fill::With(Contents::SOLID)),
+        "trigger" => Meaning { surface: SurfaceFlags::UNLIT, ..Meaning::wall(base) },
         "bevel" => Meaning { surface: SurfaceFlags::NO_DRAW | SurfaceFlags::NO_EXPAND, ..quake("skip") },
         "*waterskip" | "*slimeskip" | "*lavaskip" => Meaning { surface: SurfaceFlags::NO_DRAW, ..quake(&base[..6]) },
         _ if base.starts_with('*') => Meaning::liquid(|word| base[1..].starts_with(word)),

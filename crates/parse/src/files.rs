@@ -23,6 +23,16 @@ pub trait Files: Sync {
 
     /// The names of the files and folders in `folder`, in any order; none if it cannot be read.
     fn list(&self, folder: &Path) -> Vec<OsString>;
+
+    /// The one true spelling of `path`, with links followed. A source may take files only from near itself.
+    fn resolve(&self, path: &Path) -> PathBuf {
+        tidy(path)
+    }
+
+    /// The user's home folder, if there is one. It never counts as near a source.
+    fn home(&self) -> Option<PathBuf> {
+        None
+    }
 }
 
 /// The machine's own files.
@@ -41,6 +51,14 @@ impl Files for Disk {
     fn list(&self, folder: &Path) -> Vec<OsString> {
         let entries = Path::new(".").join(folder).read_dir();
         entries.into_iter().flatten().flatten().map(|entry| entry.file_name()).collect()
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        Path::new(".").join(path).canonicalize().unwrap_or_else(|_| tidy(path))
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        std::env::home_dir()
     }
 }
 

@@ -13,16 +13,22 @@ pub fn drop_omitted(map: &Map, entities: &mut Vec<Entity>, options: &Options) {
     let mut pending: Vec<_> = (0..entities.len()).filter(|&index| is_marked(&entities[index])).collect();
 
     if !pending.is_empty() {
-        let ids: FxHashMap<_, _> = entities
-            .iter()
-            .enumerate()
-            .filter_map(|(index, entity)| Some((map.value(entity, "_tb_id")?, index)))
-            .collect();
+        // A layer and a group may have the same id.
+        let key = |entity: &Entity| if is_layer(entity) { "_tb_layer" } else { "_tb_group" };
+        let mut containers: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for (index, entity) in entities.iter().enumerate() {
+            if let Some(id) = map.value(entity, "_tb_id") {
+                containers.entry((key(entity), id)).or_default().push(index);
+            }
+        }
         // The world stands for the default layer, which holds whatever names no other.
         let mut members = vec![Vec::new(); entities.len()];
         for (index, entity) in entities.iter().enumerate().skip(1).filter(|(_, entity)| !is_layer(entity)) {
-            let parent = ["_tb_group", "_tb_layer"].iter().find_map(|key| ids.get(map.value(entity, key)?));
-            members[parent.copied().unwrap_or(0)].push(index);
+            let named = |key| containers.get(&(key, map.value(entity, key)?));
+            let candidates = named("_tb_group").or_else(|| named("_tb_layer")).map_or(&[0][..], Vec::as_slice);
+            // Pasted text can repeat an id too. A container is written before its members.
+            let nearest = candidates.partition_point(|&container| container < index).saturating_sub(1);
+            members[candidates[nearest]].push(index);
         }
         while let Some(index) = pending.pop() {
             omitted[index] = true;

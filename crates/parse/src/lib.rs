@@ -35,6 +35,7 @@ mod projection;
 mod regions;
 mod syntax;
 mod textures;
+mod trust;
 
 pub use files::{Disk, Files, Memory, Reader};
 pub use game::Game;
@@ -87,7 +88,9 @@ pub fn parse(
     };
     let source = files::read_source(files, path)?;
     let mut soup = Soup::new(path.file_name().unwrap_or_default().to_string_lossy().into());
-    read(&source, &mut Companions::new(files, path, &options.assets), options, &mut soup)?;
+    let mut companions = Companions::new(files, path, &options.assets);
+    read(&source, &mut companions, options, &mut soup)?;
+    soup.diagnostics.extend(companions.trust.take_warnings());
     progress.checkpoint()?;
     soup.into_scene()
 }

@@ -1,6 +1,6 @@
 //! Visibility for a BSP from any compiler.
 
-use crate::bsp::{Ambience, Bsp};
+use crate::bsp::{Ambience, Bsp, Leaf, contents};
 use crate::prt::PortalFile;
 use portcullis_format::stage::{Built, Diagnostic, Error, Place, Progress};
 use portcullis_format::{CellId, Visibility};
@@ -58,9 +58,12 @@ pub fn silent_tex_infos(name: &str, json: &[u8]) -> Result<Vec<u32>, Error> {
 
 /// How well the visibility stored in `bsp` works. Its pairs are pairs of leaves.
 pub fn report(bsp: &Bsp) -> Report {
-    let leaves = bsp.world_leaves().iter().enumerate();
-    let regions: Vec<_> = leaves
-        .map(|(index, leaf)| Region { cell: CellId::new(index), bounds: leaf.bounds, faces: bsp.faces_of(leaf) })
-        .collect();
-    Report { bytes: bsp.visibility.len(), ..Report::new(&regions, bsp.faces.len(), &bsp.leaf_visibility()) }
+    let region = |(index, leaf): (usize, &Leaf)| {
+        let is_open = ![contents::SOLID, contents::SKY].contains(&leaf.contents);
+        let bounds = if is_open { leaf.bounds } else { Aabb::EMPTY };
+        Region { cell: CellId::new(index), bounds, faces: bsp.faces_of(leaf) }
+    };
+    let regions: Vec<_> = bsp.world_leaves().iter().enumerate().map(region).collect();
+    let cell_at = |point| bsp.leaf_at(point)?.checked_sub(1).map(CellId::new);
+    Report { bytes: bsp.visibility.len(), ..Report::new(&regions, bsp.faces.len(), &bsp.leaf_visibility(), cell_at) }
 }

@@ -114,7 +114,7 @@ flags! {
         const NO_EXPAND = 1 << 2;
         /// It gives no ambient sound.
         const NO_AMBIENT = 1 << 3;
-        /// It takes no lightmap: sky, and liquids that are left unlit.
+        /// It takes no lightmap: sky, triggers, and liquids that are left unlit.
         const UNLIT = 1 << 4;
     }
 

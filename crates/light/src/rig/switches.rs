@@ -27,7 +27,14 @@ impl Switches {
             };
             let group = (key, name.ok_or(keys.id));
             match *named.entry(group).or_insert_with(|| free.next()) {
-                Some(style) => switches.keys.push((keys.id, key, style)),
+                Some(style) => {
+                    if key == "style" && keys.style(key).is_some_and(|own| own != 0 && own != style) {
+                        let problem =
+                            format!("becomes {style}, since a light that is switched needs a style of its own");
+                        keys.warn(key, &problem, "remove `style`, or remove `targetname` to keep the flicker");
+                    }
+                    switches.keys.push((keys.id, key, style));
+                }
                 None => keys.warn(
                     cause,
                     "cannot be switched, since every style is taken",

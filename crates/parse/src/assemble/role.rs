@@ -2,7 +2,7 @@
 
 use crate::Game;
 use crate::conventions::Fill;
-use crate::map::{Entity, Map};
+use crate::map::{Entity, Map, starts_with};
 use glam::DVec3;
 use portcullis_format::{BrushFlags, Contents, EntityId, ModelId, SurfaceFlags};
 
@@ -63,6 +63,10 @@ impl Role {
         flags.set(BrushFlags::NOT_IN_HULL_0, hulls & 1 == 0);
         flags.set(BrushFlags::NOT_IN_HULL_1, hulls & 2 == 0);
         flags.set(BrushFlags::NOT_IN_HULL_2, hulls & 4 == 0);
+        let mut surface = SurfaceFlags::empty();
+        surface.set(SurfaceFlags::NO_AMBIENT, is_on("_noambient"));
+        // A game never draws a trigger.
+        surface.set(SurfaceFlags::UNLIT, starts_with(class, "trigger_"));
         Self {
             kind,
             game,
@@ -72,7 +76,7 @@ impl Role {
             model: if kind == Kind::Model { next_model } else { ModelId::WORLD },
             is_merged: id.0 != 0 && !matches!(kind, Kind::Model | Kind::AreaPortal),
             chop_order: map.integer(entity, "_chop_order").unwrap_or(0),
-            surface: if is_on("_noambient") { SurfaceFlags::NO_AMBIENT } else { SurfaceFlags::empty() },
+            surface,
             keys: id,
             origin: DVec3::ZERO,
             lit_liquids: true,

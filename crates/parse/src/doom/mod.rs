@@ -97,7 +97,7 @@ fn read_bases(
     let mut paths: Vec<PathBuf> = options.assets.iter().filter(|path| near.files.open(path).is_ok()).cloned().collect();
     if paths.is_empty() && !wad.is_whole_game {
         let games = if level.starts_with('E') { ["doom.wad", "freedoom1.wad"] } else { ["doom2.wad", "freedoom2.wad"] };
-        paths.extend(games.into_iter().find_map(|game| near.find(Path::new(game))));
+        paths.extend(games.into_iter().find_map(|game| near.find_wad(Path::new(game))));
     }
     let read = |path: &PathBuf| Ok((path.display().to_string(), files::read_source(near.files, path)?));
     paths.iter().map(read).collect()

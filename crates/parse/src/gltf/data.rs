@@ -11,7 +11,7 @@ use gltf::json::buffer::View;
 use gltf::json::validation::Checked::Valid;
 use gltf::json::validation::USize64;
 use gltf::json::{Accessor, Index, Root};
-use portcullis_format::stage::Diagnostic;
+use portcullis_format::stage::{Diagnostic, Severity};
 use std::borrow::Cow;
 use std::io;
 use std::path::PathBuf;
@@ -61,7 +61,13 @@ impl<'a> Data<'a> {
                 None => (format!("buffer {index}"), binary.take().unwrap_or_default()),
                 Some(Target::Bytes(bytes)) => (format!("buffer {index}"), bytes),
                 Some(Target::File(path)) => {
-                    let found = near.find(&path).ok_or_else(|| io::Error::other("it is missing"));
+                    let found = near.find(&path);
+                    if found.is_none()
+                        && let Some(refusal) = near.trust.take_warnings().pop()
+                    {
+                        return Err(Diagnostic { severity: Severity::Error, ..refusal }.into());
+                    }
+                    let found = found.ok_or_else(|| io::Error::other("it is missing"));
                     let bytes = found.and_then(|found| files::read(near.files, &found)).map_err(|error| {
                         let error = Diagnostic::error(format!("it needs {}, but {error}", path.display()));
                         error.remedy("keep the file beside the .gltf, or export a .glb")

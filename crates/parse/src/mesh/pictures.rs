@@ -4,6 +4,7 @@ use super::{Look, Soup};
 use crate::files::{self, Files, Finder};
 use crate::textures::picture::{Picture, SIZE_LIMIT};
 use crate::textures::{self, PIXEL_LIMIT, loose};
+use crate::trust::Trust;
 use glam::{U64Vec3, UVec2, Vec3};
 use image::{RgbaImage, imageops};
 use portcullis_format::MaterialFlags;
@@ -55,6 +56,7 @@ impl Recipe {
 /// Finds the files that a source names, even by another machine's paths.
 pub struct Companions<'a> {
     pub files: &'a dyn Files,
+    pub trust: Trust<'a>,
     finder: Finder<'a>,
     /// The source's folder, then the asset folders.
     roots: Vec<PathBuf>,
@@ -63,13 +65,26 @@ pub struct Companions<'a> {
 impl<'a> Companions<'a> {
     pub fn new(files: &'a dyn Files, source: &Path, assets: &[PathBuf]) -> Self {
         let folder = source.parent().unwrap_or(Path::new("")).to_owned();
-        Self { files, finder: Finder::new(files), roots: [&[folder], assets].concat() }
+        let trust = Trust::new(files, source, assets);
+        Self { files, trust, finder: Finder::new(files), roots: [&[folder], assets].concat() }
     }
 
+    /// The picture, material file or buffer that the source names, if it may be taken.
     pub fn find(&mut self, written: &Path) -> Option<PathBuf> {
         let in_textures = written.file_name().map(|name| Path::new("textures").join(name));
-        let mut paths = [written.to_owned()].into_iter().chain(files::endings(written)).chain(in_textures);
-        paths.find_map(|path| self.roots.iter().find_map(|root| self.finder.find_file(root, &path)))
+        let paths = [written.to_owned()].into_iter().chain(files::endings(written)).chain(in_textures);
+        for path in paths {
+            let mut found = self.roots.iter().filter_map(|root| self.finder.find_file(root, &path));
+            if let Some(allowed) = found.find(|found| self.trust.allows(found)) {
+                return Some(allowed);
+            }
+        }
+        None
+    }
+
+    /// The WAD of this name beside the source or in an asset folder.
+    pub fn find_wad(&mut self, name: &Path) -> Option<PathBuf> {
+        self.roots.iter().find_map(|root| self.finder.find_file(root, name))
     }
 }
 

@@ -97,6 +97,7 @@ impl Library {
             texture.same_as = *first_with_name.entry(texture.name.clone()).or_insert(index);
             texture.picture = picture.map_err(|warning| map.diagnostics.push(*warning)).ok();
         }
+        map.diagnostics.extend(search.trust.take_warnings());
         let is_quake2 = textures.iter().flat_map(|texture| &texture.picture).any(|picture| picture.flags.is_some());
         let palette = search.palette(is_quake2).unwrap_or(palette::QUAKE);
         Ok(Self { textures, materials: Vec::new(), palette, searched: search.describe() })

@@ -5,6 +5,7 @@ use super::wad::{self, Lump};
 use super::{loose, palette};
 use crate::files::{self, Files, Finder, written_path};
 use crate::map::{Entity, Map, base_name, shown};
+use crate::trust::Trust;
 use portcullis_format::Palette;
 use portcullis_format::stage::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -43,6 +44,7 @@ impl Source {
 
 pub struct Search<'a> {
     files: &'a dyn Files,
+    pub trust: Trust<'a>,
     finder: Finder<'a>,
     /// The asset folders, then the map's, then those above it.
     roots: Vec<PathBuf>,
@@ -63,6 +65,7 @@ impl<'a> Search<'a> {
         let above = std::iter::successors(Some(folder.to_owned()), |folder| Some(folder.join("..")));
         let mut search = Self {
             files,
+            trust: Trust::new(files, path, assets),
             finder: Finder::new(files),
             roots: assets.iter().cloned().chain(above.take(1 + LEVELS_ABOVE)).collect(),
             near: assets.len() + 1,
@@ -120,7 +123,12 @@ impl<'a> Search<'a> {
         }
         let folders = self.image_folders.get_or_insert_with(|| {
             let named = self.roots.iter().filter_map(|root| self.finder.find(root, Path::new("textures")));
-            named.chain(self.roots[..self.near].iter().cloned()).collect()
+            let mut folders: Vec<PathBuf> = named.collect();
+            for folder in &folders {
+                self.trust.add_nearby(folder);
+            }
+            folders.extend_from_slice(&self.roots[..self.near]);
+            folders
         });
         // Windows allows no `*` in a file's name, so engines look for `#`, and texture tools spell the sign out.
         let written = String::from_utf8_lossy(name);
@@ -128,8 +136,9 @@ impl<'a> Search<'a> {
         stems.dedup();
         let names = stems.iter().flat_map(|stem| loose::EXTENSIONS.map(|extension| format!("{stem}.{extension}")));
         let names: Vec<_> = names.collect();
-        let path =
-            folders.iter().find_map(|folder| names.iter().find_map(|name| self.finder.find(folder, name.as_ref())))?;
+        let places = folders.iter().flat_map(|folder| names.iter().map(move |name| (folder, name)));
+        let mut found = places.filter_map(|(folder, name)| self.finder.find(folder, name.as_ref()));
+        let path = found.find(|path| self.trust.allows(path))?;
         Some(Source { name: name.to_vec(), path, lump: None })
     }
 

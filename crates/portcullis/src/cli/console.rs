@@ -6,7 +6,7 @@ use portcullis::{Observer, StageReport};
 use portcullis_format::stage::{Diagnostic, Error, Progress};
 use serde_json::{Map, Value, json};
 use std::fmt::Write as _;
-use std::io::Write as _;
+use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard};
@@ -92,9 +92,18 @@ impl Console {
         }
         let run = std::mem::take(&mut *self.run());
         let text = if self.json { run.json(result.is_ok()) } else { run.table(result.is_ok()) };
-        // A reader that has gone away is no reason to fail a build.
-        let _ = std::io::stdout().write_all(text.as_bytes());
-        if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        let status = self.status_of_printing(io::stdout().write_all(text.as_bytes()));
+        if result.is_ok() { status } else { ExitCode::FAILURE }
+    }
+
+    /// Flushes what was `printed` to standard output, and says so if it did not all arrive.
+    pub fn status_of_printing(&self, printed: io::Result<()>) -> ExitCode {
+        let Err(error) = printed.and_then(|()| io::stdout().flush()) else { return ExitCode::SUCCESS };
+        // A reader that has gone away, as `head` does, wants no message.
+        if error.kind() != io::ErrorKind::BrokenPipe {
+            self.report(&[Diagnostic::error(format!("cannot write to standard output: {error}"))]);
+        }
+        ExitCode::FAILURE
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::console::Console;
 use super::flags::SourceFlags;
+use super::inputs::Inputs;
 use portcullis::parse::{Disk, Files};
 use portcullis::quake::bsp::{Bsp, Format};
 use portcullis_format::stage::{Diagnostic, Error};
@@ -62,6 +63,7 @@ pub fn level<'a>(path: &Path, bytes: &'a AlignedBytes) -> Result<Level<'a>, Erro
 pub fn with_level<T>(
     path: &Path,
     source: &SourceFlags,
+    inputs: &Inputs,
     console: &Console,
     then: impl FnOnce(Level) -> Result<T, Error>,
 ) -> Result<T, Error> {
@@ -70,7 +72,7 @@ pub fn with_level<T>(
     }
     console.open_source(path);
     let options = portcullis::Options { parse: source.options(), ..Default::default() };
-    then(portcullis::build(path, &Disk, &options, console)?.level)
+    then(portcullis::build(path, inputs, &options, console)?.level)
 }
 
 /// Refuses a level that has nothing to draw yet.

@@ -4,11 +4,12 @@ mod commands;
 mod console;
 mod flags;
 mod input;
+mod inputs;
 mod messages;
 mod output;
 mod progress;
+mod side_files;
 mod target;
-mod watch;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
@@ -40,7 +41,11 @@ struct Cli {
 }
 
 pub fn run() -> ExitCode {
-    let cli = Cli::parse_from(commands::vis::translate_flags(std::env::args_os().collect()));
+    let cli = match Cli::try_parse_from(commands::vis::translate_flags(std::env::args_os().collect())) {
+        Ok(cli) => cli,
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => return Console::new(false).status_of_printing(help.print()),
+    };
     let console = Console::new(cli.json);
     let result = start_threads(cli.threads).and_then(|()| cli.command.run(&console));
     console.conclude(result)

@@ -1,6 +1,9 @@
 //! Writes files so that a failure or an interrupt leaves the old ones whole.
 
 use super::console::Console;
+use super::input;
+use super::inputs::Inputs;
+use super::side_files::SideFile;
 use portcullis_format::stage::{Diagnostic, Error};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -10,10 +13,18 @@ use tempfile::NamedTempFile;
 const DRAFT_SUFFIX: &str = ".portcullis-draft";
 
 /// Files that belong together. Each is drafted beside its target, and none is put in place before all are whole.
-#[derive(Default)]
-pub struct Output {
+pub struct Output<'a> {
+    inputs: &'a Inputs,
     drafts: Vec<Draft>,
-    stale: Vec<PathBuf>,
+    /// The side files that are there now, and must not be when the new level is.
+    displaced: Vec<Displaced>,
+}
+
+/// A side file of the level that is being replaced.
+struct Displaced {
+    path: PathBuf,
+    /// Whether a compiler wrote it. Any other is somebody's work, and is only renamed.
+    is_compiled: bool,
 }
 
 struct Draft {
@@ -28,9 +39,19 @@ fn cannot_write(path: &Path, error: &io::Error) -> Error {
     Diagnostic::error(format!("cannot write {}: {error}", path.display())).into()
 }
 
-impl Output {
+impl<'a> Output<'a> {
+    /// One that writes over none of `inputs`.
+    pub fn sparing(inputs: &'a Inputs) -> Self {
+        Self { inputs, drafts: Vec::new(), displaced: Vec::new() }
+    }
+
     /// Drafts the file at `path`.
     pub fn write(&mut self, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+        if self.inputs.holds(path) {
+            let error =
+                Diagnostic::error(format!("{} is read by the source, so it is not written over", path.display()));
+            return Err(error.remedy("name another file with -o").into());
+        }
         let draft = Draft::new(path).and_then(|draft| {
             let mut out = BufWriter::new(draft.file.as_file());
             write(&mut out)?;
@@ -41,28 +62,85 @@ impl Output {
         Ok(())
     }
 
-    /// Drafts a file that describes another, or with no `bytes` has the one from an earlier build removed.
-    pub fn side_file(&mut self, path: PathBuf, bytes: Option<&[u8]>) -> Result<(), Error> {
-        match bytes {
-            Some(bytes) => self.write(&path, |out| out.write_all(bytes))?,
-            None => self.stale.push(path),
+    /// Drafts a side file of the level at `level`, or with no `contents` sees that no stale one stays.
+    pub fn side_file(&mut self, kind: SideFile, level: &Path, contents: Option<&[u8]>) -> Result<(), Error> {
+        let path = kind.path(level);
+        if path.is_file() && !self.inputs.holds(&path) {
+            let is_compiled = input::read(&path).is_ok_and(|bytes| kind.is_compiled(&bytes, level));
+            if is_compiled || contents.is_some() || kind.is_loaded_unasked() {
+                // A new file goes where a link leads, so that is where the old one must make way.
+                let path = path
+                    .canonicalize()
+                    .ok()
+                    .filter(|_| contents.is_some() && path.is_symlink())
+                    .unwrap_or(path.clone());
+                self.displaced.push(Displaced { path, is_compiled });
+            }
         }
-        Ok(())
+        match contents {
+            Some(contents) => self.write(&path, |out| out.write_all(&kind.signed(contents))),
+            None => {
+                let _ = std::path::absolute(&path).map(|target| remove_abandoned_drafts(&target));
+                Ok(())
+            }
+        }
     }
 
     /// Puts every draft in place, in the order in which they were written.
+    ///
+    /// The old side files go first, so that an interrupt never leaves one beside the new level.
     pub fn commit(self, console: &Console) -> Result<(), Error> {
+        let mut moved = Moved::default();
+        for file in self.displaced {
+            moved.add(file)?;
+        }
         for Draft { file, path, target } in self.drafts {
             let file = file.persist(target).map_err(|error| cannot_write(&path, &error.error))?;
+            moved.confirm(console);
             console.wrote(&path, file.metadata().map_or(0, |metadata| metadata.len()));
         }
-        for path in self.stale {
-            let _ = std::path::absolute(&path).map(|target| remove_abandoned_drafts(&target));
-            if let Some(error) = fs::remove_file(&path).err().filter(|error| error.kind() != io::ErrorKind::NotFound) {
-                console.report(&[Diagnostic::warning(format!("cannot remove the stale {}: {error}", path.display()))]);
+        moved.confirm(console);
+        Ok(())
+    }
+}
+
+/// Side files that have been moved out of the way, each with its new place. Unless confirmed, they are moved back.
+#[derive(Default)]
+struct Moved(Vec<(Displaced, PathBuf)>);
+
+impl Moved {
+    fn add(&mut self, file: Displaced) -> Result<(), Error> {
+        let aside = if file.is_compiled {
+            file.path.with_file_name(format!("{}old{DRAFT_SUFFIX}", draft_prefix(&file.path)))
+        } else {
+            let name = |number: u32| if number == 1 { "bak".to_owned() } else { format!("bak{number}") };
+            let mut names = (1..).map(|number| file.path.with_added_extension(name(number)));
+            names.find(|name| name.symlink_metadata().is_err()).expect("a folder is finite")
+        };
+        fs::rename(&file.path, &aside).map_err(|error| cannot_write(&file.path, &error))?;
+        self.0.push((file, aside));
+        Ok(())
+    }
+
+    fn confirm(&mut self, console: &Console) {
+        for (file, aside) in self.0.drain(..) {
+            if file.is_compiled {
+                // If this fails, the next build takes it for an abandoned draft.
+                let _ = fs::remove_file(aside);
+            } else {
+                let [path, aside] = [&file.path, &aside].map(|path| path.display());
+                let message = format!("{path} was not compiled for this level, so it is kept as {aside}");
+                console.report(&[Diagnostic::warning(message)]);
             }
         }
-        Ok(())
+    }
+}
+
+impl Drop for Moved {
+    fn drop(&mut self) {
+        for (file, aside) in &self.0 {
+            let _ = fs::rename(aside, &file.path);
+        }
     }
 }
 

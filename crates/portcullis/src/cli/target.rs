@@ -3,7 +3,9 @@
 use super::console::Console;
 use super::flags::OutputFlags;
 use super::input::Kind;
+use super::inputs::Inputs;
 use super::output::Output;
+use super::side_files::SideFile;
 use super::wrong_usage;
 use portcullis::{glb, light, quake, tree};
 use portcullis_format::Level;
@@ -61,9 +63,8 @@ impl<'a> Target<'a> {
     }
 
     /// Saves a level that has just been through the tree stage, with the path of its leak.
-    pub fn save_built(&self, level: &Level, deny_leaks: bool, console: &Console) -> Result<(), Error> {
-        let mut output = Output::default();
-        let leak_file = self.path.with_extension("pts");
+    pub fn save_built(&self, level: &Level, deny_leaks: bool, inputs: &Inputs, console: &Console) -> Result<(), Error> {
+        let mut output = Output::sparing(inputs);
         let points = level.tree.leak_path.iter().map(|point| format!("{} {} {}\n", point.x, point.y, point.z));
         let points = Some(points.collect::<String>()).filter(|points| !points.is_empty());
         let is_denied = deny_leaks && points.is_some();
@@ -71,18 +72,19 @@ impl<'a> Target<'a> {
             self.draft(level, &mut output, console)?;
         }
         if level.has_tree() {
-            output.side_file(leak_file.clone(), points.as_deref().map(str::as_bytes))?;
+            output.side_file(SideFile::LeakPath, self.path, points.as_deref().map(str::as_bytes))?;
         }
         output.commit(console)?;
         if is_denied {
             let error = Diagnostic::error("the level leaks, and --deny-leaks is set");
+            let leak_file = SideFile::LeakPath.path(self.path);
             return Err(error.remedy(format!("load {} in the editor and follow its line", leak_file.display())).into());
         }
         Ok(())
     }
 
-    pub fn save(&self, level: &Level, console: &Console) -> Result<(), Error> {
-        let mut output = Output::default();
+    pub fn save(&self, level: &Level, inputs: &Inputs, console: &Console) -> Result<(), Error> {
+        let mut output = Output::sparing(inputs);
         self.draft(level, &mut output, console)?;
         output.commit(console)
     }
@@ -115,8 +117,7 @@ impl<'a> Target<'a> {
         let files = built.value;
         let counts = files.limits.iter().filter(|limit| ["faces", "marksurfaces", "clipnodes"].contains(&limit.name));
         if options.light.is_some() {
-            let luxels = files.lit.as_ref().map_or(0, |lit| lit.len().saturating_sub(8) / 3);
-            console.step("light", Instant::now() - files.light_time, vec![("luxels", luxels)], Vec::new());
+            console.step("light", Instant::now() - files.light_time, vec![("luxels", files.luxels)], Vec::new());
         }
         console.step(
             "bsp",
@@ -125,8 +126,8 @@ impl<'a> Target<'a> {
             built.diagnostics,
         );
         output.write(self.path, |out| out.write_all(&files.bsp))?;
-        output.side_file(self.path.with_extension("lit"), files.lit.as_deref())?;
-        output.side_file(self.path.with_extension("prt"), files.portals.as_deref())?;
-        output.side_file(self.path.with_extension("texinfo.json"), files.tex_info_keys.as_deref())
+        output.side_file(SideFile::ColouredLight, self.path, files.lit.as_deref())?;
+        output.side_file(SideFile::Portals, self.path, files.portals.as_deref())?;
+        output.side_file(SideFile::LightKeys, self.path, files.tex_info_keys.as_deref())
     }
 }

@@ -160,11 +160,9 @@ impl Bsp {
     /// The file's bytes; an error if a count is past what `format` can hold.
     pub fn write(&self, format: Format) -> Result<Vec<u8>, Error> {
         if format == Format::Bsp29
-            && let Some(Limit { name, count, bsp29: Some(most), .. }) =
-                self.limits().into_iter().find(Limit::needs_bsp2)
+            && let Some(limit) = self.limits().into_iter().find(Limit::overflows_bsp29)
         {
-            let problem = format!("the level does not fit BSP29: {name} {count}, where the limit is {most}");
-            return Err(Diagnostic::error(problem).remedy("write it as BSP2").into());
+            return Err(limit.refusal());
         }
         let lumps: [Cow<[u8]>; LUMP_NAMES.len()] = [
             (&self.entities).into(),

@@ -1,6 +1,7 @@
 //! A BSP's counts beside what the original engine and the BSP29 format allow.
 
 use super::{Bsp, Format};
+use portcullis_format::stage::{Diagnostic, Error};
 
 /// One count and its limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +26,20 @@ impl Limit {
     pub fn needs_bsp2(&self) -> bool {
         self.bsp29.is_some_and(|most| self.count > most)
     }
+
+    /// Whether BSP29's fields cannot even hold the count. Other compilers fill those that engines read as signed.
+    pub(crate) fn overflows_bsp29(&self) -> bool {
+        let is_read_as_signed = self.classic == self.bsp29 && self.classic == Some(i16::MAX as usize);
+        if is_read_as_signed { self.count > usize::from(u16::MAX) } else { self.needs_bsp2() }
+    }
+
+    /// The error for a level that must be BSP29 and is past this limit.
+    pub(crate) fn refusal(&self) -> Error {
+        let Self { name, count, bsp29, .. } = self;
+        let problem =
+            format!("the level does not fit BSP29: {name} {count}, where the limit is {}", bsp29.unwrap_or(0));
+        Diagnostic::error(problem).remedy("write it as BSP2").into()
+    }
 }
 
 impl Bsp {
@@ -37,13 +52,14 @@ impl Bsp {
         let face_planes = self.faces.iter().map(|face| face.plane as usize + 1).max().unwrap_or(0);
         [
             ("models", self.models.len(), Some(256), None),
-            ("face planes", face_planes, SIGNED, UNSIGNED),
+            // Engines read a face's plane and its texinfo as signed.
+            ("face planes", face_planes, SIGNED, SIGNED),
             ("vertices", self.vertices.len(), UNSIGNED, UNSIGNED),
             ("nodes", self.nodes.len(), SIGNED, None),
             ("world leaves", self.world_leaves().len(), Some(8192), None),
             // Both kinds of child share one 16-bit field.
             ("nodes and leaves", self.nodes.len() + self.leaves.len(), None, UNSIGNED),
-            ("texinfos", self.tex_infos.len(), SIGNED, UNSIGNED),
+            ("texinfos", self.tex_infos.len(), SIGNED, SIGNED),
             ("faces", self.faces.len(), SIGNED, UNSIGNED),
             ("marksurfaces", self.leaf_faces.len(), SIGNED, UNSIGNED),
             // The top 16 values of a child stand for contents.

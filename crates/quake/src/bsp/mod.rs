@@ -12,6 +12,9 @@ pub use visibility::Ambience;
 use glam::Vec3;
 use portcullis_format::Run;
 
+/// The magic and the version of a `.lit` file.
+pub const LIT_HEADER: &[u8] = b"QLIT\x01\0\0\0";
+
 /// How a BSP is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -87,6 +90,24 @@ impl Bsp {
     /// The indices of the faces that `leaf` lists.
     pub fn faces_of(&self, leaf: &Leaf) -> &[u32] {
         Run { first: leaf.first_face, count: leaf.face_count }.of(&self.leaf_faces)
+    }
+
+    /// Whether `lit` is a `.lit` file that holds this BSP's own light in colour.
+    pub fn is_coloured_by(&self, lit: &[u8]) -> bool {
+        let Some((luxels, [])) = lit.strip_prefix(LIT_HEADER).map(<[u8]>::as_chunks) else { return false };
+        luxels.iter().map(|&[red, green, blue]| red.max(green).max(blue)).eq(self.lighting.iter().copied())
+    }
+
+    /// The index of the leaf of the world that holds `point`; `None` in a damaged tree.
+    pub fn leaf_at(&self, point: Vec3) -> Option<usize> {
+        let mut child = self.models.first()?.heads[0];
+        for _ in 0..=self.nodes.len() {
+            let Ok(index) = usize::try_from(child) else { return Some(!child as usize) };
+            let node = self.nodes.get(index)?;
+            let plane = self.planes.get(node.plane as usize)?;
+            child = node.children[usize::from(plane.normal.dot(point) < plane.distance)];
+        }
+        None
     }
 
     /// The name of a texture, or `None` where the file leaves it out.

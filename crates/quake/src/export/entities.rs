@@ -1,25 +1,69 @@
 //! The entity lump.
 
-use portcullis_format::{EntityFlags, Scene};
+use portcullis_format::stage::Diagnostic;
+use portcullis_format::{EntityFlags, Scene, SourceLine};
 
-pub(super) fn lump(scene: &Scene) -> Vec<u8> {
+/// In bytes, the longest key and the longest value that fit the engines' buffers.
+const KEY_LIMIT: usize = 255;
+const VALUE_LIMIT: usize = 1023;
+
+pub(super) fn lump(scene: &Scene, diagnostics: &mut Vec<Diagnostic>) -> Vec<u8> {
     let mut text = Vec::new();
     for entity in scene.entities.iter().filter(|entity| !entity.flags.contains(EntityFlags::MERGED)) {
         text.extend(b"{\n");
         for property in entity.properties.of(&scene.properties) {
-            for (part, after) in [(property.key, b' '), (property.value, b'\n')] {
-                text.push(b'"');
-                // Engines know no escapes: a quote would end the string, and a zero byte the lump.
-                text.extend(part.of(&scene.text).iter().map(|&byte| match byte {
-                    b'"' => b'\'',
-                    0 => b' ',
-                    _ => byte,
-                }));
-                text.extend([b'"', after]);
+            let mut key = engine_text(property.key.of(&scene.text), false);
+            let value = property.value.of(&scene.text);
+            let mut value = engine_text(value, !names_a_file(&key, value));
+            if key.len() > KEY_LIMIT || value.len() > VALUE_LIMIT {
+                key.truncate(KEY_LIMIT);
+                value.truncate(VALUE_LIMIT);
+                let message = format!(
+                    "`{}` is cut short, since engines hold {KEY_LIMIT} bytes of a key and {VALUE_LIMIT} of a value",
+                    key[..key.len().min(64)].escape_ascii()
+                );
+                let place = scene.place(SourceLine { line: property.line, ..entity.source });
+                diagnostics.push(Diagnostic::warning(message).at(place).remedy("shorten it"));
             }
+            text.extend([&b"\""[..], &key, b"\" \"", &value, b"\"\n"].concat());
         }
         text.extend(b"}\n");
     }
     text.push(0);
     text
+}
+
+/// Whether a backslash in this value parts folders, and so starts no escape.
+fn names_a_file(key: &[u8], value: &[u8]) -> bool {
+    let has_extension = matches!(value, [.., b'.', a, b, _] if a.is_ascii_alphabetic() && b.is_ascii_alphabetic());
+    key != b"message" && (has_extension || key.starts_with(b"_") || key == b"wad")
+}
+
+/// `written` as engines can read it. They know no escape but `\n`: a quote would end the string, and a zero the lump.
+///
+/// In text that `is_shown` to players, `\b` switches to and from the gold letters, which have their high bit set.
+fn engine_text(mut written: &[u8], is_shown: bool) -> Vec<u8> {
+    let mut text = Vec::with_capacity(written.len());
+    let mut gold = 0;
+    loop {
+        written = match written {
+            [] => return text,
+            [b'\\', b'b', rest @ ..] if is_shown => {
+                gold ^= 0x80;
+                rest
+            }
+            [b'\\', second @ (b'\\' | b'n'), rest @ ..] => {
+                text.extend([b'\\', *second]);
+                rest
+            }
+            [b'\\', b'"', rest @ ..] | [b'"', rest @ ..] => {
+                text.push(b'\'' | gold);
+                rest
+            }
+            [byte, rest @ ..] => {
+                text.push(if *byte == 0 { b' ' } else { byte | gold });
+                rest
+            }
+        };
+    }
 }

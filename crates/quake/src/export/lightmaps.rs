@@ -1,9 +1,9 @@
 //! The lighting lump, and the `.lit` file that holds the same light in colour.
 
-use crate::bsp::{Bsp, Face, TexInfo};
+use crate::bsp::{Bsp, Face, LIT_HEADER, TexInfo};
 use glam::{DVec4, Vec4};
 use portcullis_format::stage::{Built, Error, Progress};
-use portcullis_format::{FaceId, MaterialFlags, Run, Scene, Tree, Visibility};
+use portcullis_format::{FaceId, MaterialFlags, Run, Scene, SurfaceFlags, Tree, Visibility};
 use portcullis_light::{Baked, Chart, Layer, Options};
 use rayon::prelude::*;
 
@@ -11,8 +11,6 @@ use rayon::prelude::*;
 pub(super) const LUXEL: f32 = 16.0;
 /// No engine loads a face with more luxels than this along a side. Only a texture shrunk past all use gives one.
 const LONGEST_SIDE: f32 = 256.0;
-/// The magic and the version.
-const LIT_HEADER: &[u8] = b"QLIT\x01\0\0\0";
 
 /// The grid that an engine works out for `face`, which is `source` in the tree.
 fn chart(bsp: &Bsp, face: &Face, source: FaceId) -> Option<Chart> {
@@ -32,6 +30,11 @@ fn chart(bsp: &Bsp, face: &Face, source: FaceId) -> Option<Chart> {
     })
 }
 
+/// Whether a `.lit` holds anything but grey.
+pub(super) fn has_colour(lit: &[u8]) -> bool {
+    lit[LIT_HEADER.len()..].as_chunks().0.iter().any(|&[red, green, blue]| red != green || green != blue)
+}
+
 /// Lights the faces of `bsp`, and gives the `.lit`.
 pub(super) fn add(
     bsp: &mut Bsp,
@@ -41,8 +44,13 @@ pub(super) fn add(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Built<Baked<Vec<u8>>>, Error> {
-    let charts =
-        bsp.faces.par_iter().enumerate().filter_map(|(at, face)| Some((at, chart(bsp, face, FaceId::new(at))?)));
+    let is_lit = |at: usize| !scene.surfaces[tree.faces[at].surface.index()].flags.contains(SurfaceFlags::UNLIT);
+    let charts = bsp
+        .faces
+        .par_iter()
+        .enumerate()
+        .filter(|&(at, _)| is_lit(at))
+        .filter_map(|(at, face)| Some((at, chart(bsp, face, FaceId::new(at))?)));
     let (faces, charts): (Vec<_>, Vec<_>) = charts.unzip();
     let Built { value: Baked { light, switches }, diagnostics } =
         portcullis_light::bake(scene, tree, visibility, &charts, options, progress)?;

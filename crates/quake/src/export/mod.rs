@@ -7,6 +7,7 @@ mod faces;
 mod light_keys;
 mod lightmaps;
 mod miptex;
+mod names;
 mod nodes;
 mod planes;
 mod portal_file;
@@ -41,8 +42,10 @@ pub struct Export {
     pub portals: Option<Vec<u8>>,
     /// The `.texinfo.json`, if any brush has keys that a light compiler needs.
     pub tex_info_keys: Option<Vec<u8>>,
-    /// The `.lit`, if the level is lit.
+    /// The `.lit`, if any light is coloured.
     pub lit: Option<Vec<u8>>,
+    /// How many luxels its lightmaps have.
+    pub luxels: usize,
     /// How much of the export's time went on light.
     pub light_time: Duration,
     /// How the `.bsp` is stored.
@@ -90,29 +93,42 @@ pub fn export(
         bsp.set_visibility(&nodes::seen_from_the_void(tree, visibility), &leaf_cells, &ambience);
     }
     let (entities, properties, text) = (scene.entities[..].into(), scene.properties[..].into(), scene.text[..].into());
-    let mut game_scene = Scene { entities, properties, text, ..Scene::default() };
+    let mut game_scene = Scene { entities, properties, text, files: scene.files[..].into(), ..Scene::default() };
     let (start, mut lit) = (Instant::now(), None);
     if let Some(light) = &options.light {
         let everything = Visibility::default();
         let baked = lightmaps::add(&mut bsp, scene, &cut, visibility.unwrap_or(&everything), light, progress)?;
         diagnostics.extend(baked.diagnostics);
         baked.value.switches.write_into(&mut game_scene);
-        lit = baked.value.light;
+        lit = baked.value.light.filter(|lit| lightmaps::has_colour(lit));
     }
     let light_time = start.elapsed();
-    bsp.entities = entities::lump(&game_scene);
+    bsp.entities = entities::lump(&game_scene, &mut diagnostics);
     if options.brush_list {
         bsp.bspx.push(BspxLump::new("BRUSHLIST", brush_list::lump(scene, tree.models.len())));
     }
 
     let (limits, format) = (bsp.limits().to_vec(), options.format.unwrap_or_else(|| bsp.smallest_format()));
-    if let (None, Some(limit)) = (options.format, limits.iter().find(|limit| limit.needs_bsp2())) {
+    if let Some(limit) = limits.iter().find(|limit| limit.needs_bsp2()) {
         let Limit { count, name, .. } = limit;
-        diagnostics.push(Diagnostic::note(format!("wrote BSP2, since BSP29 cannot hold {count} {name}")));
+        match options.format {
+            None => diagnostics.push(Diagnostic::note(format!("wrote BSP2, since BSP29 cannot hold {count} {name}"))),
+            Some(Format::Bsp29) => return Err(limit.refusal()),
+            Some(Format::Bsp2) => {}
+        }
     }
     let tex_info_keys = light_keys::json(scene, paint.surfaces());
     Ok(Built {
-        value: Export { bsp: bsp.write(format)?, portals, tex_info_keys, lit, light_time, format, limits },
+        value: Export {
+            bsp: bsp.write(format)?,
+            portals,
+            tex_info_keys,
+            lit,
+            luxels: bsp.lighting.len(),
+            light_time,
+            format,
+            limits,
+        },
         diagnostics,
     })
 }

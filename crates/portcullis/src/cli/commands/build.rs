@@ -3,11 +3,10 @@
 use crate::cli::console::Console;
 use crate::cli::flags::{LightFlags, LightMode, OutputFlags, RayFlags, SourceFlags, TreeFlags, VisMode};
 use crate::cli::input::{Kind, cannot_read};
+use crate::cli::inputs::Inputs;
 use crate::cli::target::Target;
-use crate::cli::watch::Watched;
 use crate::cli::wrong_usage;
 use clap::ValueEnum;
-use portcullis::parse::{Disk, Files};
 use portcullis::{Options, Stage};
 use portcullis_format::Level;
 use portcullis_format::stage::Error;
@@ -91,19 +90,19 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         stop_at_leak: args.tree.deny_leaks,
         skip_runtime_sections: target.is_bsp(),
     };
-    let build = |previous: Option<&Level<'static>>, files: &dyn Files| {
+    let build = |previous: Option<&Level<'static>>, files: &Inputs| {
         console.open_source(&args.input);
         let level = portcullis::rebuild(previous, &args.input, files, &options, console)?.level;
-        target.save_built(&level, args.tree.deny_leaks, console)?;
+        target.save_built(&level, args.tree.deny_leaks, files, console)?;
         Ok(level)
     };
     if !args.watch {
-        return build(None, &Disk).map(drop);
+        return build(None, &Inputs::default()).map(drop);
     }
 
     let mut previous = None;
     loop {
-        let files = Watched::default();
+        let files = Inputs::default();
         let result = build(previous.as_ref(), &files).map(|level| previous = Some(level));
         console.conclude(result);
         let _ = writeln!(std::io::stderr(), "watching for changes; Ctrl+C stops");

@@ -3,6 +3,7 @@
 use crate::cli::console::Console;
 use crate::cli::flags::{OutputFlags, SourceFlags};
 use crate::cli::input;
+use crate::cli::inputs::Inputs;
 use crate::cli::target::Target;
 use portcullis::tree;
 use portcullis_format::stage::Error;
@@ -34,5 +35,6 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let target = Target::new(&args.output, &args.format)
         .sparing(&args.file)
         .with_hulls(tree::Options { fill: !args.no_fill, ..tree::Options::default() });
-    input::with_level(&args.file, &args.source, console, |level| target.save(&level, console))
+    let inputs = Inputs::default();
+    input::with_level(&args.file, &args.source, &inputs, console, |level| target.save(&level, &inputs, console))
 }

@@ -3,6 +3,7 @@
 use crate::cli::console::Console;
 use crate::cli::flags::SourceFlags;
 use crate::cli::input::{self, Kind};
+use crate::cli::inputs::Inputs;
 use crate::cli::messages::printable;
 use indicatif::HumanBytes;
 use portcullis::quake::bsp::{Format, Limit};
@@ -31,7 +32,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     if Kind::of(&args.file) == Some(Kind::Bsp) {
         return bsp(&args.file, console);
     }
-    input::with_level(&args.file, &args.source, console, |level| {
+    input::with_level(&args.file, &args.source, &Inputs::default(), console, |level| {
         cull(&level, console);
         Ok(())
     })

@@ -3,6 +3,7 @@
 use crate::cli::console::Console;
 use crate::cli::flags::{LightFlags, OutputFlags};
 use crate::cli::input;
+use crate::cli::inputs::Inputs;
 use crate::cli::target::Target;
 use portcullis::light::Quality;
 use portcullis::{Build, Options};
@@ -37,5 +38,5 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     if !target.is_bsp() {
         build.light(&Options { light, ..Options::default() }, console)?;
     }
-    target.save(&build.level, console)
+    target.save(&build.level, &Inputs::default(), console)
 }

@@ -3,17 +3,19 @@
 use crate::cli::console::Console;
 use crate::cli::flags::{CameraFlags, SourceFlags};
 use crate::cli::input;
+use crate::cli::inputs::Inputs;
 use crate::cli::output::Output;
 use crate::cli::wrong_usage;
 use clap::ValueEnum;
 use glam::{DVec3, Vec3};
 use portcullis::tree::{Cutting, NodeTree, Order};
-use portcullis_format::stage::Error;
+use portcullis_format::Level;
+use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_runtime::{Counts, Culling, World};
 use portcullis_viewer::image::codecs::png::PngEncoder;
 use portcullis_viewer::{Picture, Renderer, Shot, Walk};
 use serde_json::json;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// The most samples in one picture, which then take about a gigabyte.
@@ -80,8 +82,9 @@ impl WalkOrder {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let (path, size) = (args.output.clone().unwrap_or_else(|| args.file.with_extension("png")), args.camera.size);
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+    let size = args.camera.size;
+    let is_png = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+    if !args.output.iter().all(is_png) {
         wrong_usage("the picture's name must end in .png");
     }
     if u64::from(size[0]) * u64::from(size[1]) * u64::from(args.samples.pow(2)) > SAMPLE_LIMIT {
@@ -92,8 +95,10 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         Cull::Frustum => Culling::Frustum,
         Cull::Pvs => Culling::Pvs,
     };
-    input::with_level(&args.file, &args.source, console, |level| {
+    let inputs = Inputs::default();
+    input::with_level(&args.file, &args.source, &inputs, console, |level| {
         input::require_tree(&args.file, &level)?;
+        let path = args.output.clone().unwrap_or_else(|| default_output(&args.file, &level, &inputs, console));
         let (start, world) = (Instant::now(), World::new(level));
         let shot = Shot { camera: args.camera.camera(&world), size, samples: args.samples, culling };
         let mut renderer = Renderer::new(&world);
@@ -108,12 +113,26 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         };
         report(&picture, painted, start, console);
 
-        let mut output = Output::default();
+        let mut output = Output::sparing(&inputs);
         output.write(&path, |out| {
             picture.image.write_with_encoder(PngEncoder::new(out)).map_err(std::io::Error::other)
         })?;
         output.commit(console)
     })
+}
+
+/// `file` as a `.png`, unless that is one of the level's own textures.
+fn default_output(file: &Path, level: &Level, inputs: &Inputs, console: &Console) -> PathBuf {
+    let path = file.with_extension("png");
+    // A compiled level no longer knows its pictures' files, but it knows their sizes.
+    let is_size_of_a_texture = |size| level.scene.images.iter().any(|image| (image.width, image.height) == size);
+    if !inputs.holds(&path) && !portcullis_viewer::image::image_dimensions(&path).is_ok_and(is_size_of_a_texture) {
+        return path;
+    }
+    let other = file.with_extension("render.png");
+    let message = format!("{} is a texture of this level, so the picture goes to {}", path.display(), other.display());
+    console.report(&[Diagnostic::note(message)]);
+    other
 }
 
 fn report(picture: &Picture, painted: Option<usize>, start: Instant, console: &Console) {

@@ -3,6 +3,7 @@
 use crate::cli::console::Console;
 use crate::cli::flags::{OutputFlags, TreeFlags};
 use crate::cli::input;
+use crate::cli::inputs::Inputs;
 use crate::cli::target::Target;
 use portcullis::{Build, Options};
 use portcullis_format::stage::Error;
@@ -30,5 +31,5 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let target = Target::new(args.output.as_ref().unwrap_or(&args.file), &flags).with_hulls(args.tree.options());
     let mut build = Build::from(input::level(&args.file, &bytes)?);
     build.tree(&Options { tree: args.tree.options(), ..Options::default() }, console)?;
-    target.save_built(&build.level, args.tree.deny_leaks, console)
+    target.save_built(&build.level, args.tree.deny_leaks, &Inputs::default(), console)
 }

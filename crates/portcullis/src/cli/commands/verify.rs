@@ -3,6 +3,7 @@
 use crate::cli::console::Console;
 use crate::cli::flags::SourceFlags;
 use crate::cli::input;
+use crate::cli::inputs::Inputs;
 use portcullis::verify::{Check, Options, verify};
 use portcullis_format::stage::{Diagnostic, Error};
 use serde_json::json;
@@ -30,7 +31,9 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let options = Options { seed: args.seed, samples: args.samples };
-    let report = input::with_level(&args.file, &args.source, console, |level| verify(&level, &options, console))?;
+    let report = input::with_level(&args.file, &args.source, &Inputs::default(), console, |level| {
+        verify(&level, &options, console)
+    })?;
     console.report(&report.diagnostics());
 
     let mut objects = Vec::new();

@@ -36,7 +36,7 @@ pub use with_window::run;
 mod with_window {
     use super::*;
     use crate::cli::input::{self, Kind, cannot_read};
-    use crate::cli::watch::Watched;
+    use crate::cli::inputs::Inputs;
     use portcullis::parse::Files;
     use portcullis_format::Level;
     use portcullis_runtime::Camera;
@@ -48,7 +48,7 @@ mod with_window {
     pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         let options = portcullis::Options { parse: args.source.options(), ..Default::default() };
         let mut source = Source { path: args.file.clone(), options, previous: None };
-        let files = Watched::default();
+        let files = Inputs::default();
         let level = source.load(&files, console)?;
         let (sender, reloads) = mpsc::channel();
         // The main thread belongs to the global pool, and from here on it is busy with the window.
@@ -96,7 +96,7 @@ mod with_window {
         }
 
         /// Loads again after each save, until the window has gone.
-        fn follow(mut self, mut files: Watched, window: &mpsc::Sender<Result<Loaded, String>>) {
+        fn follow(mut self, mut files: Inputs, window: &mpsc::Sender<Result<Loaded, String>>) {
             loop {
                 std::mem::take(&mut files).wait_for_change();
                 let console = Console::new(false);

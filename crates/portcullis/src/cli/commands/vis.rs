@@ -3,6 +3,7 @@
 use crate::cli::console::Console;
 use crate::cli::flags::{OutputFlags, VisMode};
 use crate::cli::input::{self, Kind, cannot_read};
+use crate::cli::inputs::Inputs;
 use crate::cli::output::Output;
 use crate::cli::target::Target;
 use crate::cli::wrong_usage;
@@ -75,7 +76,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let (target, bytes) = (Target::new(out, &flags), input::read_cull(&file)?);
     let mut build = Build::from(input::level(&file, &bytes)?);
     build.vis(&Options { vis: options, ..Options::default() }, console)?;
-    target.save(&build.level, console)
+    target.save(&build.level, &Inputs::default(), console)
 }
 
 /// The compiled level that `name` stands for. Editors pass a bare name, or that of the source.
@@ -124,7 +125,9 @@ fn revis(file: &Path, out: &Path, options: &pvs::Options, silenced: &[String], c
         built.diagnostics,
     );
 
-    let (bytes, mut output) = (bsp.write(format)?, Output::default());
+    let bytes = bsp.write(format)?;
+    let inputs = Inputs::default();
+    let mut output = Output::sparing(&inputs);
     output.write(out, |out| out.write_all(&bytes))?;
     output.commit(console)
 }

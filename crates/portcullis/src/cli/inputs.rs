@@ -1,4 +1,4 @@
-//! Notices when a file that a build read has changed.
+//! Remembers the files that a build read, so that none is written over and a change to one is noticed.
 //!
 //! It polls, which costs little for so few files and also works on network drives and with editors that save by
 //! renaming.
@@ -23,9 +23,9 @@ fn stamp(path: &Path) -> Stamp {
 
 /// The machine's files, remembering how each one that was asked for stood before it was read.
 #[derive(Default)]
-pub struct Watched(Mutex<BTreeMap<PathBuf, Stamp>>);
+pub struct Inputs(Mutex<BTreeMap<PathBuf, Stamp>>);
 
-impl Files for Watched {
+impl Files for Inputs {
     fn open(&self, path: &Path) -> io::Result<Box<dyn Reader + '_>> {
         self.0.lock().expect("stamping does not panic").entry(path.to_owned()).or_insert_with(|| stamp(path));
         Disk.open(path)
@@ -34,9 +34,24 @@ impl Files for Watched {
     fn list(&self, folder: &Path) -> Vec<OsString> {
         Disk.list(folder)
     }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        Disk.resolve(path)
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        Disk.home()
+    }
 }
 
-impl Watched {
+impl Inputs {
+    /// Whether the file at `path` was read, by any spelling.
+    pub fn holds(&self, path: &Path) -> bool {
+        let Ok(wanted) = path.canonicalize() else { return false };
+        let stamps = self.0.lock().expect("stamping does not panic");
+        stamps.keys().any(|read| read.canonicalize().is_ok_and(|read| read == wanted))
+    }
+
     /// Returns once a file has changed and then stood still, so that a save in progress is not read.
     pub fn wait_for_change(self) {
         let (paths, as_read): (Vec<_>, Vec<_>) =

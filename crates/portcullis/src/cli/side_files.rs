@@ -1,0 +1,59 @@
+//! The files that go beside a level, and how to tell one that a compiler wrote from somebody's work.
+
+use super::input;
+use std::hash::Hasher;
+use std::path::{Path, PathBuf};
+
+/// A kind of file that describes the level beside it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SideFile {
+    /// The way out of a level that leaks.
+    LeakPath,
+    ColouredLight,
+    Portals,
+    LightKeys,
+}
+
+impl SideFile {
+    /// Where it goes for the level at `level`.
+    pub fn path(self, level: &Path) -> PathBuf {
+        level.with_extension(match self {
+            Self::LeakPath => "pts",
+            Self::ColouredLight => "lit",
+            Self::Portals => "prt",
+            Self::LightKeys => "texinfo.json",
+        })
+    }
+
+    /// Whether an engine or a tool would load a stale one unasked, and misread the level by it.
+    pub fn is_loaded_unasked(self) -> bool {
+        self != Self::LeakPath
+    }
+
+    /// `contents` as they are written. The kinds that people edit end with a signature.
+    pub fn signed(self, contents: &[u8]) -> Vec<u8> {
+        match self {
+            Self::LeakPath | Self::LightKeys => [contents, &signature(contents)].concat(),
+            Self::ColouredLight | Self::Portals => contents.to_vec(),
+        }
+    }
+
+    /// Whether a compiler wrote `bytes` for the level that is now at `level`, and nobody has changed them.
+    pub fn is_compiled(self, bytes: &[u8], level: &Path) -> bool {
+        match self {
+            Self::LeakPath | Self::LightKeys => {
+                bytes.split_last_chunk().is_some_and(|(contents, last)| *last == signature(contents))
+            }
+            Self::ColouredLight => input::read_bsp(level).is_ok_and(|(bsp, _)| bsp.is_coloured_by(bytes)),
+            Self::Portals => bytes.starts_with(b"PRT"),
+        }
+    }
+}
+
+/// A hash of `contents`, spelt in spaces and tabs so that every reader of the file passes over it.
+fn signature(contents: &[u8]) -> [u8; 32] {
+    let mut hasher = twox_hash::XxHash3_64::new();
+    hasher.write(contents);
+    let hash = hasher.finish();
+    std::array::from_fn(|bit| if hash >> bit & 1 == 0 { b' ' } else { b'\t' })
+}
