@@ -48,7 +48,7 @@ pub fn culling(subject: &Subject, world: &World, sampler: &Sampler) -> Result<Ch
 
 /// Whether `line` meets something that shows no face and yet stops the PVS, such as an undrawn side of a wall.
 fn is_meant(subject: &Subject, line: Line) -> bool {
-    let length = subject.clear_length(line);
+    let length = subject.stopped_length(line);
     let nearby = subject.lookups[0].brushes.along(line, length + SHIFT).into_iter().map(|at| &subject.brushes[at]);
     let mut walls = nearby.filter(|brush| brush.stops_sight);
     until_hidden_on_purpose(subject, line, length) < length

@@ -107,7 +107,7 @@ impl<'a> Subject<'a> {
         let limit = low.max(high).min_element().max(0.0);
         let mut stretch = FIRST_STRETCH;
         loop {
-            let length = self.first_stop(line, stretch.min(limit));
+            let length = self.first_stop(line, stretch.min(limit), SKIN / 2.0);
             if length < stretch {
                 return length.max(0.0);
             }
@@ -115,18 +115,22 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// The lesser of `limit` and the distance at which `line` comes near something opaque.
-    fn first_stop(&self, line: Line, limit: f64) -> f64 {
-        const MARGIN: f64 = SKIN / 2.0;
+    /// How far `line` goes before it is surely inside, or through, something opaque.
+    pub fn stopped_length(&self, line: Line) -> f64 {
+        self.first_stop(line, self.space.size().length().into(), -SKIN / 2.0)
+    }
+
+    /// The lesser of `limit` and the distance at which `line` comes within `margin` of something opaque.
+    fn first_stop(&self, line: Line, limit: f64, margin: f64) -> f64 {
         let lookups = &self.lookups[0];
         let brushes = lookups.brushes.along(line, limit).into_iter().filter(|&at| self.brushes[at].stops_sight);
-        let limit = brushes.filter_map(|at| Some(self.brushes[at].span(line, MARGIN)?.from)).fold(limit, f64::min);
+        let limit = brushes.filter_map(|at| Some(self.brushes[at].span(line, margin)?.from)).fold(limit, f64::min);
         let stop = |triangle: &SourceTriangle| {
             triangle.facing(line.direction).filter(|_| triangle.look == Look::Opaque)?;
             let climb = triangle.plane.normal.dot(line.direction);
             let distance = -triangle.plane.height(line.start) / climb;
-            (distance > 0.0 && triangle.distance_to(line.at(distance)) <= MARGIN)
-                .then(|| distance - MARGIN / climb.abs())
+            (distance > 0.0 && triangle.distance_to(line.at(distance)) <= margin.max(0.0))
+                .then(|| distance - margin / climb.abs())
         };
         lookups
             .triangles

@@ -1,80 +1,10 @@
 //! The program, as a user or an editor runs it.
 
+use crate::desk::Desk;
 use serde_json::Value;
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use tempfile::TempDir;
-
-/// A scratch folder in which the program runs.
-struct Desk(TempDir);
-
-struct Ran {
-    status: i32,
-    out: String,
-    messages: String,
-}
-
-impl Desk {
-    /// With the fixture `name` as `level.map`.
-    fn with(name: &str) -> Self {
-        let desk = Self(TempDir::new().unwrap());
-        desk.save(name);
-        desk
-    }
-
-    fn save(&self, name: &str) {
-        self.write(
-            "level.map",
-            fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(name)).unwrap(),
-        );
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.path(name), bytes).unwrap();
-    }
-
-    /// Every file but the source, with its bytes.
-    fn outputs(&self) -> Vec<(String, Vec<u8>)> {
-        let names = self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        let mut files: Vec<_> =
-            names.filter(|name| name != "level.map").map(|name| (name.clone(), self.read(&name))).collect();
-        files.sort();
-        files
-    }
-
-    fn names(&self) -> Vec<String> {
-        self.outputs().into_iter().map(|(name, _)| name).collect()
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_portcullis"));
-        command.args(arguments.split(' ')).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
-        command
-    }
-
-    fn run(&self, arguments: &str) -> Ran {
-        let output = self.command(arguments).output().unwrap();
-        let [out, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { status: output.status.code().unwrap(), out, messages }
-    }
-
-    /// Runs a command that must succeed, and gives its report.
-    fn json(&self, arguments: &str) -> Value {
-        let ran = self.run(&format!("{arguments} --json"));
-        assert_eq!(ran.status, 0, "{arguments}: {}", ran.messages);
-        serde_json::from_str(&ran.out).unwrap()
-    }
-}
+use std::process::{Child, Stdio};
 
 fn stages(report: &Value) -> Vec<&str> {
     report["stages"].as_array().unwrap().iter().map(|stage| stage["name"].as_str().unwrap()).collect()
@@ -83,7 +13,8 @@ fn stages(report: &Value) -> Vec<&str> {
 #[test]
 fn stages_run_alone_give_the_bytes_of_one_build() {
     let desk = Desk::with("tree/bends.map");
-    let lamp = b"{\n\"classname\" \"light\"\n\"origin\" \"-192 -96 80\"\n\"targetname\" \"lamp\"\n}\n";
+    let lamp =
+        b"{\n\"classname\" \"light\"\n\"origin\" \"-192 -96 80\"\n\"targetname\" \"lamp\"\n\"_color\" \"1 0 0\"\n}\n";
     desk.write("level.map", [&desk.read("level.map")[..], lamp].concat());
     assert_eq!(stages(&desk.json("build level.map --light none")), ["parse", "tree", "runtime", "vis"]);
     assert_eq!(stages(&desk.json("build level.map")), ["parse", "tree", "runtime", "vis", "light"]);

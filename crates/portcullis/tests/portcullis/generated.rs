@@ -5,6 +5,7 @@ use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3};
 use std::f64::consts::TAU;
 use std::fmt::Write;
+use std::ops::Range;
 
 /// What is awkward about a map.
 #[derive(Clone, Copy)]
@@ -23,10 +24,22 @@ struct Style {
     tilt: f64,
     /// How many decimals a coordinate is saved with.
     decimals: usize,
+    /// Whether every brush is opaque and cuts what it touches, so that the faces form a closed surface.
+    is_all_solid: bool,
 }
 
-const OFF_GRID: Style =
-    Style { is_turned: false, distance: 0.0, brushes: 24, sides: 4, thinnest: 8.0, tilt: TAU, decimals: 3 };
+const OFF_GRID: Style = Style {
+    is_turned: false,
+    distance: 0.0,
+    brushes: 24,
+    sides: 4,
+    thinnest: 8.0,
+    tilt: TAU,
+    decimals: 3,
+    is_all_solid: false,
+};
+
+const NEARLY_COPLANAR: Style = Style { tilt: 0.001, decimals: 5, ..OFF_GRID };
 
 /// An upright prism around the unit circle, from -1 to 1, put in place by `transform`.
 fn prism(sides: usize, transform: DAffine3, texture: &str, decimals: usize) -> String {
@@ -70,9 +83,11 @@ fn map(style: Style, seed: u64) -> String {
             (size, turn(random, style.tilt))
         };
         let place = room * DAffine3::from_scale_rotation_translation(size, rotation, centre);
-        let texture = ["stone", "brick", "stone", "brick", "*water", "sky"][random.usize(..6)];
+        let texture = ["stone", "brick", "stone", "brick", "*water", "sky"]
+            [random.usize(..if style.is_all_solid { 4 } else { 6 })];
         let brush = prism(random.usize(4..=style.sides), place, texture, style.decimals);
         let classes = ["func_detail", "func_detail_wall", "func_detail_fence", "func_detail_illusionary", "func_wall"];
+        let classes = if style.is_all_solid { &classes[..1] } else { &classes };
         match classes.get(random.usize(..10)).filter(|_| !["*water", "sky"].contains(&texture)) {
             Some(class) => write!(entities, "{{\n\"classname\" \"{class}\"\n{brush}}}\n").unwrap(),
             None => world += &brush,
@@ -85,11 +100,15 @@ fn map(style: Style, seed: u64) -> String {
     format!("{{\n\"classname\" \"worldspawn\"\n{world}}}\n{entities}")
 }
 
-/// Tries a few seeds, or `PORTCULLIS_SEEDS` from `PORTCULLIS_FIRST_SEED` on. A map that fails is saved.
-fn check(name: &str, style: Style) {
+/// A few seeds, or `PORTCULLIS_SEEDS` from `PORTCULLIS_FIRST_SEED` on.
+fn seeds() -> Range<u64> {
     let number = |variable, default: u64| std::env::var(variable).map_or(default, |number| number.parse().unwrap());
     let first = number("PORTCULLIS_FIRST_SEED", 0);
-    let seeds = first..first + number("PORTCULLIS_SEEDS", 4);
+    first..first + number("PORTCULLIS_SEEDS", 4)
+}
+
+/// Builds and verifies a map for each seed. One that fails is saved.
+fn check(name: &str, style: Style) {
     let failure = |seed| {
         let source = map(style, seed);
         let level = Compiled::text(&source);
@@ -99,7 +118,7 @@ fn check(name: &str, style: Style) {
         std::fs::write(&path, source).unwrap();
         Some(format!("{path}: {fault}\n"))
     };
-    let failures: String = seeds.filter_map(failure).collect();
+    let failures: String = seeds().filter_map(failure).collect();
     assert!(failures.is_empty(), "{failures}");
 }
 
@@ -140,5 +159,29 @@ fn hundreds_of_sides() {
 
 #[test]
 fn nearly_coplanar() {
-    check("nearly_coplanar", Style { tilt: 0.001, decimals: 5, ..OFF_GRID });
+    check("nearly_coplanar", NEARLY_COPLANAR);
+}
+
+#[test]
+fn seeds_that_once_opened_a_hole() {
+    for seed in [104, 132] {
+        assert_eq!(Compiled::text(&map(NEARLY_COPLANAR, seed)).faults(), [""; 0], "seed {seed}");
+    }
+}
+
+#[test]
+fn every_edge_between_solid_brushes_has_a_twin() {
+    let styles = [
+        NEARLY_COPLANAR,
+        Style { sides: 32, ..NEARLY_COPLANAR },
+        Style { is_turned: true, tilt: 0.0, ..OFF_GRID },
+        Style { thinnest: 0.001, decimals: 8, ..OFF_GRID },
+    ];
+    for (number, style) in styles.into_iter().enumerate() {
+        for seed in seeds() {
+            let level = Compiled::text(&map(Style { is_all_solid: true, ..style }, seed));
+            let open = level.open_edges();
+            assert!(open.is_empty(), "style {number}, seed {seed}: {open:?}");
+        }
+    }
 }

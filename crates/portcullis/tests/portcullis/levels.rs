@@ -6,6 +6,9 @@ use portcullis::format::{Contents, Face, Leaf, Level};
 use portcullis::parse::{Disk, Memory};
 use portcullis::{Options, Stage, verify};
 use portcullis_geom::polygon;
+use portcullis_viewer::image::{ImageFormat, Rgb, RgbImage};
+use std::collections::BTreeMap;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 pub const AIR: Contents = Contents::empty();
@@ -28,6 +31,37 @@ pub fn every_map() -> Vec<PathBuf> {
     paths.sort();
     paths.push(showcase_path());
     paths
+}
+
+/// A box brush whose every side has `texture`.
+pub fn cuboid([x0, y0, z0]: [i32; 3], [x1, y1, z1]: [i32; 3], texture: &str) -> String {
+    let sides = [
+        format!("( {x0} 0 0 ) ( {x0} 1 0 ) ( {x0} 0 1 )"),
+        format!("( {x1} 0 0 ) ( {x1} 0 1 ) ( {x1} 1 0 )"),
+        format!("( 0 {y0} 0 ) ( 0 {y0} 1 ) ( 1 {y0} 0 )"),
+        format!("( 0 {y1} 0 ) ( 1 {y1} 0 ) ( 0 {y1} 1 )"),
+        format!("( 0 0 {z0} ) ( 1 0 {z0} ) ( 0 1 {z0} )"),
+        format!("( 0 0 {z1} ) ( 0 1 {z1} ) ( 1 0 {z1} )"),
+    ];
+    format!("{{\n{}}}\n", sides.map(|points| format!("{points} {texture} 0 0 0 1 1\n")).concat())
+}
+
+/// An entity of this class, with more keys or brushes in `body`.
+pub fn entity(class: &str, body: &str) -> String {
+    format!("{{\n\"classname\" \"{class}\"\n{body}}}\n")
+}
+
+/// A room 256 units wide and 128 high, with a start in a corner, followed by `entities`.
+pub fn room_with(entities: &str) -> String {
+    std::fs::read_to_string(fixtures().join("tree/room.map")).unwrap() + entities
+}
+
+/// A picture of 16 by 16 pixels, whose columns have these colours in turn.
+pub fn png(colours: &[[u8; 3]]) -> Vec<u8> {
+    let picture = RgbImage::from_fn(16, 16, |x, _| Rgb(colours[x as usize % colours.len()]));
+    let mut file = Cursor::new(Vec::new());
+    picture.write_to(&mut file, ImageFormat::Png).unwrap();
+    file.into_inner()
 }
 
 fn unlit() -> Options {
@@ -63,6 +97,19 @@ impl Compiled {
     pub fn faults(&self) -> Vec<String> {
         let report = verify::verify(&self.level, &FEW_SAMPLES, &Silent).unwrap();
         report.diagnostics().iter().map(ToString::to_string).collect()
+    }
+
+    /// The edges that more faces run along one way than the other.
+    pub fn open_edges(&self) -> Vec<[Vec3; 2]> {
+        let tree = &self.level.tree;
+        let mut balance = BTreeMap::new();
+        for face in tree.faces.iter() {
+            for (from, to) in polygon::edges(face.corners.of(&tree.corners)) {
+                *balance.entry([from.min(to), from.max(to)]).or_insert(0) += if from < to { 1 } else { -1 };
+            }
+        }
+        let open = balance.into_iter().filter(|&(_, surplus)| surplus != 0);
+        open.map(|(ends, _)| ends.map(|end| tree.vertices[end.index()])).collect()
     }
 
     pub fn is_sealed(&self) -> bool {

@@ -2,7 +2,8 @@
 
 use portcullis::format::stage::Silent;
 use portcullis::parse::Memory;
-use portcullis::quake::{bsp::Bsp, prt::PortalFile};
+use portcullis::quake::bsp::{Bsp, Face, Format, TexInfo};
+use portcullis::quake::prt::PortalFile;
 use portcullis::{Options, Stage};
 
 fn refusal(name: &str, source: impl Into<Vec<u8>>) -> String {
@@ -76,4 +77,16 @@ fn a_tree_thousands_deep_needs_little_stack() {
         world.for_each_cell(everywhere, |_| cells += 1);
         assert!(cells > SIDES);
     });
+}
+
+#[test]
+fn bsp2_is_chosen_before_an_index_turns_negative() {
+    let format_with = |plane, tex_infos| {
+        let mut bsp = Bsp::default();
+        bsp.faces.push(Face { plane, ..Face::default() });
+        bsp.tex_infos.resize(tex_infos, TexInfo::default());
+        bsp.smallest_format()
+    };
+    assert_eq!(format_with(32_766, 32_767), Format::Bsp29);
+    assert_eq!([format_with(32_768, 1), format_with(0, 32_769)], [Format::Bsp2; 2]);
 }

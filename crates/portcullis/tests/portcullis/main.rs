@@ -1,7 +1,9 @@
 //! Tests of the whole pipeline and of the program.
 
 mod cli;
+mod desk;
 mod doom;
+mod engine_needs;
 mod generated;
 mod glb;
 mod hazards;
@@ -15,6 +17,7 @@ mod repeatable;
 mod showcase;
 mod snapshots;
 mod tree_rules;
+mod users_files;
 mod walks;
 #[cfg(all(feature = "window", target_os = "linux"))]
 mod window;

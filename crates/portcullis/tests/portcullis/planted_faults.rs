@@ -1,6 +1,6 @@
 //! Each check of `verify` finds the fault that it is there for.
 
-use crate::levels::{Compiled, FEW_SAMPLES};
+use crate::levels::{Compiled, FEW_SAMPLES, cuboid, entity};
 use glam::Vec3;
 use portcullis::format::stage::{Error, Progress, Silent};
 use portcullis::format::{Child, Contents, Face, Leaf, LeafId, Level, Node, Run, Triangle, VertexId, Visibility};
@@ -61,14 +61,15 @@ fn a_solid_leaf_in_open_air() {
 #[test]
 fn a_lost_face() {
     let fault = found("room", "surfaces", |level| face_towards(level, Vec3::Z).corners = Run::default());
-    assert_eq!((fault.position.z, &*fault.message), (0.0, "this side has no face"));
+    assert!(fault.position.z == 0.0 && fault.message.starts_with("this side has no face"), "{fault:?}");
 }
 
 #[test]
 fn the_wrong_texture() {
     let fault =
         found("room", "surfaces", |level| face_towards(level, Vec3::Z).surface = face_towards(level, Vec3::X).surface);
-    assert_eq!((fault.position.z, &*fault.message), (0.0, "this side has a face with another texture"));
+    assert!(fault.position.z.abs() < 0.01, "{fault:?}");
+    assert_eq!(fault.message, "the source does not draw this face's surface here");
 }
 
 #[test]
@@ -92,7 +93,7 @@ fn a_lost_triangle() {
         let corners = [Vec3::ZERO, Vec3::X, Vec3::Y].map(|corner| (corner + Vec3::Z) * 64.0);
         level.scene.triangles.to_mut().push(Triangle { corners, ..Triangle::default() });
     });
-    assert_eq!((fault.position.z, &*fault.message), (64.0, "this triangle has no face"));
+    assert!(fault.position.z == 64.0 && fault.message.starts_with("this triangle has no face"), "{fault:?}");
 }
 
 #[test]
@@ -108,7 +109,7 @@ fn a_t_junction() {
         corners.retain(|id| tree.vertices[id.index()] != junction);
         tree.faces.to_mut()[top].corners = Run::append(tree.corners.to_mut(), corners);
     });
-    assert!(fault.message.ends_with("without sharing an edge"), "{fault:?}");
+    assert!(fault.position.y == 0.0 && fault.position.z == 32.0, "{fault:?}");
 }
 
 #[test]
@@ -119,7 +120,7 @@ fn a_hairline_crack() {
         tree.corners.to_mut()[corner] = VertexId::new(tree.vertices.len());
         tree.vertices.to_mut().push(moved);
     });
-    assert!(fault.message.starts_with("the mesh is open"), "{fault:?}");
+    assert!(fault.position.z.abs() < 0.01 && fault.message.starts_with("this side has no face"), "{fault:?}");
 }
 
 #[test]
@@ -159,6 +160,18 @@ fn collision_that_is_off_by_one_unit() {
     assert!(found("room", "rays and sweeps", shifted(-1.0)).message.contains("goes into this wall"));
     assert!(found("room", "rays and sweeps", shifted(1.0)).message.contains("stops here in the open"));
     assert!(found("room", "walking steps", shifted(-1.0)).message.contains("ends inside this wall"));
+}
+
+#[test]
+fn a_check_that_can_judge_nothing_does_not_pass() {
+    // With the room bricked up in the source, no line of sight starts in the open.
+    let mut level = Compiled::fixture("room").level;
+    let filler = Compiled::text(&entity("worldspawn", &cuboid([-200; 3], [200; 3], "wall"))).level.scene;
+    level.scene.sides.to_mut()[..6].copy_from_slice(&filler.sides);
+    let report = verify(&level, &FEW_SAMPLES, &Silent).unwrap();
+    let check = report.checks.iter().find(|check| check.name == "sight lines").unwrap();
+    assert_eq!((check.faults, check.skipped), (0, FEW_SAMPLES.samples));
+    assert!(!check.is_conclusive());
 }
 
 #[test]

@@ -1,15 +1,13 @@
 //! One small level at each stage, as text that can be judged by eye.
 
-use crate::levels::{Compiled, fixtures};
+use crate::levels::{Compiled, fixtures, png};
 use glam::Vec3;
 use portcullis::format::stage::Silent;
 use portcullis::format::{CellId, Child, Subtree};
 use portcullis::parse::Memory;
 use portcullis::runtime::{Camera, Culling, World};
-use portcullis_viewer::image::{ImageFormat, Rgb, RgbImage};
 use portcullis_viewer::{Renderer, Shot};
 use std::fmt::Write;
-use std::io::Cursor;
 
 /// The dividers, front first, each with its faces; then the leaves below them.
 fn outline(level: &Compiled, child: Child, depth: usize, text: &mut String) {
@@ -60,9 +58,7 @@ fn pvs() {
 fn picture() {
     let mut files = Memory::default().with("room.map", std::fs::read(fixtures().join("tree/detail.map")).unwrap());
     for (name, colour) in [("block", [200, 0, 0]), ("floor", [0, 200, 0]), ("wall", [0, 0, 200])] {
-        let mut png = Cursor::new(Vec::new());
-        RgbImage::from_pixel(16, 16, Rgb(colour)).write_to(&mut png, ImageFormat::Png).unwrap();
-        files = files.with(format!("textures/{name}.png"), png.into_inner());
+        files = files.with(format!("textures/{name}.png"), png(&[colour]));
     }
     let world = World::new(portcullis::build("room.map".as_ref(), &files, &Default::default(), &Silent).unwrap().level);
     let camera = Camera { eye: Vec3::new(-100.0, -70.0, 90.0), yaw: 35.0, pitch: -25.0, ..Camera::default() };

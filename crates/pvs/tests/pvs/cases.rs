@@ -150,7 +150,8 @@ fn the_report_counts_a_shared_face_once() {
         bounds: Aabb::around([Vec3::X * 1000.0 * cell as f32]),
         faces: faces[cell],
     });
-    let report = Report::new(&regions, 9, &Visibility::from_rows([&[0b011][..], &[0b111], &[0b110]]));
+    let visibility = Visibility::from_rows([&[0b011][..], &[0b111], &[0b110]]);
+    let report = Report::new(&regions, 9, &visibility, |eye| Some(CellId::new((eye.x / 1000.0).round() as usize)));
     let places: Vec<_> = report.worst_places.iter().map(|place| (place.centre.x, place.faces)).collect();
     assert_eq!(places, [(1000.0, 5), (2000.0, 4), (0.0, 3)]);
     assert_eq!((report.worst_share, report.visible_pairs), (1.0, 7));

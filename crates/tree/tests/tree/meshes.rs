@@ -87,3 +87,16 @@ fn the_users_planes_cut_first_and_depth_limits_the_rooms() {
     assert_eq!(tree.nodes[0].plane, plane.as_plane());
     assert_eq!(tree.cells.iter().filter(|cell| !cell.flags.contains(CellFlags::BEHIND_WALLS)).count(), 2);
 }
+
+#[test]
+fn strands_do_not_cut_space_and_keep_their_faces() {
+    let mut random = Rng::with_seed(5);
+    let strand = |_| {
+        let [from, to] = [(); 2].map(|()| point(&mut random, 512.0));
+        vec![from, to, to + DVec3::Z * 0.5]
+    };
+    let strands: Vec<_> = (0..300).map(strand).collect();
+    let tree = tree(&mesh(&strands), &Options::default());
+    assert_eq!(tree.faces.len(), strands.len());
+    assert!(tree.nodes.len() < strands.len(), "{}", tree.nodes.len());
+}
