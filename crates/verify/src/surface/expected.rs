@@ -127,9 +127,10 @@ impl<'a> Passage<'a> {
         })
     }
 
-    /// The side through which it leaves for open air, if that is drawn from inside.
+    /// The side through which it leaves for something less solid, if that is drawn from inside.
     fn way_out(&self, subject: &Subject, all: &[Self]) -> Option<Crossing> {
-        let is_alone = all.iter().filter(|other| other.outer.overlaps(self.exit())).count() == 1;
+        let may_hide_it = |other: &&Self| solidity(other.brush) >= solidity(self.brush);
+        let is_alone = all.iter().filter(may_hide_it).filter(|other| other.outer.overlaps(self.exit())).count() == 1;
         let is_drawn = self.brush.record.flags.contains(BrushFlags::MIRROR_INSIDE) && self.core.is_some();
         if !is_alone || !is_drawn || self.undrawn_side(subject, self.exit()) {
             return None;

@@ -25,8 +25,8 @@ const SKIMMING: f64 = 0.02;
 /// How often a ray is aimed again if it starts inside something.
 const TRIES: usize = 4;
 /// How many rays are judged at each open edge, and how many may be tried for that.
-const EDGE_RAYS: usize = 16;
-const EDGE_TRIES: usize = 64;
+const EDGE_RAYS: usize = 24;
+const EDGE_TRIES: usize = 96;
 
 /// A point that a ray is aimed at, from somewhere in front of it.
 #[derive(Clone, Copy)]
@@ -65,17 +65,22 @@ pub fn at_triangles(subject: &Subject, sampler: &Sampler) -> Result<Check, Error
     })
 }
 
-/// Rays exactly through every edge that has no twin. An edge that has one lets nothing through.
+/// Rays exactly through every edge that has no twin, and just beyond it. An edge that has one lets nothing through.
 pub fn at_open_edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
     let open = OpenEdges::new(subject);
     let check = sampler.check("edges", open.all.len(), |number, random| {
         let edge = &open.all[number];
         let face = &subject.tree.faces[edge.face];
         let normal = face.plane.normal.as_dvec3();
+        if face.triangle.some().is_none() && edge.is_between_walls(subject) {
+            return Verdict::wrong(edge.middle(), "the surface is open here, between solid walls", None);
+        }
         // A mesh is as open as its author left it, and may have very many such edges.
         let rays = if face.triangle.some().is_some() { 2 } else { EDGE_RAYS };
         Verdict::of_several(rays, EDGE_TRIES, || {
-            let target = edge.ends[0].lerp(edge.ends[1], random.f64());
+            let outward = (edge.ends[1] - edge.ends[0]).cross(normal).normalize_or_zero();
+            let beyond = if random.bool() { 0.0 } else { SKIN * f64::from(1 << random.u32(..6)) };
+            let target = edge.ends[0].lerp(edge.ends[1], random.f64()) + outward * beyond;
             judge(subject, Aim { model: edge.model, target, normal }, &open, random)
         })
     })?;

@@ -1,9 +1,10 @@
 //! The edges that no other face shares.
 
+use crate::SHIFT;
 use crate::geometry::{distance_to_segment, edges};
 use crate::subject::Subject;
 use glam::DVec3;
-use portcullis_format::{Face, ModelId};
+use portcullis_format::{BrushFlags, Face, ModelId};
 use rayon::prelude::*;
 
 /// In units. A rasteriser may leave a pixel unpainted that is this close to an edge without a twin.
@@ -19,6 +20,20 @@ pub struct OpenEdge {
     pub ends: [DVec3; 2],
     /// Whether no face at all runs the other way, and not just too few.
     is_bare: bool,
+}
+
+impl OpenEdge {
+    pub fn middle(&self) -> DVec3 {
+        self.ends[0].midpoint(self.ends[1])
+    }
+
+    /// Whether the source has nothing here but walls that are drawn all over and cut each other's faces.
+    ///
+    /// Then every ray through the edge is wrong, even in a slot so narrow that no random one gets there.
+    pub fn is_between_walls(&self, subject: &Subject) -> bool {
+        let mut nearby = subject.brushes_at(self.model, self.middle(), 2.0 * SHIFT);
+        self.is_bare && nearby.all(|brush| brush.is_blank_wall() && !brush.record.flags.contains(BrushFlags::DETAIL_WALL))
+    }
 }
 
 #[derive(Default)]
