@@ -32,7 +32,8 @@ impl OpenEdge {
     /// Then every ray through the edge is wrong, even in a slot so narrow that no random one gets there.
     pub fn is_between_walls(&self, subject: &Subject) -> bool {
         let mut nearby = subject.brushes_at(self.model, self.middle(), 2.0 * SHIFT);
-        self.is_bare && nearby.all(|brush| brush.is_blank_wall() && !brush.record.flags.contains(BrushFlags::DETAIL_WALL))
+        self.is_bare
+            && nearby.all(|brush| brush.is_blank_wall() && !brush.record.flags.contains(BrushFlags::DETAIL_WALL))
     }
 }
 
