@@ -66,7 +66,8 @@ struct Game {
 impl Game {
     fn new(world: &World) -> Option<Self> {
         let first = |class| world.entities_with("classname", class).next();
-        let (controller, mut objects) = (Controller::default(), Objects::from_entities(world));
+        let controller = Controller::default();
+        let mut objects = Objects::from_entities(world);
         let door_model = first("func_door")?.model();
         let door = objects.iter().find(|(_, object)| object.model == door_model)?.0;
         let target = Object::prop(

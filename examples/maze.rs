@@ -28,8 +28,10 @@ fn main() -> Result<(), Error> {
 
 /// Every square is a cell, and open neighbours have a portal between them.
 fn seen(maze: &[&str]) -> Result<Vec<String>, Error> {
-    let (width, squares) = (maze[0].len(), maze.concat().into_bytes());
-    let (mut portals, mut points) = (Vec::new(), Vec::new());
+    let width = maze[0].len();
+    let squares = maze.concat().into_bytes();
+    let mut portals = Vec::new();
+    let mut points = Vec::new();
     for square in (0..squares.len()).filter(|&square| squares[square] != b'#') {
         let far_corner = Vec3::new((square % width + 1) as f32, (square / width + 1) as f32, 0.0) * SIDE;
         for (next, normal, [u, v]) in

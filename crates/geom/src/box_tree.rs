@@ -61,7 +61,8 @@ fn halve(boxes: &mut [(Aabb, u32)], first: usize, branches: &mut Vec<Branch>) {
     let bounds = boxes.iter().fold(Aabb::EMPTY, |all, (bounds, _)| all.union(*bounds));
     branches.push(Branch { bounds, skip: 0, first: first as u32 });
     if boxes.len() > GROUP {
-        let (axis, half) = (bounds.size().max_position(), boxes.len() / 2);
+        let axis = bounds.size().max_position();
+        let half = boxes.len() / 2;
         let middle = |bounds: &Aabb| bounds.min[axis] + bounds.max[axis];
         boxes.select_nth_unstable_by(half, |(a, _), (b, _)| middle(a).total_cmp(&middle(b)));
         let (low, high) = boxes.split_at_mut(half);

@@ -33,7 +33,9 @@ impl Frustum {
     /// An endless pyramid from `eye`. `forward` and `up` are unit vectors at right angles, and `spread` holds the
     /// tangents of half the horizontal and half the vertical field of view.
     pub fn perspective(eye: Vec3, forward: Vec3, up: Vec3, spread: Vec2) -> Self {
-        let (right, wide, tall) = (forward.cross(up), forward * spread.x, forward * spread.y);
+        let right = forward.cross(up);
+        let wide = forward * spread.x;
+        let tall = forward * spread.y;
         let normals = [wide + right, wide - right, tall + up, tall - up, forward];
         Self::from_equations(normals.map(|normal| normal.extend(-normal.dot(eye))))
     }
@@ -70,13 +72,16 @@ impl Frustum {
     /// Which of `planes` pass through `bounds`; `None` if it lies wholly outside one of them.
     #[inline]
     pub fn narrow(&self, bounds: Aabb, planes: Crossed) -> Option<Crossed> {
-        let (centre, half) = (bounds.centre(), bounds.size() * 0.5);
-        let (mut untested, mut crossed) = (planes.0, 0);
+        let centre = bounds.centre();
+        let half = bounds.size() * 0.5;
+        let mut untested = planes.0;
+        let mut crossed = 0;
         while untested != 0 {
             let index = untested.trailing_zeros();
             untested &= untested - 1;
             let plane = self.planes[index as usize];
-            let (distance, reach) = (plane.distance_to(centre), plane.normal.abs().dot(half));
+            let distance = plane.distance_to(centre);
+            let reach = plane.normal.abs().dot(half);
             if distance + reach < -MARGIN {
                 return None;
             }

@@ -24,7 +24,8 @@ pub fn area(corners: &[DVec3]) -> f64 {
 pub fn clip(corners: &[DVec3], plane: DPlane) -> Vec<DVec3> {
     let mut kept = Vec::with_capacity(corners.len() + 1);
     for (a, b) in edges(corners) {
-        let (from, to) = (plane.distance_to(a), plane.distance_to(b));
+        let from = plane.distance_to(a);
+        let to = plane.distance_to(b);
         if from <= 0.0 {
             kept.push(a);
         }
@@ -71,7 +72,8 @@ pub fn is_straight([before, corner, after]: [DVec3; 3], tolerance: f64) -> bool 
 pub fn without_straight_corners(mut corners: Vec<DVec3>, tolerance: f64) -> Vec<DVec3> {
     let mut at = 0;
     while at < corners.len() && corners.len() > 3 {
-        let (before, after) = (corners[(at + corners.len() - 1) % corners.len()], corners[(at + 1) % corners.len()]);
+        let before = corners[(at + corners.len() - 1) % corners.len()];
+        let after = corners[(at + 1) % corners.len()];
         if is_straight([before, corners[at], after], tolerance) {
             corners.remove(at);
         } else {

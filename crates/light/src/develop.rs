@@ -83,12 +83,16 @@ fn luxels(chart: &Chart, seats: &[Seat], per_luxel: usize, glows: &[Glow], style
     let mut is_due: Vec<bool> = luxels.iter().map(Option::is_some).collect();
     let mut ring: Vec<usize> =
         (0..luxels.len()).filter(|&at| !is_due[at] && around(at).any(|near| is_due[near])).collect();
-    ring.iter().for_each(|&at| is_due[at] = true);
+    for &at in ring.iter() {
+        is_due[at] = true;
+    }
     while !ring.is_empty() {
         let widen = |luxel: [u8; 3]| Vec3::from_array(luxel.map(f32::from)).extend(1.0);
         let filled: Vec<_> =
             ring.iter().map(|&at| mean(around(at).filter_map(|near| luxels[near]).map(widen).sum())).collect();
-        ring.iter().zip(filled).for_each(|(&at, luxel)| luxels[at] = luxel);
+        for (&at, luxel) in ring.iter().zip(filled) {
+            luxels[at] = luxel;
+        }
         ring = ring.into_iter().flat_map(around).filter(|&near| !std::mem::replace(&mut is_due[near], true)).collect();
     }
     luxels.into_iter().map(Option::unwrap_or_default).collect()

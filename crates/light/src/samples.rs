@@ -89,7 +89,8 @@ impl Samples {
         let per_luxel = (side * side) as usize;
 
         let pack = |alike: &[((u32, _, _), usize)]| {
-            let (mut samples, mut count) = (Vec::new(), 0);
+            let mut samples = Vec::new();
+            let mut count = 0;
             for &(_, chart) in alike {
                 placer.place(&charts[chart], count, &mut samples);
                 count += charts[chart].luxel_count() * per_luxel;
@@ -131,8 +132,12 @@ pub fn packets(mut samples: Vec<Sample>, count: usize, receiver: u32) -> (Vec<Pa
     arrange(&mut samples);
 
     let mut seats = vec![Seat::NONE; count];
-    (0..).zip(&samples).for_each(|(seat, sample)| seats[sample.number as usize] = Seat(seat));
-    twins.into_iter().for_each(|(twin, first)| seats[twin as usize] = seats[first as usize]);
+    for (seat, sample) in (0..).zip(&samples) {
+        seats[sample.number as usize] = Seat(seat);
+    }
+    for (twin, first) in twins {
+        seats[twin as usize] = seats[first as usize];
+    }
     let packet = |samples: &[Sample]| {
         let mut packet = Packet {
             positions: Lanes3::default(),
@@ -206,11 +211,13 @@ impl Placer<'_> {
     }
 
     fn place(&self, chart: &Chart, first: usize, samples: &mut Vec<Sample>) {
-        let (space, skin) = (&self.rig.space, self.skin);
+        let space = &self.rig.space;
+        let skin = self.skin;
         let model = self.rig.roles.of(chart.faces[0].index()).model;
         let lifted =
             |spot: Spot| spot.position + space.tree.faces[spot.face].plane.normal * LIFT + space.origins[model.index()];
-        let (mut spots, mut mapping) = (Vec::with_capacity(chart.luxel_count()), None);
+        let mut spots = Vec::with_capacity(chart.luxel_count());
+        let mut mapping = None;
         for (luxel, (_, owner)) in (0..).zip(self.owners(chart)) {
             let Some(face) = owner else { continue };
             mapping.take_if(|(mapped, _)| *mapped != face);
@@ -226,7 +233,8 @@ impl Placer<'_> {
 
         let bounds = Aabb::around(spots.iter().map(|&(_, spot)| lifted(spot)));
         let is_near = |&&other: &&ModelId| {
-            let (own, origin) = (space.tree.models[other.index()].bounds, space.origins[other.index()]);
+            let own = space.tree.models[other.index()].bounds;
+            let origin = space.origins[other.index()];
             bounds.overlaps(Aabb { min: own.min + origin, max: own.max + origin })
         };
         let solids: SmallVec<[(ModelId, Child); 4]> =
@@ -236,11 +244,13 @@ impl Placer<'_> {
             let mut leaves = solids.iter().map(|&(model, root)| space.leaf_below(model, root, point)).chain([leaf]);
             leaves.all(|leaf| !leaf.contents.intersects(Contents::OPAQUE)).then(|| space.cell(leaf, point))
         };
-        let (near, root) = (space.subtree(ModelId::WORLD, bounds), space.tree.models[0].root);
+        let near = space.subtree(ModelId::WORLD, bounds);
+        let root = space.tree.models[0].root;
         samples.extend(spots.into_iter().filter_map(|(number, spot)| {
             let sample = |spot: Spot, below| {
                 let position = lifted(spot);
-                let (cell, normal) = (open_cell(below, position)?, skin.normal(spot));
+                let cell = open_cell(below, position)?;
+                let normal = skin.normal(spot);
                 Some(Sample {
                     position,
                     normal,

@@ -47,8 +47,12 @@ impl Meetings {
     fn new(tree: &Tree) -> Self {
         let all = || (0..).zip(tree.faces.iter()).flat_map(|(id, face)| face.corners.range().map(move |at| (id, at)));
         let mut starts = vec![0; tree.vertices.len() + 1];
-        all().for_each(|(_, corner)| starts[tree.corners[corner].index()] += 1);
-        (1..starts.len()).for_each(|vertex| starts[vertex] += starts[vertex - 1]);
+        for (_, corner) in all() {
+            starts[tree.corners[corner].index()] += 1;
+        }
+        for vertex in 1..starts.len() {
+            starts[vertex] += starts[vertex - 1];
+        }
         let mut corners = vec![(0, 0); starts[tree.vertices.len()] as usize];
         for (face, corner) in all() {
             let start = &mut starts[tree.corners[corner].index()];
@@ -79,11 +83,13 @@ fn mesh_normal(scene: &Scene, face: &Face, point: Vec3) -> Option<Vec3> {
 
 impl<'a> Skin<'a> {
     pub fn new(rig: &Rig<'a>) -> Self {
-        let (scene, tree) = (rig.space.scene, rig.space.tree);
+        let scene = rig.space.scene;
+        let tree = rig.space.tree;
         let meetings = Meetings::new(tree);
         let position = |corner: usize| tree.vertices[tree.corners[corner].index()];
         let shape = |face: &Face| {
-            let (first, run) = (position(face.corners.first as usize), face.corners);
+            let first = position(face.corners.first as usize);
+            let run = face.corners;
             let area =
                 run.range().map(|at| (position(at) - first).cross(position(after(run, at, 1)) - first)).sum::<Vec3>();
             (run.range().map(position).sum::<Vec3>() / run.count as f32, area.length())
@@ -91,10 +97,12 @@ impl<'a> Skin<'a> {
         let shapes: Vec<_> = tree.faces.par_iter().map(shape).collect();
 
         let smoothed = |own: usize, corner: usize| {
-            let (smoothing, plane) = (rig.roles.of(own).smoothing?, tree.faces[own].plane);
+            let smoothing = rig.roles.of(own).smoothing?;
+            let plane = tree.faces[own].plane;
             let share = |(index, corner): (usize, usize)| {
                 let other = rig.roles.of(index).smoothing.filter(|other| other.group == smoothing.group)?;
-                let (face, (centre, area)) = (&tree.faces[index], shapes[index]);
+                let face = &tree.faces[index];
+                let (centre, area) = shapes[index];
                 let kind = usize::from(plane.distance_to(centre) > 0.1);
                 let [next, last] =
                     [1, face.corners.count - 1].map(|by| position(after(face.corners, corner, by)) - position(corner));
@@ -109,9 +117,11 @@ impl<'a> Skin<'a> {
         });
 
         let corners = per_corner(tree, |index, face, corner| {
-            let (next, role) = (after(face.corners, corner, 1), rig.roles.of(index));
+            let next = after(face.corners, corner, 1);
+            let role = rig.roles.of(index);
             let continues = |&(other, start): &(usize, usize)| {
-                let (end, other) = (after(tree.faces[other].corners, start, 1), rig.roles.of(other));
+                let end = after(tree.faces[other].corners, start, 1);
+                let other = rig.roles.of(other);
                 tree.corners[end] == tree.corners[corner]
                     && normals[start].dot(normals[next]).min(normals[end].dot(normals[corner])) > 0.98
                     && other.takes_light
@@ -139,7 +149,8 @@ impl<'a> Skin<'a> {
     /// Where on the surface a point in the plane of a face belongs. Past an edge it is folded onto the next face, so
     /// that both see the same light there; where there is none it stops short of the edge.
     pub fn settle(&self, mut spot: Spot) -> Spot {
-        let (mut came_from, mut best) = (None, (f32::INFINITY, spot));
+        let mut came_from = None;
+        let mut best = (f32::INFINITY, spot);
         for _ in 0..=MOST_CROSSINGS {
             let mut nearest: Option<(f32, Vec3, &Corner)> = None;
             let corners = self.corners(spot.face);
@@ -172,10 +183,12 @@ impl<'a> Skin<'a> {
 
     /// Moves a spot off the edges and corners at which a wall may stand.
     fn inset(&self, spot: Spot) -> Spot {
-        let (corners, mut position) = (self.corners(spot.face), spot.position);
+        let corners = self.corners(spot.face);
+        let mut position = spot.position;
         let height = |corner: &Corner, position: Vec3| corner.inward.dot(position - corner.position);
         for (from, to) in polygon::edges(corners).filter(|(from, _)| from.neighbour.is_none()) {
-            let (along, lack) = (to.position - from.position, INSET - height(&from, position));
+            let along = to.position - from.position;
+            let lack = INSET - height(&from, position);
             // Several edges may lie on one line, and only the one beside the spot counts.
             if lack > 0.0 && (-SLACK..along.length_squared() + SLACK).contains(&along.dot(position - from.position)) {
                 position += from.inward * lack;
@@ -191,13 +204,16 @@ impl<'a> Skin<'a> {
 
     /// The corners' normals, blended by mean value coordinates (Floater 2003).
     pub fn normal(&self, spot: Spot) -> Vec3 {
-        let (corners, flat) = (self.corners(spot.face), self.tree.faces[spot.face].plane.normal);
+        let corners = self.corners(spot.face);
+        let flat = self.tree.faces[spot.face].plane.normal;
         if corners.iter().all(|corner| corner.normal == flat) {
             return flat;
         }
         let share = |(from, to): (Corner, Corner)| {
-            let (a, b) = (from.position - spot.position, to.position - spot.position);
-            let (to_a, to_b) = (a.length().max(SLACK), b.length().max(SLACK));
+            let a = from.position - spot.position;
+            let b = to.position - spot.position;
+            let to_a = a.length().max(SLACK);
+            let to_b = b.length().max(SLACK);
             let half_tangent = (to_a * to_b - a.dot(b)) / a.cross(b).length().max(1e-4 * to_a * to_b);
             (from.normal / to_a + to.normal / to_b) * half_tangent
         };
@@ -208,7 +224,9 @@ impl<'a> Skin<'a> {
 /// A value for each of the tree's corners, from its face's index, the face and its own index.
 fn per_corner<T: Copy + Default + Send>(tree: &Tree, value: impl Fn(usize, &Face, usize) -> T + Sync) -> Vec<T> {
     let mut owners = vec![None; tree.corners.len()];
-    (0_u32..).zip(tree.faces.iter()).for_each(|(index, face)| owners[face.corners.range()].fill(Some(index)));
+    for (index, face) in (0_u32..).zip(tree.faces.iter()) {
+        owners[face.corners.range()].fill(Some(index));
+    }
     let of = |(corner, owner): (usize, &Option<u32>)| {
         owner.map(|face| value(face as usize, &tree.faces[face as usize], corner)).unwrap_or_default()
     };

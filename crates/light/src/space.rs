@@ -29,7 +29,8 @@ impl<'a> Space<'a> {
 
     /// The lowest part of a model's tree that holds all of `bounds`, which is in the world's coordinates.
     pub fn subtree(&self, model: ModelId, bounds: Aabb) -> Child {
-        let (centre, half) = (bounds.centre() - self.origins[model.index()], bounds.size() * 0.5 + 0.125);
+        let centre = bounds.centre() - self.origins[model.index()];
+        let half = bounds.size() * 0.5 + 0.125;
         let mut child = self.tree.models[model.index()].root;
         while let Subtree::Node(node) = child.get() {
             let node = &self.tree.nodes[node.index()];

@@ -45,12 +45,17 @@ impl Patch {
 pub fn depths(patches: &[&Patch]) -> Vec<Vec<u32>> {
     let mut depths = Vec::new();
     // The edges of each strip, and the strips on each edge, each with how many halvings of the strip give the edge.
-    let (mut edges_of, mut strips_on) = (Vec::new(), FxHashMap::<_, Vec<(usize, u32)>>::default());
+    let mut edges_of = Vec::new();
+    let mut strips_on = FxHashMap::<_, Vec<(usize, u32)>>::default();
     for strip in patches.iter().flat_map(|patch| patch.strips()) {
         let sag = strip.iter().map(|[a, b, c]| (a + c - 2.0 * b).length() / 4.0).fold(0.0, f64::max);
         let mut edges = Vec::new();
-        [strip[0], strip[strip.len() - 1]].into_iter().for_each(|edge| add_edges(edge, 0, &mut edges));
-        edges.iter().for_each(|&(edge, halvings)| strips_on.entry(edge).or_default().push((depths.len(), halvings)));
+        for edge in [strip[0], strip[strip.len() - 1]] {
+            add_edges(edge, 0, &mut edges);
+        }
+        for &(edge, halvings) in edges.iter() {
+            strips_on.entry(edge).or_default().push((depths.len(), halvings));
+        }
         edges_of.push(edges);
         depths.push((0..DEEPEST).find(|depth| sag <= TOLERANCE * f64::from(1 << (2 * depth))).unwrap_or(DEEPEST));
     }
@@ -87,7 +92,9 @@ pub fn depths(patches: &[&Patch]) -> Vec<Vec<u32>> {
             2 * halves.map(|depths| depths.iter().map(|depth| 1 << depth).sum::<usize>()).iter().product::<usize>()
         };
         if patches.iter().zip(&depths).map(count).sum::<usize>() > TRIANGLE_LIMIT / 10 {
-            depths.iter_mut().flatten().for_each(|depth| *depth = deepest.min(*depth));
+            for depth in depths.iter_mut().flatten() {
+                *depth = deepest.min(*depth);
+            }
         }
     }
     depths
@@ -103,7 +110,8 @@ fn add_edges([a, b, c]: Curve, halvings: u32, edges: &mut Vec<([I64Vec3; 3], u32
         edges.push((edge, halvings));
     }
     if halvings < 2 {
-        let (first, second) = (a.midpoint(b), b.midpoint(c));
+        let first = a.midpoint(b);
+        let second = b.midpoint(c);
         add_edges([a, first, first.midpoint(second)], halvings + 1, edges);
         add_edges([first.midpoint(second), second, c], halvings + 1, edges);
     }

@@ -23,7 +23,9 @@ pub fn include(
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<(), Error> {
-    let (finder, open, prefabs) = (Finder::new(files), vec![name.to_owned()], FxHashMap::default());
+    let finder = Finder::new(files);
+    let open = vec![name.to_owned()];
+    let prefabs = FxHashMap::default();
     Includer { map, files, finder, folder, options, progress, open, prefabs, copied: 0 }.expand(entities)
 }
 

@@ -163,7 +163,9 @@ impl<'a> Finder<'a> {
                 let mut names = self.files.list(&found);
                 names.sort();
                 let mut listing = FxHashMap::<_, Vec<_>>::default();
-                names.into_iter().for_each(|name| listing.entry(folded(&name)).or_default().push(name));
+                for name in names {
+                    listing.entry(folded(&name)).or_default().push(name);
+                }
                 listing
             });
             let spellings = listing.get(&folded(wanted))?;

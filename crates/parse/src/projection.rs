@@ -41,11 +41,13 @@ impl Projection {
             Self::Primitive(rows) => {
                 let level = normal.truncate();
                 let heading = if level.abs().max_element() < 1e-6 { DVec2::X } else { level.normalize() };
-                let (u, v) = (heading.perp().extend(0.0), (heading * normal.z).extend(-level.length()));
+                let u = heading.perp().extend(0.0);
+                let v = (heading * normal.z).extend(-level.length());
                 [0, 1].map(|row| (u * rows[row].x + v * rows[row].y).extend(rows[row].z) * size[row])
             }
             Self::Quark { across, down } => {
-                let (u, v) = ((points[across] - points[0]) / 128.0, (points[0] - points[down]) / 128.0);
+                let u = (points[across] - points[0]) / 128.0;
+                let v = (points[0] - points[down]) / 128.0;
                 let dual = DMat2::from_cols_array(&[v.dot(v), -u.dot(v), -u.dot(v), u.dot(u)]);
                 [dual.x_axis, dual.y_axis].map(|weights| {
                     let axis = (u * weights.x + v * weights.y) / dual.determinant();

@@ -31,7 +31,9 @@ pub fn crop(map: &mut Map, entities: &mut Vec<Entity>) {
         sides.next()?.filter(|&first| sides.all(|other| other == Some(first)))
     };
 
-    let (mut region, mut antiregions, mut first) = (Aabb::EMPTY, Vec::new(), None);
+    let mut region = Aabb::EMPTY;
+    let mut antiregions = Vec::new();
+    let mut first = None;
     for entity in entities.iter_mut() {
         for brush in entity.brushes.extract_if(.., |brush| marker_of(brush).is_some()) {
             match marker_of(&brush) {

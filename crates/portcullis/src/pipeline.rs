@@ -175,7 +175,8 @@ impl<'a> Build<'a> {
             ("cells", tree.cells.len()),
             ("portals", tree.portals.len()),
         ];
-        (self.level.tree, self.level.visibility) = (tree, Visibility::default());
+        self.level.tree = tree;
+        self.level.visibility = Visibility::default();
         self.record(StageReport { name: "tree", time: start.elapsed(), counts, diagnostics }, observer);
         self.derive_runtime_sections(options, observer)
     }
@@ -237,13 +238,17 @@ impl<'a> Build<'a> {
             return Ok(());
         }
         observer.checkpoint()?;
-        let (start, scene, built) = (Instant::now(), &level.scene, &level.tree);
+        let start = Instant::now();
+        let scene = &level.scene;
+        let built = &level.tree;
         let (collision, (mesh, areas)) = rayon::join(
             || tree::collision::build(scene),
             || (tree::mesh::build(scene, built), tree::areas::build(scene, built)),
         );
         let counts = vec![("triangles", mesh.indices.len() / 3), ("solids", collision.solids.len())];
-        (level.mesh, level.collision, level.areas) = (mesh, collision, areas.value);
+        level.mesh = mesh;
+        level.collision = collision;
+        level.areas = areas.value;
         self.record(
             StageReport { name: "runtime", time: start.elapsed(), counts, diagnostics: areas.diagnostics },
             observer,

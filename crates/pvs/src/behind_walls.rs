@@ -21,7 +21,8 @@ pub(crate) fn see_through(
     progress: &dyn Progress,
 ) -> Result<Built<Visibility<'static>>, Error> {
     // The flow needs no number for a cell behind the walls, and is quickest when neighbours have near ones.
-    let (count, mut portals) = (tree.cells.len(), tree.portals.to_vec());
+    let count = tree.cells.len();
+    let mut portals = tree.portals.to_vec();
     let mut places: Vec<_> = (0..count).filter(|&cell| !is_behind(tree, cell)).map(|cell| (cell, None)).collect();
     portals.retain(|portal| portal.cells.iter().any(|cell| !is_behind(tree, cell.index())));
     for (index, portal) in portals.iter().enumerate() {
@@ -30,7 +31,9 @@ pub(crate) fn see_through(
     }
     places.sort_unstable();
     let number = |cell: usize| places.binary_search(&(cell, None)).map_or(CellId::NONE, CellId::new);
-    portals.iter_mut().for_each(|portal| portal.cells = portal.cells.map(|cell| number(cell.index())));
+    for portal in portals.iter_mut() {
+        portal.cells = portal.cells.map(|cell| number(cell.index()));
+    }
     let mut holes = vec![None; places.len()];
     for (place, (portal, side)) in places.iter().enumerate().filter_map(|(place, (_, hole))| Some((place, (*hole)?))) {
         portals[portal].cells[side] = CellId::new(place);
@@ -39,9 +42,12 @@ pub(crate) fn see_through(
     let graph = Graph { cell_count: places.len(), portals: &portals, points: &tree.portal_points };
     let Built { value: direct, diagnostics } = compute(&graph, options, progress)?;
 
-    let (targets, level) = (Targets::new(tree.cells.iter().map(|cell| cell.bounds).collect()), options.simd.detect());
+    let targets = Targets::new(tree.cells.iter().map(|cell| cell.bounds).collect());
+    let level = options.simd.detect();
     let mut all = vec![0_u64; count.div_ceil(64)];
-    (0..count).for_each(|cell| all[cell / 64] |= 1 << (cell % 64));
+    for cell in 0..count {
+        all[cell / 64] |= 1 << (cell % 64);
+    }
     let row = |eye: usize| {
         let mut hidden = all.clone();
         for place in direct.visible_from(number(eye).some()?, places.len()).map(CellId::index) {
@@ -52,7 +58,9 @@ pub(crate) fn see_through(
                 dispatch!(level, simd => targets.reveal(simd, &shaft, &mut hidden));
             }
         }
-        hidden.iter_mut().zip(&all).for_each(|(word, all)| *word ^= all);
+        for (word, all) in hidden.iter_mut().zip(&all) {
+            *word ^= all;
+        }
         Some(hidden)
     };
     let rows: Vec<_> = (0..count).into_par_iter().map(row).collect();

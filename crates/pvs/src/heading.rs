@@ -40,7 +40,8 @@ impl Heading {
     /// That of lines which pass through the inside of the box `from` and then of `to`.
     #[inline(always)]
     pub fn between(from: &[Vec3A; 2], to: &[Vec3A; 2]) -> Self {
-        let (up, down) = (from[1].cmple(to[0]).bitmask(), to[1].cmple(from[0]).bitmask());
+        let up = from[1].cmple(to[0]).bitmask();
+        let down = to[1].cmple(from[0]).bitmask();
         // Both hold only for two flat boxes in one plane: the sides of a cell too thin for an `f32`.
         Self::new(up & !down, down & !up)
     }

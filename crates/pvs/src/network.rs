@@ -107,7 +107,9 @@ impl Network {
         let openings: Vec<_> = joined.par_iter().map(opening).collect();
 
         let mut first_gates = vec![0; graph.cell_count + 1];
-        joined.iter().flat_map(|pieces| pieces[0].cells).for_each(|cell| first_gates[cell.index()] += 1);
+        for cell in joined.iter().flat_map(|pieces| pieces[0].cells) {
+            first_gates[cell.index()] += 1;
+        }
         for cell in 1..first_gates.len() {
             first_gates[cell] += first_gates[cell - 1];
         }

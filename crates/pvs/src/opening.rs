@@ -51,7 +51,9 @@ impl Opening {
         let (u, v) = normal.any_orthonormal_pair();
         let mut hull = convex_hull(local().map(|point| DVec2::new(point.dot(u), point.dot(v))).collect());
         let turn = tightest_axis(&hull);
-        hull.iter_mut().for_each(|corner| *corner = DVec2::new(turn.dot(*corner), turn.perp_dot(*corner)));
+        for corner in hull.iter_mut() {
+            *corner = DVec2::new(turn.dot(*corner), turn.perp_dot(*corner));
+        }
 
         let thickness = local().map(|point| point.dot(normal).abs()).fold(0.0, f64::max);
         let radius = local().map(DVec3::length).fold(1.0, f64::max);

@@ -25,13 +25,17 @@ struct Recipe {
 }
 
 const fn recipe(count: u8, inside: usize) -> Recipe {
-    let (mut from, mut to, mut made) = ([0; 16], [0; 16], 0);
+    let mut from = [0; 16];
+    let mut to = [0; 16];
+    let mut made = 0;
     let mut corner = 0;
     while corner < count {
         let next = (corner + 1) % count;
-        let (keeps, keeps_next) = (inside >> corner & 1 != 0, inside >> next & 1 != 0);
+        let keeps = inside >> corner & 1 != 0;
+        let keeps_next = inside >> next & 1 != 0;
         if keeps {
-            (from[made], to[made]) = (corner, corner);
+            from[made] = corner;
+            to[made] = corner;
             made += 1;
         }
         if keeps != keeps_next {
@@ -47,7 +51,8 @@ const fn recipe(count: u8, inside: usize) -> Recipe {
     let mut recipe = Recipe { from: [from[0]; 8], to: [to[0]; 8], corners: ((1_u32 << made) - 1) as u8 };
     while made > 0 {
         made -= 1;
-        (recipe.from[made], recipe.to[made]) = (from[made], to[made]);
+        recipe.from[made] = from[made];
+        recipe.to[made] = to[made];
     }
     recipe
 }
@@ -80,24 +85,29 @@ impl Outline {
     #[inline(always)]
     pub fn normals<S: Simd>(&self, simd: S, spare: [f32x8<S>; 2]) -> [f32x8<S>; 2] {
         const SHORTEST: f32 = 1e-6;
-        let (x, y) = (self.x.load(simd), self.y.load(simd));
-        let (normal_x, normal_y) = (permute(simd, y, NEXT) - y, x - permute(simd, x, NEXT));
+        let x = self.x.load(simd);
+        let y = self.y.load(simd);
+        let normal_x = permute(simd, y, NEXT) - y;
+        let normal_y = x - permute(simd, x, NEXT);
         let length = (normal_x * normal_x + normal_y * normal_y).sqrt();
-        let (is_edge, scale) = (length.simd_gt(SHORTEST), length.max(SHORTEST).recip());
+        let is_edge = length.simd_gt(SHORTEST);
+        let scale = length.max(SHORTEST).recip();
         [is_edge.select(normal_x * scale, spare[0]), is_edge.select(normal_y * scale, spare[1])]
     }
 
     /// Keeps the part where `a·x + b·y ≤ c`.
     #[inline(always)]
     pub fn clip<S: Simd>(&mut self, simd: S, [a, b, c]: [f32; 3]) {
-        let (x, y) = (self.x.load(simd), self.y.load(simd));
+        let x = self.x.load(simd);
+        let y = self.y.load(simd);
         let excess = x * a + y * b - c;
         let inside = excess.simd_le(0.0).to_bitmask() as u8 & self.corners;
         let Recipe { from, to, corners } = RECIPES[usize::from(self.corners) + 1 + usize::from(inside)];
         let start = permute(simd, excess, from);
         // A corner that stays has no way to go, so any finite share will do for it.
         let share = start / (start - permute(simd, excess, to)).min(-1e-20);
-        let (from_x, from_y) = (permute(simd, x, from), permute(simd, y, from));
+        let from_x = permute(simd, x, from);
+        let from_y = permute(simd, y, from);
         self.x = (from_x + (permute(simd, x, to) - from_x) * share).into();
         self.y = (from_y + (permute(simd, y, to) - from_y) * share).into();
         self.corners = corners;

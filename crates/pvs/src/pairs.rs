@@ -117,11 +117,15 @@ impl Pairs {
                 low | high << 32
             };
             for (offset, row) in rows.chunks_mut(width).enumerate() {
-                row.iter_mut().enumerate().for_each(|(index, bits)| *bits = word(64 * band + offset, index));
+                for (index, bits) in row.iter_mut().enumerate() {
+                    *bits = word(64 * band + offset, index);
+                }
                 row[band] |= 1 << offset;
             }
             for other in 0..cell_count {
-                ones(word(other, band)).for_each(|offset| rows[offset * width + other / 64] |= 1 << (other % 64));
+                for offset in ones(word(other, band)) {
+                    rows[offset * width + other / 64] |= 1 << (other % 64);
+                }
             }
         });
         Visibility::from_rows(rows.chunks(width.max(1)))

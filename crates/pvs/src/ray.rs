@@ -69,19 +69,22 @@ impl<'a> Tracer<'a> {
         for cell in 0..network.cell_count() {
             let mut at = cell;
             for (count, index) in network.exits(cell as u32).enumerate() {
-                let (gate, lane) = (&network.gates[index], count % 8);
+                let gate = &network.gates[index];
+                let lane = count % 8;
                 if lane == 0 && count > 0 {
                     exits[at].more = Some(exits.len() as u32);
                     at = exits.len();
                     exits.push(Exits::default());
                 }
-                let (group, opening) = (&mut exits[at], network.opening(gate));
+                let group = &mut exits[at];
+                let opening = network.opening(gate);
                 for axis in 0..3 {
                     group.forward[axis].0[lane] = gate.forward[axis];
                     group.middle[axis].0[lane] = opening.around.centre()[axis];
                     group.extent[axis].0[lane] = opening.around.size()[axis] / 2.0;
                 }
-                (group.distance.0[lane], group.to[lane]) = (gate.forward.dot(opening.origin), gate.to);
+                group.distance.0[lane] = gate.forward.dot(opening.origin);
+                group.to[lane] = gate.to;
                 group.first_gate = (index - lane) as u32;
                 let is_box = opening.slanted == 0 && opening.axes.iter().any(|axis| axis.abs().max_element() == 1.0);
                 group.irregular |= u8::from(!is_box) << lane;
@@ -124,7 +127,8 @@ impl<'a> Tracer<'a> {
                     return Some(exits.to[lane % 8]);
                 }
                 let opening = self.network.opening(&self.network.gates[exits.first_gate as usize + lane]);
-                let (hit, [x, y]) = (start + direction * time[lane % 8] - opening.origin, opening.directions(simd));
+                let hit = start + direction * time[lane % 8] - opening.origin;
+                let [x, y] = opening.directions(simd);
                 if (x * hit.dot(opening.axes[0]) + y * hit.dot(opening.axes[1]))
                     .simd_le(opening.reach.load(simd))
                     .all_true()

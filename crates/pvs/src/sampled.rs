@@ -43,7 +43,8 @@ impl Rays {
 
     /// Through a grid on each side of a cube, shifted by `shift` of a step so that no two eyes look the same ways.
     fn directions(&self, shift: f32) -> impl Iterator<Item = Vec3> {
-        let (count, is_level) = (self.resolution.max(1), !self.heights.is_empty());
+        let count = self.resolution.max(1);
+        let is_level = !self.heights.is_empty();
         let steps = move || (0..count).map(move |step| (step as f32 + shift) / count as f32 * 2.0 - 1.0);
         let (axes, rows) = if is_level { (2, 1) } else { (3, count as usize) };
         let side = move |(axis, sign): (usize, f32)| {
@@ -74,7 +75,8 @@ pub fn by_rays(
         triangles.extend(fan);
     }
     let walls = TriangleBvh::build(&triangles, Builder::Sah).map_err(|error| Diagnostic::error(error.to_string()))?;
-    let (count, reach) = (tree.cells.len(), world.bounds.size().element_sum() + 256.0);
+    let count = tree.cells.len();
+    let reach = world.bounds.size().element_sum() + 256.0;
 
     progress.begin("rays", count as u64);
     let row = |(index, cell): (usize, &portcullis_format::Cell)| {
@@ -101,7 +103,9 @@ pub fn by_rays(
             (0..count).filter(|&at| seen[at] && !rays.heights.is_empty()).map(|at| level(at).grown(-0.5)).collect();
         let mut row = vec![0_u64; count.div_ceil(64)];
         let is_seen = |&at: &usize| seen[at] || columns.iter().any(|column| column.overlaps(level(at).grown(0.5)));
-        (0..count).filter(is_seen).for_each(|at| row[at / 64] |= 1 << (at % 64));
+        for at in (0..count).filter(is_seen) {
+            row[at / 64] |= 1 << (at % 64);
+        }
         progress.advance(1);
         Ok(row)
     };
@@ -116,7 +120,8 @@ fn cross(tree: &Tree, ray: Ray, stack: &mut Vec<(Child, [f32; 2])>, mut found: i
             Subtree::Leaf(leaf) => tree.leaves[leaf.index()].cell.some().into_iter().for_each(&mut found),
             Subtree::Node(node) => {
                 let node = &tree.nodes[node.index()];
-                let (height, rate) = (node.plane.distance_to(ray.origin), node.plane.normal.dot(ray.direction));
+                let height = node.plane.distance_to(ray.origin);
+                let rate = node.plane.normal.dot(ray.direction);
                 let [first, last] = [start, end].map(|time| usize::from(height + rate * time < 0.0));
                 let middle = if first == last { end } else { (-height / rate).max(start).min(end) };
                 stack.push((node.children[first], [start, middle]));

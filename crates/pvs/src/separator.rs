@@ -26,7 +26,8 @@ impl<V> Depth<V> {
     where
         V: SimdFloat<S, Element = f32>,
     {
-        let (least, one) = (depth - margin, V::splat(simd, 1.0));
+        let least = depth - margin;
+        let one = V::splat(simd, 1.0);
         Self { least, per_least: one / least.max(NO_DEPTH), per_most: one / (depth + margin).max(NO_DEPTH) }
     }
 

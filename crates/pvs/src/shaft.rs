@@ -35,7 +35,8 @@ impl Shaft {
     /// A bit for each of `boxes` that it meets at some time.
     #[inline(always)]
     fn meets<S: Simd>(&self, simd: S, boxes: &Boxes) -> u64 {
-        let (mut earliest, mut latest) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, f32::MAX));
+        let mut earliest = f32x16::splat(simd, 0.0);
+        let mut latest = f32x16::splat(simd, f32::MAX);
         for side in 0..6 {
             let time = -(f32x16::load_array_ref(simd, &boxes[(side + 3) % 6]) + self.start[side]) * self.per_rate[side];
             if self.per_rate[side] > 0.0 { earliest = earliest.max(time) } else { latest = latest.min(time) }
@@ -83,15 +84,18 @@ mod tests {
     fn every_box_on_a_line_is_revealed_and_most_others_are_not() {
         let random = &mut fastrand::Rng::with_seed(1);
         let mut point = |size: f32| Vec3::from([(); 3].map(|()| random.f32() * size));
-        let (mut revealed, level) = (0, fearless_simd::Level::new());
+        let mut revealed = 0;
+        let level = fearless_simd::Level::new();
         for _ in 0..200 {
-            let (eye, hole) = (point(2000.0), point(2000.0));
+            let eye = point(2000.0);
+            let hole = point(2000.0);
             let beyond = |at: usize| hole + (hole - eye) * at as f32 / 500.0;
             let mut around = |at: Vec3| Aabb { min: at - point(40.0), max: at + point(40.0) };
             let shaft = Shaft::new(around(eye), around(hole));
             // Every other box is mirrored to behind the eye.
             let boxes = (0..1100).map(|at| around(if at % 2 == 0 { beyond(at) } else { eye + hole - beyond(at) }));
-            let (targets, mut hidden) = (Targets::new(boxes.collect()), [u64::MAX; 18]);
+            let targets = Targets::new(boxes.collect());
+            let mut hidden = [u64::MAX; 18];
             fearless_simd::dispatch!(level, simd => targets.reveal(simd, &shaft, &mut hidden));
             let is_revealed = |&at: &usize| hidden[at / 64] >> (at % 64) & 1 == 0;
             assert!((0..1100).step_by(2).all(|at| is_revealed(&at)));

@@ -89,7 +89,8 @@ impl PortalFile {
             b"PRT1" => words.count(leaves).and_then(|leaves| Ok((leaves, leaves, words.count(portals)?)))?,
             b"PRT2" => (words.count(leaves)?, words.count(cells)?, words.count(portals)?),
             b"PRT1-AM" => {
-                let (cells, portals) = (words.count(cells)?, words.count(portals)?);
+                let cells = words.count(cells)?;
+                let portals = words.count(portals)?;
                 (words.count(leaves)?, cells, portals)
             }
             _ => return Err(words.error("this is not a portal file: expected PRT1, PRT2 or PRT1-AM".into())),

@@ -30,7 +30,9 @@ pub fn revis(
 fn check_match(bsp: &Bsp, file: &PortalFile) -> Result<(), Error> {
     let mut bounds = vec![Aabb::EMPTY; file.cell_count];
     for (leaf, cell) in bsp.world_leaves().iter().zip(&file.leaf_cells) {
-        bounds.get_mut(cell.index()).into_iter().for_each(|bounds| *bounds = bounds.union(leaf.bounds));
+        if let Some(bounds) = bounds.get_mut(cell.index()) {
+            *bounds = bounds.union(leaf.bounds);
+        }
     }
     // Solid detail can fill the part of a cell where a portal lies, but never of every cell at once.
     let strays = file.portals.iter().filter(|portal| {

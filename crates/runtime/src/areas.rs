@@ -28,7 +28,8 @@ impl AreaPortals {
         let mut changed = false;
         for (area, closed) in world.level.areas.areas.iter().zip(&mut self.closed) {
             if area.portal.some() == Some(entity) && *closed == open {
-                (*closed, changed) = (!open, true);
+                *closed = !open;
+                changed = true;
             }
         }
         if changed {

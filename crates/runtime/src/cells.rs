@@ -72,7 +72,8 @@ fn descend_from<'t>(
     budget: &mut usize,
     visit: &mut impl FnMut(Met<'t>) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
-    let (mut waiting, mut count) = ([child; 64], 0);
+    let mut waiting = [child; 64];
+    let mut count = 0;
     loop {
         match child.get() {
             Subtree::Node(node) => {
@@ -84,7 +85,9 @@ fn descend_from<'t>(
                     visit(Met::Plane(node))?;
                     let [front, back] = node.children;
                     if let Some(slot) = waiting.get_mut(count) {
-                        (*slot, count, child) = (back, count + 1, front);
+                        *slot = back;
+                        count = count + 1;
+                        child = front;
                     } else {
                         descend_from(tree, front, volume, budget, visit)?;
                         child = back;
@@ -94,7 +97,8 @@ fn descend_from<'t>(
             Subtree::Leaf(leaf) => {
                 tree.leaves.get(leaf.index()).map_or(Continue(()), |leaf| visit(Met::Leaf(leaf)))?;
                 let Some(last) = count.checked_sub(1) else { return Continue(()) };
-                (child, count) = (waiting[last], last);
+                child = waiting[last];
+                count = last;
             }
         }
     }
@@ -168,7 +172,8 @@ impl World<'_> {
                 |cell| eyes.iter().any(|&eye| self.level.visibility.sees(eye, cell) && portals.joins(self, eye, cell));
             self.try_each_place(&to, |place| if place.is_none_or(sees) { Break(()) } else { Continue(()) })
         };
-        let (mut eyes, mut count) = ([CellId::NONE; 32], 0);
+        let mut eyes = [CellId::NONE; 32];
+        let mut count = 0;
         let early = self.try_each_place(&from.into(), |place| {
             let Some(eye) = place else { return Break(()) };
             if count == eyes.len() {

@@ -28,7 +28,9 @@ impl LightStyles {
     /// As the level starts: every style steady, and those that start off at zero.
     pub fn new(world: &World) -> Self {
         let mut styles = [1.0; 256];
-        world.level.light.off_styles.iter().chain(&[NO_STYLE]).for_each(|&style| styles[usize::from(style)] = 0.0);
+        for &style in world.level.light.off_styles.iter().chain(&[NO_STYLE]) {
+            styles[usize::from(style)] = 0.0;
+        }
         Self(styles)
     }
 
@@ -65,11 +67,13 @@ impl World<'_> {
         let &Bake { probe_origin, probe_spacing, probe_counts, .. } = light.bake.first()?;
         let last = probe_counts.as_vec3() - 1.0;
         let place = ((point - probe_origin) / probe_spacing).min(last).max(Vec3::ZERO);
-        let (mut sums, mut total) = ([Vec3::ZERO; 6], 0.0);
+        let mut sums = [Vec3::ZERO; 6];
+        let mut total = 0.0;
         for corner in
             (0..8).map(|corner| place.floor() + IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2).as_vec3())
         {
-            let ([x, y, z], counts) = (corner.as_uvec3().to_array(), probe_counts);
+            let [x, y, z] = corner.as_uvec3().to_array();
+            let counts = probe_counts;
             let index = z.wrapping_mul(counts.y).wrapping_add(y).wrapping_mul(counts.x).wrapping_add(x);
             let found = light.probe_places.binary_search(&index).ok().filter(|_| corner.cmple(last).all());
             let Some(probe) = found.and_then(|at| light.probes.get(at)) else { continue };

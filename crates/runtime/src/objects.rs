@@ -204,7 +204,8 @@ impl Objects {
 
     fn link(&mut self, world: &World, id: ObjectId, object: Object) {
         let slot = &mut self.slots[id.index()];
-        (slot.object, slot.world_bounds) = (Some(object), object.world_bounds());
+        slot.object = Some(object);
+        slot.world_bounds = object.world_bounds();
         if object.solid && object.model.is_some() {
             // Kept in order, so that ties between objects do not depend on which moved last.
             self.solid.insert(self.solid.partition_point(|&other| other < id), id);

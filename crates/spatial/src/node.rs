@@ -31,7 +31,8 @@ impl Node {
     pub(crate) const NOWHERE: Aabb = Aabb { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
     /// A node without children.
     pub const EMPTY: Self = {
-        let (low, high) = ([f32::INFINITY; WIDTH], [f32::NEG_INFINITY; WIDTH]);
+        let low = [f32::INFINITY; WIDTH];
+        let high = [f32::NEG_INFINITY; WIDTH];
         Self { sides: [low, high, low, high, low, high], children: [NONE; WIDTH], orders: [0x7654_3210; 8] }
     };
 
@@ -92,7 +93,8 @@ pub(crate) fn checked_depth(nodes: &[Node], leaves: usize) -> Result<usize, Erro
         let lists_each_lane = |order: &u32| (0..8).fold(0, |seen, at| seen | 1 << (order >> (4 * at) & 15)) == 255;
         let mut sound = (1..=MAX_DEPTH).contains(&depths[index]) && node.orders.iter().all(lists_each_lane);
         for (lane, &child) in node.children.iter().enumerate() {
-            let (bounds, at) = (node.child_bounds(lane), (child & !LEAF) as usize);
+            let bounds = node.child_bounds(lane);
+            let at = (child & !LEAF) as usize;
             sound &= match child {
                 NONE => bounds == Node::NOWHERE,
                 LEAF.. => at < leaves,

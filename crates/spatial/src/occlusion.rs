@@ -78,18 +78,24 @@ impl OcclusionBuffer {
     /// A buffer in which nothing is hidden. A few hundred pixels across are enough.
     pub fn new(width: u16, height: u16) -> Self {
         let size @ [width, height] = [width, height].map(usize::from);
-        let (closeness, covers) = (vec![0.0; width * height], vec![UNTOUCHED; width * height]);
-        let (eye, projection, touched) = (DVec3::ZERO, DMat3::ZERO, vec![0..0; height]);
+        let closeness = vec![0.0; width * height];
+        let covers = vec![UNTOUCHED; width * height];
+        let eye = DVec3::ZERO;
+        let projection = DMat3::ZERO;
+        let touched = vec![0..0; height];
         Self { size, closeness, eye, near: 1.0, projection, covers, touched, edges: vec![], corners: vec![] }
     }
 
     /// Empties it, for a new frame from `camera`.
     pub fn begin(&mut self, camera: &Perspective) {
-        let (forward, up, spread) = (camera.forward.as_dvec3(), camera.up.as_dvec3(), camera.spread.as_dvec2());
+        let forward = camera.forward.as_dvec3();
+        let up = camera.up.as_dvec3();
+        let spread = camera.spread.as_dvec2();
         let across = (forward + forward.cross(up) / spread.x) * (self.size[0] as f64 / 2.0);
         let down = (forward - up / spread.y) * (self.size[1] as f64 / 2.0);
         self.projection = DMat3::from_cols(across, down, forward).transpose();
-        (self.eye, self.near) = (camera.eye.as_dvec3(), f64::from(camera.near).max(1e-6));
+        self.eye = camera.eye.as_dvec3();
+        self.near = f64::from(camera.near).max(1e-6);
         self.closeness.fill(0.0);
     }
 
@@ -105,7 +111,9 @@ impl OcclusionBuffer {
             if corners.iter().any(|corner| corner.z < self.near) {
                 corners = polygon::clip(&corners, DPlane { normal: DVec3::NEG_Z, distance: -self.near });
             }
-            corners.iter_mut().for_each(|corner| *corner = corner.with_z(1.0) / corner.z);
+            for corner in corners.iter_mut() {
+                *corner = corner.with_z(1.0) / corner.z;
+            }
             self.draw_polygon(&corners);
         }
         self.corners = corners;
@@ -122,15 +130,18 @@ impl OcclusionBuffer {
 
     /// Whether any part of `bounds` may be seen past what has been drawn. `false` is certain.
     pub fn may_show(&self, bounds: Aabb) -> bool {
-        let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+        let mut low = DVec3::INFINITY;
+        let mut high = DVec3::NEG_INFINITY;
         for corner in bounds.corners().map(|corner| self.project(corner)) {
             if corner.z < self.near || !corner.is_finite() {
                 return true;
             }
             let corner = corner.with_z(1.0) / corner.z;
-            (low, high) = (low.min(corner), high.max(corner));
+            low = low.min(corner);
+            high = high.max(corner);
         }
-        let (columns, closest) = (self.touching(0, low.x, high.x), high.z as f32 * (1.0 + DEPTH_SLACK));
+        let columns = self.touching(0, low.x, high.x);
+        let closest = high.z as f32 * (1.0 + DEPTH_SLACK);
         self.touching(1, low.y, high.y).any(|row| {
             let pixels = &self.closeness[row * self.size[0]..][columns.clone()];
             pixels.iter().fold(false, |shows, &closeness| shows | (closeness <= closest))
@@ -160,7 +171,8 @@ impl OcclusionBuffer {
     /// `corners` hold pixel coordinates and closeness, which varies linearly across the picture.
     fn draw_polygon(&mut self, corners: &[DVec3]) {
         let (low, high) = corners.iter().fold((DVec3::MAX, DVec3::MIN), |(low, high), &at| (low.min(at), high.max(at)));
-        let (columns, rows) = (self.touching(0, low.x, high.x), self.touching(1, low.y, high.y));
+        let columns = self.touching(0, low.x, high.x);
+        let rows = self.touching(1, low.y, high.y);
         if corners.len() < 3 || columns.is_empty() || rows.is_empty() {
             return;
         }
@@ -178,7 +190,8 @@ impl OcclusionBuffer {
             let mut limits = [[low.x - PIXEL_REACH, high.x + PIXEL_REACH]; 3];
             for (from, to) in polygon::edges(corners) {
                 let step = (to - from).truncate();
-                let (offset, reach) = (step.x * (row as f64 + 0.5 - from.y), step.abs().element_sum() * PIXEL_REACH);
+                let offset = step.x * (row as f64 + 0.5 - from.y);
+                let reach = step.abs().element_sum() * PIXEL_REACH;
                 let pace = step.y.recip();
                 for ([left, right], margin) in limits.iter_mut().zip([reach, reach * 1e-6, -reach]) {
                     let crossing = from.x + (offset - margin) * pace;
@@ -192,7 +205,8 @@ impl OcclusionBuffer {
                 }
             }
             let [touched, halved, filled] = limits.map(|[left, right]| self.between(0, left, right));
-            let (start, first) = (row * self.size[0], farthest_at_origin + slope.y * row as f64);
+            let start = row * self.size[0];
+            let first = farthest_at_origin + slope.y * row as f64;
             let closeness = |column: usize| (first + slope.x * f64::from(column as i32)).max(low.z) as f32;
             for (pixel, column) in self.closeness[start..][filled.clone()].iter_mut().zip(filled.clone()) {
                 *pixel = pixel.max(closeness(column));
@@ -201,8 +215,8 @@ impl OcclusionBuffer {
             let inner = if filled.is_empty() { touched.end..touched.end } else { filled };
             for column in (touched.start..inner.start).chain(inner.end..touched.end) {
                 let cover = &mut self.covers[start + column];
-                (cover.closeness, cover.middle) =
-                    (cover.closeness.min(closeness(column)), cover.middle | halved.contains(&column));
+                cover.closeness = cover.closeness.min(closeness(column));
+                cover.middle = cover.middle | halved.contains(&column);
             }
             widen(&mut self.touched[row], touched);
         }
@@ -226,7 +240,9 @@ impl OcclusionBuffer {
                 let from = if upper <= top.y { top.x } else { top.x + (upper - top.y) * lean };
                 let to = if lower >= bottom.y { bottom.x } else { top.x + (lower - top.y) * lean };
                 let columns = self.touching(0, from.min(to), from.max(to));
-                self.covers[row * self.size[0]..][columns.clone()].iter_mut().for_each(|cover| cover.closeness = 0.0);
+                for cover in self.covers[row * self.size[0]..][columns.clone()].iter_mut() {
+                    cover.closeness = 0.0;
+                }
                 widen(&mut self.touched[row], columns);
             }
         }

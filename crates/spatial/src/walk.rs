@@ -30,7 +30,8 @@ impl Slabs {
     /// `extent` is the largest magnitude of any box's coordinates.
     #[inline(always)]
     pub fn new(ray: &Ray, extent: f32) -> Self {
-        let (origin, direction) = (Vec3A::from(ray.origin), Vec3A::from(ray.direction));
+        let origin = Vec3A::from(ray.origin);
+        let direction = Vec3A::from(ray.direction);
         let valid = (origin * 0.0 + direction * 0.0).cmpeq(Vec3A::ZERO).all() & (ray.reach >= 0.0);
         let (origin, direction) = if valid { (origin, direction) } else { (Vec3A::ZERO, Vec3A::ONE) };
         let slack = Vec3A::splat(origin.abs().max_element() * SLACK + (extent * SLACK + 1e-15)).copysign(direction);
@@ -47,7 +48,9 @@ impl Slabs {
     /// Where it enters one box, or infinity.
     #[inline(always)]
     pub fn entry(&self, bounds: Aabb) -> f32 {
-        let (low, high, back) = (Vec3A::from(bounds.min), Vec3A::from(bounds.max), self.inverse.cmplt(Vec3A::ZERO));
+        let low = Vec3A::from(bounds.min);
+        let high = Vec3A::from(bounds.max);
+        let back = self.inverse.cmplt(Vec3A::ZERO);
         let near = ((Vec3A::select(back, high, low) - self.origins[0]) * self.inverse).max(Vec3A::ZERO).max_element();
         let far = ((Vec3A::select(back, low, high) - self.origins[1]) * self.inverse).min_element();
         if near <= far && near <= self.reach { near } else { f32::INFINITY }
@@ -92,7 +95,8 @@ impl<'a> Stack<'a> {
     #[inline(always)]
     pub fn new(memory: &'a mut [MaybeUninit<u32>]) -> Self {
         memory[0].write(NONE);
-        let (to_distance, bottom) = (memory.len() / 2, memory.as_mut_ptr().cast::<u32>().wrapping_add(1));
+        let to_distance = memory.len() / 2;
+        let bottom = memory.as_mut_ptr().cast::<u32>().wrapping_add(1);
         Self { bottom, top: bottom, to_distance, memory: PhantomData }
     }
 
@@ -141,7 +145,8 @@ impl<'a> Stack<'a> {
     /// Every push kept its distances.
     #[inline(always)]
     pub unsafe fn cull(&mut self, reach: f32) {
-        let (mut from, mut to) = (self.bottom, self.bottom);
+        let mut from = self.bottom;
+        let mut to = self.bottom;
         while from < self.top {
             // SAFETY: both lie below the top, where children and distances have been written.
             unsafe {
@@ -175,10 +180,14 @@ fn entered<S: Simd>(
         let hit = near.simd_le(far);
         return (children.compress(hit).into(), near.compress(hit).into(), hit.to_bitmask().count_ones() as usize);
     }
-    let (hit, mut packed, mut distances, mut count) = (near.simd_le(far).to_bitmask(), [0; WIDTH], [0.0; WIDTH], 0);
+    let hit = near.simd_le(far).to_bitmask();
+    let mut packed = [0; WIDTH];
+    let mut distances = [0.0; WIDTH];
+    let mut count = 0;
     for place in 0..WIDTH {
         let lane = (order >> (4 * place)) as usize % WIDTH;
-        (packed[count % WIDTH], distances[count % WIDTH]) = (children[lane], near[lane]);
+        packed[count % WIDTH] = children[lane];
+        distances[count % WIDTH] = near[lane];
         count += (hit >> lane & 1) as usize;
     }
     (packed, distances, count)

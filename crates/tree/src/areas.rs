@@ -58,7 +58,8 @@ fn flood(tree: &Tree, owners: &[EntityId]) -> (Vec<Area>, Vec<AreaId>) {
             joined[b].push(a);
         }
     }
-    let (mut areas, mut cell_areas) = (Vec::new(), vec![AreaId::NONE; owners.len()]);
+    let mut areas = Vec::new();
+    let mut cell_areas = vec![AreaId::NONE; owners.len()];
     for (seed, &portal) in owners.iter().enumerate() {
         if cell_areas[seed] != AreaId::NONE {
             continue;

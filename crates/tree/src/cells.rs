@@ -9,7 +9,9 @@ use rayon::prelude::*;
 
 /// Makes a cell of each room that has an open leaf. `leaf_ids` names the leaf of each entry that is one.
 pub(crate) fn add_cells(tree: &mut Tree, planes: &Planes, bsp: &Bsp, leaf_ids: &[LeafId]) {
-    let (cells, leaves, rooms) = (tree.cells.to_mut(), tree.leaves.to_mut(), bsp.rooms());
+    let cells = tree.cells.to_mut();
+    let leaves = tree.leaves.to_mut();
+    let rooms = bsp.rooms();
     let mut ids = vec![None; rooms.last().map_or(0, |last| last + 1)];
     // For each cell, whether it has clear leaves and whether it has vis blockers.
     let mut holds: Vec<[bool; 2]> = Vec::new();
@@ -21,7 +23,8 @@ pub(crate) fn add_cells(tree: &mut Tree, planes: &Planes, bsp: &Bsp, leaf_ids: &
             holds.push([false; 2]);
             CellId::new(cells.len() - 1)
         });
-        let (cell, leaf) = (&mut cells[id.index()], &mut leaves[leaf_ids[at].index()]);
+        let cell = &mut cells[id.index()];
+        let leaf = &mut leaves[leaf_ids[at].index()];
         leaf.cell = id;
         cell.leaves.count = leaf_ids[at].0 + 1 - cell.leaves.first;
         cell.bounds = cell.bounds.union(leaf.bounds);
@@ -45,7 +48,8 @@ fn add_portals(
     joined: impl Fn([CellId; 2]) -> bool + Sync,
 ) {
     let of_fork = |mut found: Vec<([CellId; 2], ExactPolygon)>, at: usize| {
-        let (is_structural, has_cell) = (|fork: &Fork| fork.is_structural, |top: usize| cell_of(top).is_some());
+        let is_structural = |fork: &Fork| fork.is_structural;
+        let has_cell = |top: usize| cell_of(top).is_some();
         bsp.openings(planes, at, is_structural, has_cell, |tops, opening| {
             let cells = tops.map(|top| cell_of(top).unwrap_or(CellId::NONE));
             found.extend(joined(cells).then(|| (cells, opening.clone())));

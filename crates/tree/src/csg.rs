@@ -48,7 +48,8 @@ type Parts = SmallVec<[(ExactPolygon, Cover); 4]>;
 
 impl<'a> Side<'a> {
     fn carve(mut self, face: &ExactPolygon, neighbours: &[usize], pieces: &mut Vec<Piece>) {
-        let (planes, matter) = (self.set.planes, self.solid.matter);
+        let planes = self.set.planes;
+        let matter = self.solid.matter;
         let is_hint = matter.contents.is_empty();
         if is_hint && !self.wall.flags.contains(SurfaceFlags::HINT) {
             return;

@@ -171,7 +171,8 @@ impl<'a> Survey<'a> {
         passes: impl Fn(Fill) -> bool,
     ) -> (Vec<usize>, Vec<Option<Arrival>>) {
         let is_open = |leaf: &usize| self.bsp.fill(*leaf).is_some_and(&passes);
-        let (mut order, mut arrivals) = (Vec::new(), vec![None; self.bsp.entries.len()]);
+        let mut order = Vec::new();
+        let mut arrivals = vec![None; self.bsp.entries.len()];
         let mut queue = VecDeque::new();
         for (occupant, index) in occupants.iter().zip(0..) {
             let leaves = self.bsp.leaves_at(self.planes, occupant.position.as_dvec3(), THIN);
@@ -377,7 +378,8 @@ impl Reach {
             return Diagnostic::warning("no entity stands in open space, so the outside was not filled")
                 .remedy("put an info_player_start inside the level");
         };
-        let (entity, Vec3 { x, y, z }) = (&scene.entities[entity.index()], path[0]);
+        let entity = &scene.entities[entity.index()];
+        let Vec3 { x, y, z } = path[0];
         let name = String::from_utf8_lossy(scene.value(entity, "classname").unwrap_or(b"entity"));
         Diagnostic::warning(format!("the level leaks: the {name} at {x} {y} {z} can reach the void"))
             .at(scene.place(entity.source))

@@ -82,7 +82,9 @@ pub fn hulls(scene: &Scene, boxes: &[HullBox], options: &Options, progress: &dyn
         };
         let models = (0..records::model_entities(scene).len()).into_par_iter().map(partition);
         let mut hull = Hull::default();
-        models.collect::<Result<Vec<Bsp>, Error>>()?.iter().for_each(|bsp| hull.add_model(&solids.planes, bsp));
+        for bsp in models.collect::<Result<Vec<Bsp>, Error>>()?.iter() {
+            hull.add_model(&solids.planes, bsp);
+        }
         progress.advance(1);
         Ok(hull)
     };
@@ -123,7 +125,8 @@ fn grown(scene: &Scene, brushes: &[Bevelled], shape: &HullBox) -> Solids {
 
 impl Hull {
     fn add_model(&mut self, planes: &Planes, bsp: &Bsp) {
-        let (first, numbers) = (self.nodes.len() as u32, bsp.fork_numbers());
+        let first = self.nodes.len() as u32;
+        let numbers = bsp.fork_numbers();
         let child = |at: usize| match numbers[at] {
             Some(number) => HullChild::Node(first + number),
             None if bsp.fill(at).is_some_and(|fill| fill.is_opaque()) => HullChild::Solid,

@@ -94,7 +94,8 @@ pub fn build(scene: &Scene, options: &Options, progress: &dyn Progress) -> Resul
 /// Only when `progress` cancels it.
 pub fn same_interior(scene: &Scene, occupants: &[Occupant], progress: &dyn Progress) -> Result<bool, Error> {
     let stock = Stock::of_scene(scene, &mut Vec::new());
-    let (world, policy) = (stock.set(ModelId::WORLD), Policy::default());
+    let world = stock.set(ModelId::WORLD);
+    let policy = Policy::default();
     let outcome = |occupants| {
         stock.plan(&policy, progress).explore(&world, occupants).map(|explored| (explored.is_bridged, explored.reach))
     };

@@ -104,7 +104,8 @@ impl Matter {
 
     /// What `other` does to a side of this.
     pub fn covered_by(self, other: Self, contact: Contact) -> Cover {
-        let (is_liquid, in_liquid) = (self.is_liquid(), other.is_liquid());
+        let is_liquid = self.is_liquid();
+        let in_liquid = other.is_liquid();
         if other.contents.is_empty() || (self.contents.is_empty() && (!other.is_opaque() || other.is_detail())) {
             return Cover::Bare;
         }

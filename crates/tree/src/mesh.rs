@@ -8,8 +8,10 @@ use smallvec::SmallVec;
 pub fn build(scene: &Scene, tree: &Tree) -> Mesh<'static> {
     let material = |face: usize| scene.surfaces[tree.faces[face].surface.index()].material;
     let places = first_leaves(tree);
-    let (mut vertices, mut indices) = (Vec::with_capacity(tree.corners.len()), Vec::new());
-    let (mut pieces, mut model_pieces) = (Vec::with_capacity(tree.faces.len()), Vec::new());
+    let mut vertices = Vec::with_capacity(tree.corners.len());
+    let mut indices = Vec::new();
+    let mut pieces = Vec::with_capacity(tree.faces.len());
+    let mut model_pieces = Vec::new();
     let mut face_pieces = vec![PieceId::NONE; tree.faces.len()];
     for model in tree.models.iter() {
         let mut faces: Vec<_> = model.faces.range().map(|face| (material(face), places[face], face)).collect();
@@ -37,7 +39,9 @@ pub fn build(scene: &Scene, tree: &Tree) -> Mesh<'static> {
 fn first_leaves(tree: &Tree) -> Vec<u32> {
     let mut first = vec![u32::MAX; tree.faces.len()];
     for (index, leaf) in tree.leaves.iter().enumerate().rev() {
-        leaf.faces.of(&tree.leaf_faces).iter().for_each(|face| first[face.index()] = index as u32);
+        for face in leaf.faces.of(&tree.leaf_faces).iter() {
+            first[face.index()] = index as u32;
+        }
     }
     first
 }
@@ -53,7 +57,8 @@ fn face_vertices(scene: &Scene, tree: &Tree, face: &Face) -> impl Iterator<Item 
     let mut positions = face.corners.of(&tree.corners).iter().map(|corner| tree.vertices[corner.index()]).peekable();
     // Whole repeats of the image are taken off, or faces far from the origin would lose precision.
     let repeats = positions.peek().map_or(DVec2::ZERO, |&first| uv_at(first).floor());
-    let (flat, triangle) = (face.plane.normal, scene.triangles.get(face.triangle.index()));
+    let flat = face.plane.normal;
+    let triangle = scene.triangles.get(face.triangle.index());
     let normal_at = move |position| {
         let normal = triangle.and_then(|triangle| triangle.normal_at(position, flat)).unwrap_or(flat);
         (normal * 127.0).round().extend(0.0).to_array().map(|part| part as i8)
@@ -73,7 +78,8 @@ fn triangulate(corners: &[MeshVertex], mut emit: impl FnMut([u32; 3])) {
         let corner = |offset: usize| -> DVec3 {
             corners[ring[(ear + ring.len() + offset - 2) % ring.len()] as usize].position.as_dvec3()
         };
-        let (start, cut) = (corner(1), corner(3) - corner(1));
+        let start = corner(1);
+        let cut = corner(3) - corner(1);
         let areas = [0, 2, 4].map(|offset| cut.cross(corner(offset) - start).length_squared());
         areas.into_iter().fold(f64::INFINITY, f64::min) / cut.length_squared().max(f64::MIN_POSITIVE)
     };

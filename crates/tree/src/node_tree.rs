@@ -88,7 +88,9 @@ impl NodeTree {
         sources.iter_mut().filter(|points| !points.iter().all(|point| point.is_finite())).for_each(Vec::clear);
         let scale = scale_for(sources.iter().flatten().map(|point| point.abs().max_element()));
         let polygons = sources.into_iter().zip(0..).map(|(mut points, source)| {
-            points.iter_mut().for_each(|point| *point *= scale);
+            for point in points.iter_mut() {
+                *point *= scale;
+            }
             Polygon { points, role: Role::of_polygon(source, Rank::Structure, Drawn::Front) }
         });
         let mut planes = Planes::default();

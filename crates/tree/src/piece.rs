@@ -62,7 +62,8 @@ pub(crate) struct Piece {
 
 impl Piece {
     pub fn new(polygon: ExactPolygon, role: Role) -> Self {
-        let (bounds, area) = (polygon.bounds(), polygon.area());
+        let bounds = polygon.bounds();
+        let area = polygon.area();
         let is_thin = tolerance::width(area, bounds) <= THIN;
         Self { polygon, bounds, area: area as f32, is_thin, role }
     }

@@ -44,7 +44,9 @@ pub(crate) fn pieces(planes: &mut Planes, outer: &PlaneBox, polygons: Vec<Polygo
     let mut placed: Vec<Placed> =
         placed.filter_map(|(polygon, plane)| Some(Placed { plane: planes.insert(plane?), polygon })).collect();
     let moves = snap::Moves::find(planes, placed.iter().collect());
-    placed.iter_mut().for_each(|placed| placed.plane = moves.of(placed.plane).unwrap_or(placed.plane));
+    for placed in placed.iter_mut() {
+        placed.plane = moves.of(placed.plane).unwrap_or(placed.plane);
+    }
     let kind = |placed: &Placed| (placed.plane, placed.polygon.role.drawn);
     placed.par_sort_by_key(kind);
     if merge {

@@ -32,7 +32,8 @@ impl Layout {
 
     /// Adds the next model, and returns the leaf of each entry of `bsp` that is one.
     pub fn add_model(&mut self, planes: &Planes, bsp: &Bsp, entity: EntityId, bounds: Aabb) -> Vec<LeafId> {
-        let (nodes, leaves) = (self.tree.nodes.to_mut(), self.tree.leaves.to_mut());
+        let nodes = self.tree.nodes.to_mut();
+        let leaves = self.tree.leaves.to_mut();
         let leaf_ids = bsp.entries.iter().map(|entry| match entry {
             Entry::Leaf(fill) if fill.contents != Contents::SOLID => {
                 leaves.push(Leaf { contents: fill.contents, ..SOLID });

@@ -74,7 +74,8 @@ impl Kept {
         let DPlane { normal, distance } = planes.unit(sheet.plane);
         let anchor = sheet.anchor;
         let reach = TILT * anchor.length() + THIN;
-        let (low, high) = (Self::key(normal - TILT, distance - reach), Self::key(normal + TILT, distance + reach));
+        let low = Self::key(normal - TILT, distance - reach);
+        let high = Self::key(normal + TILT, distance + reach);
         let span = move |axis: usize| low[axis]..=high[axis];
         let directions = span(0).flat_map(|x| span(1).flat_map(move |y| span(2).map(move |z| (x, y, z))));
         let keys = directions.flat_map(|(x, y, z)| span(3).map(move |w| IVec4::new(x, y, z, w)));
@@ -94,7 +95,9 @@ pub(crate) fn unite_planes(planes: &mut Planes, solids: &mut [Solid], universe: 
     solids.par_iter_mut().filter(|solid| solid.walls.iter().any(|wall| moves.of(wall.plane).is_some())).for_each(
         |solid| {
             let mut united = Solid::unshaped(solid.brush, solid.model, solid.matter, solid.walls.clone());
-            united.walls.iter_mut().for_each(|wall| wall.plane = moves.of(wall.plane).unwrap_or(wall.plane));
+            for wall in united.walls.iter_mut() {
+                wall.plane = moves.of(wall.plane).unwrap_or(wall.plane);
+            }
             united.shape(planes, universe);
             // A paper-thin brush would vanish, so it stays as it was drawn.
             if !united.faces.is_empty() {

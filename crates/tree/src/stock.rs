@@ -33,7 +33,8 @@ pub(crate) struct World {
 
 impl Stock {
     pub fn of_scene(scene: &Scene, diagnostics: &mut Vec<Diagnostic>) -> Self {
-        let (mut solids, entities) = (Solids::of_scene(scene, diagnostics), records::model_entities(scene));
+        let mut solids = Solids::of_scene(scene, diagnostics);
+        let entities = records::model_entities(scene);
         let bounds = solids.model_bounds(&scene.triangles, entities.len());
         let outer = solids.enclose(&bounds);
         solids.drop_unseen();

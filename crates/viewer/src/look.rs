@@ -36,7 +36,8 @@ const EXPOSED: f32 = 0.42;
 /// What a level's light is multiplied by. Many games' textures are painted dark, to be lit.
 pub fn exposure(scene: &Scene) -> f32 {
     let brightness = |image: &Image| {
-        let (bytes, palette) = (image.pixels.of(&scene.pixels), scene.palettes.get(image.palette.index()));
+        let bytes = image.pixels.of(&scene.pixels);
+        let palette = scene.palettes.get(image.palette.index());
         let texels = bytes.chunks_exact(if palette.is_some() { 1 } else { 4 });
         let colour = |texel: &[u8]| {
             palette.map_or_else(|| [texel[0], texel[1], texel[2]], |palette| palette[usize::from(texel[0])])

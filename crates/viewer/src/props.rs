@@ -31,7 +31,8 @@ pub struct Props {
 impl Props {
     /// Takes the props out of `objects`. One whose keys give no sound motion stays there as it was built.
     pub fn take_from(world: &World, objects: &mut Objects) -> Self {
-        let (mut scene, mut room) = (SceneTree::default(), COPY_LIMIT);
+        let mut scene = SceneTree::default();
+        let mut room = COPY_LIMIT;
         for (id, object) in objects.iter().map(|(id, object)| (id, *object)).collect::<Vec<_>>() {
             let model = object.model.and_then(|model| world.level().tree.models.get(model.index()));
             let Some(entity) = model.and_then(|model| world.entity(model.entity)) else { continue };
@@ -65,7 +66,8 @@ impl Props {
             let placed = self.scene.get(id).and_then(|node| node.data).zip(self.scene.world_transform(id));
             placed.into_iter().flat_map(|(model, transform)| {
                 let (_, rotation, position) = transform.to_scale_rotation_translation();
-                let (pose, built) = (Pose { position, rotation }, world.level().tree.models.get(model.index()));
+                let pose = Pose { position, rotation };
+                let built = world.level().tree.models.get(model.index());
                 let probe = built.and_then(|built| world.ambient_cube(pose.to_world(built.bounds.centre())));
                 world.model_batches(model).map(move |batch| Draw { probe, ..Draw::new(world, batch, pose) })
             })
@@ -96,16 +98,18 @@ fn add_ring(
     object: &Object,
     copies: usize,
 ) -> Result<(), Error> {
-    let (level_mesh, batches) =
-        (&world.level().mesh, || object.model.into_iter().flat_map(|model| world.model_batches(model)));
+    let level_mesh = &world.level().mesh;
+    let batches = || object.model.into_iter().flat_map(|model| world.model_batches(model));
     let corner = |index: u32| level_mesh.vertices.get(index as usize).map_or(Vec3::NAN, |vertex| vertex.position);
     let triangles = batches().flat_map(|batch| batch.indices.of(&level_mesh.indices).as_chunks::<3>().0);
     let mesh = Some(Mesh::new(triangles.map(|indices| indices.map(corner)))?);
     let is_translucent = batches().any(|batch| Draw::new(world, batch, object.pose).is_translucent());
     let opacity = if is_translucent { Opacity::Translucent } else { Opacity::Opaque };
 
-    let (radius, speed) = (entity.number("_radius").unwrap_or(64.0), entity.number("_speed").unwrap_or(20.0));
-    let (centre, spin) = (object.bounds.centre(), turn(SPIN_SECONDS, entity.number("_bob").unwrap_or(8.0))?);
+    let radius = entity.number("_radius").unwrap_or(64.0);
+    let speed = entity.number("_speed").unwrap_or(20.0);
+    let centre = object.bounds.centre();
+    let spin = turn(SPIN_SECONDS, entity.number("_bob").unwrap_or(8.0))?;
     let motion = turn(360.0 / speed, 0.0).ok();
     let hub = scene.add(
         None,

@@ -75,7 +75,9 @@ impl Mip {
     fn with_holes_filled(mut self) -> Self {
         if self.texels.iter().any(|texel| texel[3] == 0) {
             let mean = mean(self.texels.iter().copied().map(widen));
-            self.texels.iter_mut().filter(|texel| texel[3] == 0).for_each(|hole| hole[..3].copy_from_slice(&mean[..3]));
+            for hole in self.texels.iter_mut().filter(|texel| texel[3] == 0) {
+                hole[..3].copy_from_slice(&mean[..3]);
+            }
         }
         self
     }
@@ -84,7 +86,8 @@ impl Mip {
         if self.texels.len() == 1 {
             return None;
         }
-        let (width, height) = ((self.width / 2).max(1), (self.height / 2).max(1));
+        let width = (self.width / 2).max(1);
+        let height = (self.height / 2).max(1);
         let texel = |x, y| mean((0..4).map(|corner| self.texel(2 * x + corner % 2, 2 * y + corner / 2)));
         let texels = (0..height).flat_map(|y| (0..width).map(move |x| texel(x, y))).collect();
         Some(Self { width, height, texels })

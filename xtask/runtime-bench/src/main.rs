@@ -30,7 +30,8 @@ fn main() -> Result<()> {
 }
 
 fn measure(cull: &Path, bsp: &Path) -> Result<()> {
-    let (file, bsp) = (LevelFile::open(cull)?, std::fs::read(bsp)?);
+let file = LevelFile::open(cull)?;
+let bsp = std::fs::read(bsp)?;
     let world = file.world();
     let questions = Questions::new(&world);
     println!("\n{}", cull.file_stem().unwrap_or_default().display());
@@ -48,7 +49,8 @@ fn measure(cull: &Path, bsp: &Path) -> Result<()> {
 
 fn sweeps(world: &World, Questions { moves, .. }: &Questions) -> Result<()> {
     let ours = |shape| time_each(moves, |&[from, to]| world.sweep(shape, from, to, Contents::BLOCKS_PLAYER));
-    let (boxes, parry) = (ours(Shape::Box { half: HALF }), peers::Parry::new(world)?);
+let boxes = ours(Shape::Box { half: HALF });
+let parry = peers::Parry::new(world)?;
     for (name, level) in [("parry3d mesh", &parry.mesh), ("parry3d hulls", &parry.hulls)] {
         row("Box sweep", boxes, Some((name, time_each(moves, |&path| peers::sweep_box(level, HALF, path)))));
     }
@@ -75,10 +77,12 @@ fn rays(world: &World, Questions { rays, .. }: &Questions, bsp: &qbsp::BspData) 
 }
 
 fn opening(path: &Path, file: &LevelFile, bsp: &[u8]) -> Result<()> {
-    let (mut level, mut stripped) = (file.level(), Vec::new());
+let mut level = file.level();
+let mut stripped = Vec::new();
     level.strip();
     level.write(&mut stripped)?;
-    let (whole, stripped) = (AlignedBytes::new(file.bytes()), AlignedBytes::new(&stripped));
+let whole = AlignedBytes::new(file.bytes());
+let stripped = AlignedBytes::new(&stripped);
     let peer = Some(("qbsp", time_each(&[bsp; 4], |bytes| peers::parse(bytes).expect("it parsed before"))));
     for (name, bytes) in [("stripped", &stripped), ("whole", &whole)] {
         let job = format!("Checked open, {name}, {:.1} MB", bytes.len() as f64 / 1e6);
@@ -92,17 +96,20 @@ fn opening(path: &Path, file: &LevelFile, bsp: &[u8]) -> Result<()> {
 
 fn playing(world: &World, Questions { moves, .. }: &Questions) {
     const STEPS: usize = 100;
-    let (objects, portals, controller) =
-        (Objects::from_entities(world), AreaPortals::new(world), Controller::default());
+let objects = Objects::from_entities(world);
+let portals = AreaPortals::new(world);
+let controller = Controller::default();
     let walk = |&[from, to]: &[Vec3; 2]| {
-        let (mut character, input) = (Character::at(from), Input { wish: to - from, jump: false });
-        (0..STEPS).for_each(|_| controller.step(&mut character, world.with(&objects), input, 1.0 / 60.0));
+let mut character = Character::at(from);
+let input = Input { wish: to - from, jump: false };
+        for _ in 0..STEPS { controller.step(&mut character, world.with(&objects), input, 1.0 / 60.0); }
         character
     };
     row("Controller step", time_each(&moves[..1000], walk) / STEPS as f64, None);
     row("Cell at a point", time_each(moves, |&[from, _]| world.cell_at(from)), None);
 
-    let (mut frame, mut batches) = (Frame::new(world), Vec::new());
+let mut frame = Frame::new(world);
+let mut batches = Vec::new();
     let cull = |&[eye, to]: &[Vec3; 2]| {
         let camera = Camera { eye, yaw: (to - eye).truncate().to_angle().to_degrees(), ..Camera::default() };
         frame.cull(world, &camera.view(16.0 / 9.0), &objects, &portals);
@@ -124,7 +131,7 @@ fn agree<Q>(questions: &[Q], is_same: impl Fn(&Q) -> bool) -> Result<()> {
 fn time_each<'q, Q, A>(questions: &'q [Q], mut answer: impl FnMut(&'q Q) -> A) -> f64 {
     let run = |_| {
         let start = Instant::now();
-        questions.iter().for_each(|question| drop(black_box(answer(black_box(question)))));
+        for question in questions.iter() { drop(black_box(answer(black_box(question)))); }
         start.elapsed().as_secs_f64() / questions.len() as f64
     };
     (0..RUNS).map(run).fold(f64::MAX, f64::min)

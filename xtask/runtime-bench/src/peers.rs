@@ -34,7 +34,8 @@ impl Parry {
 }
 
 pub fn sweep_box(level: &SharedShape, half: Vec3, [from, to]: [Vec3; 2]) -> Option<ShapeCastHit> {
-    let (start, options) = (Pose::from_translation(from), ShapeCastOptions::with_max_time_of_impact(1.0));
+let start = Pose::from_translation(from);
+let options = ShapeCastOptions::with_max_time_of_impact(1.0);
     cast_shapes(&Pose::IDENTITY, Vec3::ZERO, &**level, &start, to - from, &Cuboid::new(half), options).ok()?
 }
 

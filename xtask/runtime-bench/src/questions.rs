@@ -18,7 +18,8 @@ pub struct Questions {
 
 impl Questions {
     pub fn new(world: &World) -> Self {
-        let (tree, mut random) = (&world.level().tree, fastrand::Rng::with_seed(1));
+let tree = &world.level().tree;
+let mut random = fastrand::Rng::with_seed(1);
         let mut line = |half: Vec3, length: f32| {
             let face = random.choice(tree.models[0].faces.of(&tree.faces))?;
             let corners = face.corners.of(&tree.corners).iter().map(|corner| tree.vertices[corner.index()]);

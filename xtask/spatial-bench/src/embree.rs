@@ -84,8 +84,10 @@ impl Embree {
             call!(self, rtcAttachGeometry(handle => Handle, mesh => Handle) -> u32);
             call!(self, rtcReleaseGeometry(mesh => Handle));
             call!(self, rtcCommitScene(handle => Handle));
-            let (intersect, occluded) = (self.function("rtcIntersect1"), self.function("rtcOccluded1"));
-            let (intersect16, occluded16) = (self.function("rtcIntersect16"), self.function("rtcOccluded16"));
+let intersect = self.function("rtcIntersect1");
+let occluded = self.function("rtcOccluded1");
+let intersect16 = self.function("rtcIntersect16");
+let occluded16 = self.function("rtcOccluded16");
             Scene { embree: self, handle, intersect, occluded, intersect16, occluded16 }
         }
     }
@@ -129,7 +131,8 @@ impl Scene<'_> {
 
     /// The same for a packet.
     pub fn cast16(&self, rays: &[Ray; 16], any: bool) -> [f32; 16] {
-        let (mut query, function) = (RayHit::new(rays), if any { self.occluded16 } else { self.intersect16 });
+let mut query = RayHit::new(rays);
+let function = if any { self.occluded16 } else { self.intersect16 };
         // SAFETY: as in `cast`.
         unsafe { function(&Valid([-1; 16]), self.handle, &mut query, std::ptr::null_mut()) };
         query.0[REACH]

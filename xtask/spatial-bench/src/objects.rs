@@ -17,7 +17,8 @@ const FRAMES: usize = 40;
 fn crowd(half: Vec3) -> Vec<Aabb> {
     let mut random = Rng::with_seed(1);
     let object = |_| {
-        let (centre, size) = (point(&mut random, 1.0) * half, point(&mut random, 0.5) + 1.0);
+let centre = point(&mut random, 1.0) * half;
+let size = point(&mut random, 0.5) + 1.0;
         Aabb { min: centre - size, max: centre + size }
     };
     (0..OBJECTS).map(object).collect()
@@ -25,11 +26,13 @@ fn crowd(half: Vec3) -> Vec<Aabb> {
 
 /// The mean milliseconds that `frame` takes as every box drifts at up to `speed` a frame, and the pairs it counts.
 fn play(speed: f32, mut frame: impl FnMut(&[Aabb]) -> usize) -> (f64, usize) {
-    let (mut boxes, mut random) = (crowd(Vec3::splat(75.0)), Rng::with_seed(2));
+let mut boxes = crowd(Vec3::splat(75.0));
+let mut random = Rng::with_seed(2);
     let steps: Vec<Vec3> = boxes.iter().map(|_| direction(&mut random) * random.f32() * speed).collect();
-    let (mut seconds, mut pairs) = (0.0, 0);
+let mut seconds = 0.0;
+let mut pairs = 0;
     for _ in 0..FRAMES {
-        boxes.iter_mut().zip(&steps).for_each(|(old, &step)| *old = Aabb { min: old.min + step, max: old.max + step });
+        for (old, &step) in boxes.iter_mut().zip(&steps) { *old = Aabb { min: old.min + step, max: old.max + step }; }
         let start = Instant::now();
         pairs += frame(&boxes);
         seconds += start.elapsed().as_secs_f64();
@@ -40,10 +43,12 @@ fn play(speed: f32, mut frame: impl FnMut(&[Aabb]) -> usize) -> (f64, usize) {
 pub fn moving() -> Result<()> {
     const COLUMNS: [&str; 2] = ["Slow, ms a frame", "Fast, ms a frame"];
     heading("100,000 moving boxes: update and all overlapping pairs", &COLUMNS);
-    let (start, speeds) = (crowd(Vec3::splat(75.0)), [0.05, 0.5]);
+let start = crowd(Vec3::splat(75.0));
+let speeds = [0.05, 0.5];
     let first = Bvh::build(&start, Builder::Lbvh)?;
     let ours = speeds.map(|speed| {
-        let (mut bvh, mut pairs) = (first.clone(), Vec::new());
+let mut bvh = first.clone();
+let mut pairs = Vec::new();
         play(speed, |boxes| {
             bvh.refit(boxes).expect("the boxes are finite");
             bvh.overlapping_pairs(&mut pairs);
@@ -62,7 +67,8 @@ pub fn moving() -> Result<()> {
     for (name, upkeep) in upkeeps {
         let theirs = speeds.map(|speed| {
             let mut bvh = ParryBvh::from_iter(BvhBuildStrategy::Binned, start.iter().map(convert).enumerate());
-            let (mut workspace, mut pairs) = (BvhWorkspace::default(), Vec::new());
+let mut workspace = BvhWorkspace::default();
+let mut pairs = Vec::new();
             play(speed, |boxes| {
                 for (bounds, index) in boxes.iter().zip(0..) {
                     bvh.insert_or_update_partially(convert(bounds), index, 0.0);
@@ -106,7 +112,9 @@ pub fn structures() -> Result<()> {
 
 fn jobs<I: SpatialIndex>(name: &str, boxes: &[Aabb], half: Vec3, build: impl Fn() -> Result<I, Error>) -> Result<()> {
     let (index, building) = time(build);
-    let (index, mut random, mut pairs) = (index?, Rng::with_seed(3), Vec::new());
+let index = index?;
+let mut random = Rng::with_seed(3);
+let mut pairs = Vec::new();
     let ray = |_| Ray::new(point(&mut random, 1.0) * half, (direction(&mut random) * half).normalize());
     let rays: Vec<Ray> = (0..4000).map(ray).collect();
     let micros = |count: usize, query: &dyn Fn(Ray, &mut u32)| {

@@ -53,7 +53,7 @@ fn verdicts(cast: impl Fn(&[Ray], &mut [bool]) + Sync) -> impl Fn(&[Ray], &mut [
     move |rays, answers| {
         let mut blocked = [false; CHUNK];
         cast(rays, &mut blocked);
-        (0..CHUNK).for_each(|at| answers[at] = verdict(blocked[at], rays[at]));
+        for at in 0..CHUNK { answers[at] = verdict(blocked[at], rays[at]); }
     }
 }
 
@@ -77,7 +77,7 @@ fn ours(contest: &mut Contest, triangles: &[Triangle]) -> Result<()> {
         let closest = |rays: &[Ray], answers: &mut [f32]| {
             let mut hits = [None; CHUNK];
             bvh.closest_hits(rays, &mut hits, |_, _| true);
-            (0..CHUNK).for_each(|at| answers[at] = hits[at].map_or(rays[at].reach, |hit| hit.distance));
+            for at in 0..CHUNK { answers[at] = hits[at].map_or(rays[at].reach, |hit| hit.distance); }
         };
         let any = verdicts(|rays, blocked| bvh.any_hits(rays, blocked, |_, _| true));
         let shadow = verdicts(|rays, blocked| bvh.any_hits_coherent(rays, blocked, |_, _| true));
@@ -92,7 +92,8 @@ fn ours(contest: &mut Contest, triangles: &[Triangle]) -> Result<()> {
 }
 
 fn embree(contest: &mut Contest, triangles: &[Triangle], library: &Embree) -> Result<()> {
-    let (padded, indices) = ([triangles, &triangles[..1]].concat(), Vec::from_iter(0..3 * triangles.len() as u32));
+let padded = [triangles, &triangles[..1]].concat();
+let indices = Vec::from_iter(0..3 * triangles.len() as u32);
     for (name, quality) in [("Embree medium", 1), ("Embree high", 2)] {
         let (scene, build) = time(|| library.build(&padded, &indices, quality));
         let scene = &scene;

@@ -51,7 +51,8 @@ pub fn million() -> Vec<Triangle> {
         let wave = |pace: f32| (x * pace + (y * pace).cos()).sin() * (y * pace * 1.3).sin() * 4000.0 / pace;
         Vec3::new(x * 8000.0, y * 8000.0, wave(9.0) + wave(37.0) + wave(151.0))
     };
-    let (mut triangles, mut random) = (sheet(500, ground).collect::<Vec<_>>(), Rng::with_seed(1));
+let mut triangles = sheet(500, ground).collect::<Vec<_>>();
+let mut random = Rng::with_seed(1);
     for _ in 0..2500 {
         let centre = ground(random.f32(), random.f32()) + Vec3::Z * random.f32().powi(2) * 900.0;
         let size = (point(&mut random, 0.5) + 1.0) * (20.0 + random.f32().powi(3) * 150.0);
@@ -77,16 +78,19 @@ fn size(triangles: &[Triangle]) -> f32 {
 
 /// From just in front of random triangles, in random directions.
 pub fn scattered_rays(triangles: &[Triangle]) -> Vec<Ray> {
-    let (mut random, size) = (Rng::with_seed(2), size(triangles));
+let mut random = Rng::with_seed(2);
+let size = size(triangles);
     (0..RAYS).map(|_| Ray::new(spot(triangles, &mut random, size).0, direction(&mut random))).collect()
 }
 
 /// From lamps to tiles of four by four samples in front of random triangles, as for a lightmap.
 pub fn shadow_rays(triangles: &[Triangle]) -> Vec<Ray> {
-    let (mut random, size) = (Rng::with_seed(3), size(triangles));
+let mut random = Rng::with_seed(3);
+let size = size(triangles);
     let tile = |_| {
         let (centre, normal) = spot(triangles, &mut random, size);
-        let (lamp, (u, v)) = (centre + (normal + direction(&mut random)) * size / 30.0, normal.any_orthonormal_pair());
+let lamp = centre + (normal + direction(&mut random)) * size / 30.0;
+let (u, v) = normal.any_orthonormal_pair();
         (0..16_u8)
             .map(move |at| Ray::between(lamp, centre + (u * f32::from(at % 4) + v * f32::from(at / 4)) * size / 1000.0))
     };

@@ -26,7 +26,8 @@ const STEPS: [(&str, &str, Option<&str>, Option<&str>); 14] = [
 
 /// Three maps that no stage was tuned to.
 pub fn sizes(setup: &Setup) -> Result<[PathBuf; 3]> {
-    let (small, large) = (setup.corpus("dialects/halflife/zoo_items.map"), setup.corpus("spacehare/q30_junction.map"));
+    let small = setup.corpus("dialects/halflife/zoo_items.map");
+    let large = setup.corpus("spacehare/q30_junction.map");
     let huge = setup.derived("ten_junctions.map", &large, tiled_map)?;
     Ok([small, large, huge])
 }

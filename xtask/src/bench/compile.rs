@@ -39,12 +39,15 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let [peer_time, time, faster] = Column::race();
     let [peer_memory, memory] = [Column::plain("Peer MB", 0), Column::plain("Ours MB", 0)];
-    let (share, with_vis) = (Column::ratio("Memory / peer's", 2), Column::plain("Ours with PVS s", 3));
+    let share = Column::ratio("Memory / peer's", 2);
+    let with_vis = Column::plain("Ours with PVS s", 3);
     let mut table = Table::new("Level", [peer_time, time, faster, peer_memory, memory, share, with_vis]);
     for map in setup.maps() {
         let peer = setup.best(|| Ok(qbsp(&args.peer.join("qbsp"), &map, &setup.scratch("peer.bsp"))))?;
-        let (with_vis, ours) = (ours(&map, "full", folder_of(&map))?.seconds, ours(&map, "none", folder_of(&map))?);
-        let (faster, share) = (peer.seconds / ours.seconds, ours.peak_megabytes / peer.peak_megabytes);
+        let with_vis = ours(&map, "full", folder_of(&map))?.seconds;
+        let ours = ours(&map, "none", folder_of(&map))?;
+        let faster = peer.seconds / ours.seconds;
+        let share = ours.peak_megabytes / peer.peak_megabytes;
         table.row(
             name_of(&map),
             [peer.seconds, ours.seconds, faster, peer.peak_megabytes, ours.peak_megabytes, share, with_vis],
@@ -58,7 +61,8 @@ pub fn run(args: &Args) -> Result<()> {
     );
     for map in setup.maps().filter(|map| TILED.contains(&name_of(map))) {
         let big = setup.derived("tiled.map", &map, tiled_map)?;
-        let (one, ten) = (ours(&map, "none", folder_of(&map))?, ours(&big, "none", folder_of(&map))?);
+        let one = ours(&map, "none", folder_of(&map))?;
+        let ten = ours(&big, "none", folder_of(&map))?;
         table.row(name_of(&map), [ten.seconds, ten.seconds / one.seconds, ten.peak_megabytes / one.peak_megabytes]);
     }
     table.finish();

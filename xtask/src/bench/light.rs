@@ -44,7 +44,8 @@ impl Args {
 
     /// The old `qbsp` finds a leak in one level, and then its chain goes without `vis`.
     fn chain(&self, setup: &Setup, map: &Path, old_qbsp: &Path) -> Result<[f64; 3]> {
-        let (bsp, portals) = (setup.scratch("chain.bsp"), setup.scratch("chain.prt"));
+        let bsp = setup.scratch("chain.bsp");
+        let portals = setup.scratch("chain.prt");
         let _ = fs::remove_file(&portals);
         let tree = seconds(qbsp(old_qbsp, map, &bsp))?;
         let vis = if portals.exists() { self.time_peer("vis", "-nostate", &bsp)? } else { 0.0 };
@@ -55,7 +56,8 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (setup, [peer, ours, faster]) = (Setup::new(&args.setup)?, Column::race());
+    let setup = Setup::new(&args.setup)?;
+    let [peer, ours, faster] = Column::race();
     let mut table =
         Table::new("Light", [peer, ours, faster, Column::ratio("With AVX2", 1), Column::plain("Peak MB", 0)]);
     for map in setup.maps() {

@@ -17,7 +17,8 @@ const BUILD: &str = "build --light none";
 const FINE_RAYS: &str = "build --light none --vis rays --ray-spacing 48 --ray-resolution 24";
 
 pub fn run(args: &setup::Args) -> Result<()> {
-    let (setup, program) = (Setup::new(args)?, product::build_target("--example=drawn")?);
+    let setup = Setup::new(args)?;
+    let program = product::build_target("--example=drawn")?;
     let build = |words: &str, source: &Path, output: &str| seconds(setup.command(words, source, Some(output)));
     // The areas that two levels draw from the same places, and their shares of triangles.
     let drawn = || -> Result<[[f64; 2]; 2]> {

@@ -15,7 +15,8 @@ pub fn tiled_obj(text: &str) -> String {
         let rows = text.lines().filter_map(move |line| line.strip_prefix(keyword));
         rows.map(|row| row.split_whitespace().flat_map(str::parse).collect::<Vec<f64>>())
     };
-    let (count, spacing) = (rows("v ").count(), 2.1 * rows("v ").flatten().map(f64::abs).fold(0.0, f64::max));
+    let count = rows("v ").count();
+    let spacing = 2.1 * rows("v ").flatten().map(f64::abs).fold(0.0, f64::max);
     let mut obj = text.to_owned();
     for copy in 1..COPIES {
         let [x, z] = [0, 1].map(|axis| shift(copy, spacing)[axis] + spacing);

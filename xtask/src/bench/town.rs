@@ -69,7 +69,9 @@ pub fn town(lots: u32) -> String {
         let middle = (DVec2::new(f64::from(lot % lots), f64::from(lot / lots)) + 0.5) * LOT - reach;
         let centre = middle + (DVec2::new(one_of(5), one_of(5)) - 2.0) * 8.0;
         let facing = [DVec2::X, DVec2::Y, DVec2::NEG_X, DVec2::NEG_Y, DVec2::new(0.8, 0.6)][one_of(5) as usize];
-        let (x, y, eaves) = (64.0 + 16.0 * one_of(4), 64.0 + 16.0 * one_of(4), 128.0 + 32.0 * one_of(8));
+        let x = 64.0 + 16.0 * one_of(4);
+        let y = 64.0 + 16.0 * one_of(4);
+        let eaves = 128.0 + 32.0 * one_of(8);
         let mut house = Site { map: &mut map, centre, facing };
         let floor = if one_of(4) == 0.0 { 96.0 } else { 0.0 };
         if floor > 0.0 {

@@ -73,7 +73,8 @@ impl Bench<'_> {
         for level in levels {
             let (peer, peer_pairs) = self.peer(level, &[])?;
             let Cost { seconds, peak_megabytes, .. } = self.setup.time("vis", level, Some("ours.bsp"))?;
-            let (avx2, alone) = (self.variant(level, "vis", "avx2")?, self.variant(level, "vis --threads 1", "best")?);
+            let avx2 = self.variant(level, "vis", "avx2")?;
+            let alone = self.variant(level, "vis --threads 1", "best")?;
             let pairs = self.visible_pairs("ours.bsp")? / peer_pairs;
             let name = name_of(level).to_owned() + if peer_pairs.is_nan() { " (peer stopped)" } else { "" };
             table.row(&name, [peer, seconds, peer / seconds, peer / avx2, alone / seconds, pairs, peak_megabytes]);

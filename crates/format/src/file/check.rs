@@ -170,7 +170,8 @@ impl Level<'_> {
         // The spare slot takes what is not a node, so that the loop needs no branch.
         let mut taken = vec![false; nodes.len() + 1];
         let mut adopt = |child: Child, lowest: usize| {
-            let (node, leaf) = (child.0 as usize, child.0 ^ Child::from(LeafId(0)).0);
+            let node = child.0 as usize;
+            let leaf = child.0 ^ Child::from(LeafId(0)).0;
             let was_taken = std::mem::replace(&mut taken[node.min(nodes.len())], true);
             has(leaves, leaf) | (node >= lowest) & (node < nodes.len()) & !was_taken
         };

@@ -28,7 +28,9 @@ impl Scene<'_> {
         };
         let has_no_alpha = || image.palette.some().is_some() || texels.iter().all(|texel| texel[3] == 255);
         if material.flags.contains(MaterialFlags::TRANSLUCENT) && has_no_alpha() {
-            texels.iter_mut().for_each(|texel| texel[3] = texel[3] / 5 * 3);
+            for texel in texels.iter_mut() {
+                texel[3] = texel[3] / 5 * 3;
+            }
         }
         Some(([image.width, image.height], texels))
     }

@@ -49,7 +49,9 @@ record! {
 impl Visibility<'_> {
     /// Packs one plain bit set for each cell, in which bit `i % 64` of word `i / 64` stands for cell `i`.
     pub fn from_rows<'r>(plain_rows: impl IntoIterator<Item = &'r [u64]>) -> Visibility<'static> {
-        let (mut rows, mut blocks, mut words) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut blocks = Vec::new();
+        let mut words = Vec::new();
         let mut packed = HashMap::new();
         let pack = |plain: &[u64], blocks: &mut Vec<_>, words: &mut Vec<u32>| {
             let parts = || plain.chunks(BITS / 2);
@@ -91,7 +93,8 @@ impl Visibility<'_> {
     #[inline]
     pub fn sees(&self, from: CellId, to: CellId) -> bool {
         let Some(row) = self.rows.get(from.index()) else { return true };
-        let (word, bit) = (to.index() / BITS, to.index() % BITS);
+        let word = to.index() / BITS;
+        let bit = to.index() % BITS;
         let Some(block) = row.blocks.of(&self.blocks).get((word / BITS).wrapping_sub(row.skipped as usize)) else {
             return false;
         };
@@ -147,7 +150,9 @@ mod tests {
             let mut row = vec![0; CELLS.div_ceil(64)];
             for _ in 0..random.usize(..4) {
                 let first = random.usize(..CELLS);
-                (first..CELLS).take(random.usize(..100)).for_each(|cell| row[cell / 64] |= 1 << (cell % 64));
+                for cell in (first..CELLS).take(random.usize(..100)) {
+                    row[cell / 64] |= 1 << (cell % 64);
+                }
             }
             row
         };
@@ -160,7 +165,8 @@ mod tests {
         let visibility = Visibility::from_rows(rows.iter().map(Vec::as_slice));
         assert_eq!(visibility.check(CELLS), Ok(()));
         for (from, row) in rows.iter().enumerate().step_by(7) {
-            let (from, cells) = (CellId::new(from), || (0..CELLS).map(CellId::new));
+            let from = CellId::new(from);
+            let cells = || (0..CELLS).map(CellId::new);
             let expected: Vec<_> = cells().filter(|to| row[to.index() / 64] >> (to.index() % 64) & 1 != 0).collect();
             assert_eq!(cells().filter(|&to| visibility.sees(from, to)).collect::<Vec<_>>(), expected);
             assert_eq!(visibility.visible_from(from, CELLS).collect::<Vec<_>>(), expected);
@@ -180,7 +186,9 @@ mod tests {
         let rows = random_rows(random);
         let mut visibility = Visibility::from_rows(rows.iter().map(Vec::as_slice));
         let mut spoil = |fields: &mut [u32]| {
-            fields.iter_mut().step_by(5).for_each(|field| *field = random.u32(..) >> random.u32(..32));
+            for field in fields.iter_mut().step_by(5) {
+                *field = random.u32(..) >> random.u32(..32);
+            }
         };
         spoil(bytemuck::cast_slice_mut(visibility.blocks.to_mut()));
         assert!(visibility.check(CELLS).is_err());

@@ -22,7 +22,8 @@ fn the_sample_opens_answers_and_is_written_back_unchanged() {
     let level = Level::open(&bytes).unwrap();
     assert!(level.unknown.is_empty() && bytes_of(&level) == *bytes);
 
-    let (scene, tree) = (&level.scene, &level.tree);
+    let scene = &level.scene;
+    let tree = &level.tree;
     assert_eq!(scene.value(&scene.entities[0], "message"), Some(&b"Sample"[..]));
     let leaf = |x, y, z| tree.leaves[tree.leaf_below(tree.models[0].root, Vec3::new(x, y, z)).index()];
     let [first, second, passage] = [leaf(48.0, 0.0, 48.0), leaf(400.0, 0.0, 48.0), leaf(48.0, 200.0, 48.0)];

@@ -107,7 +107,8 @@ impl ExactPlane {
 }
 
 fn gcd(a: i64, b: i64) -> i64 {
-    let (mut a, mut b) = (a.abs(), b.abs());
+    let mut a = a.abs();
+    let mut b = b.abs();
     while b != 0 {
         (a, b) = (b, a % b);
     }
@@ -117,7 +118,9 @@ fn gcd(a: i64, b: i64) -> i64 {
 /// The denominator of the fraction that `value` was meant to be, found among its continued fractions.
 fn denominator(value: f64, tolerance: f64) -> Option<i64> {
     let fraction = value - value.floor();
-    let (mut rest, mut previous, mut current) = (fraction, 0.0, 1.0);
+    let mut rest = fraction;
+    let mut previous = 0.0;
+    let mut current = 1.0;
     while current <= DENOMINATOR_LIMIT {
         let error = (fraction - (fraction * current).round() / current).abs();
         if error <= tolerance.min(COINCIDENCE / (current * current)) {

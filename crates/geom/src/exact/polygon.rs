@@ -88,7 +88,8 @@ impl ExactPolygon {
     /// The part of `plane` inside a box that is not flat.
     pub fn in_box(planes: &Planes, plane: PlaneId, walls: &PlaneBox) -> Option<Self> {
         let axis = planes.axis(plane).unwrap_or_else(|| planes.exact(plane).normal().abs().max_position());
-        let (u, v) = (walls[(axis + 1) % 3], walls[(axis + 2) % 3]);
+        let u = walls[(axis + 1) % 3];
+        let v = walls[(axis + 2) % 3];
         let edges = if plane.is_negative() { [u[0], v[1], u[1], v[0]] } else { [v[0], u[1], v[1], u[0]] };
         let corners = (0..4).map(|index| Corner::new(planes, plane, edges[(index + 3) % 4], edges[index])).collect();
         Self { plane, corners }.behind_all(planes, walls[axis])
@@ -162,11 +163,14 @@ impl ExactPolygon {
     fn sides(&self, planes: &Planes, plane: PlaneId, mut each: impl FnMut(i8)) -> Position {
         let filtered = planes.filtered_side(plane);
         let mut arriving = self.corners[self.corners.len() - 1].edge;
-        let (mut front, mut back) = (false, false);
+        let mut front = false;
+        let mut back = false;
         for corner in &self.corners {
             let side = filtered(corner.point, corner.denominator)
                 .unwrap_or_else(|| planes.exact_side(plane, [self.plane, arriving, corner.edge]) as i8);
-            (front, back, arriving) = (front | (side > 0), back | (side < 0), corner.edge);
+            front = front | (side > 0);
+            back = back | (side < 0);
+            arriving = corner.edge;
             each(side);
         }
         match (front, back) {
@@ -223,7 +227,8 @@ impl ExactPolygon {
                 Position::Back | Position::On => {}
             }
         }
-        let (mut outside, mut inside) = (SmallVec::new(), None::<Self>);
+        let mut outside = SmallVec::new();
+        let mut inside = None::<Self>;
         for wall in crossing {
             match inside.as_ref().unwrap_or(self).split(planes, wall) {
                 Split::Front => return None,
@@ -247,7 +252,8 @@ impl ExactPolygon {
         for (&corner, pair) in self.corners.iter().zip(sides.windows(2)) {
             let crossing = (pair[0] * pair[1] < 0).then(|| Corner::new(planes, self.plane, corner.edge, plane));
             for (part, wanted) in parts.iter_mut().zip(wanted) {
-                let (here, next) = (pair[0] * wanted, pair[1] * wanted);
+                let here = pair[0] * wanted;
+                let next = pair[1] * wanted;
                 let edge = if wanted > 0 { plane.flipped() } else { plane };
                 if here >= 0 {
                     part.corners.push(if here == 0 && next < 0 { Corner { edge, ..corner } } else { corner });

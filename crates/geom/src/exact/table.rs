@@ -141,7 +141,9 @@ impl Planes {
     /// Where three planes meet, as whole numbers over a common denominator (Cramer's rule).
     fn homogeneous(&self, ids: [PlaneId; 3]) -> ([i128; 3], i128) {
         let [(a, p), (b, q), (c, r)] = ids.map(|id| self.integers(id));
-        let (bc, ca, ab) = (b.cross(c), c.cross(a), a.cross(b));
+        let bc = b.cross(c);
+        let ca = c.cross(a);
+        let ab = a.cross(b);
         let times = |x: i64, y: i64| i128::from(x) * i128::from(y);
         let numerators = [0, 1, 2].map(|axis| times(p, bc[axis]) + times(q, ca[axis]) + times(r, ab[axis]));
         (numerators, times(a.x, bc.x) + times(a.y, bc.y) + times(a.z, bc.z))
@@ -152,7 +154,9 @@ impl Planes {
     pub(super) fn meet(&self, ids: [PlaneId; 3]) -> (DVec3, f32) {
         let [a, b, c] = ids.map(|id| self.entry(id));
         let (numerators, denominator) = if a.is_small & b.is_small & c.is_small {
-            let (bc, ca, ab) = (b.normal.cross(c.normal), c.normal.cross(a.normal), a.normal.cross(b.normal));
+            let bc = b.normal.cross(c.normal);
+            let ca = c.normal.cross(a.normal);
+            let ab = a.normal.cross(b.normal);
             (bc * a.distance + ca * b.distance + ab * c.distance, a.normal.dot(bc))
         } else {
             let (numerators, denominator) = self.homogeneous(ids);

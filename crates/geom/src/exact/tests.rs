@@ -38,7 +38,8 @@ fn a_plane_through_a_corner_is_placed_as_unbounded_integers_place_it() {
             ])
             .unwrap()
         };
-        let (exact, mut planes) = ([(); 4].map(through), Planes::default());
+        let exact = [(); 4].map(through);
+        let mut planes = Planes::default();
         let [a, b, c, d] = exact.map(|plane| planes.insert(plane));
         let (corner, denominator) = planes.meet([a, b, c]);
         let side =
@@ -51,7 +52,8 @@ fn a_plane_through_a_corner_is_placed_as_unbounded_integers_place_it() {
 
 #[test]
 fn splitting_keeps_the_area_and_puts_each_part_on_its_side() {
-    let (mut random, mut planes) = (Rng::with_seed(2), Planes::default());
+    let mut random = Rng::with_seed(2);
+    let mut planes = Planes::default();
     let outer = planes.insert_box(I64Vec3::splat(-64), I64Vec3::splat(64));
     for _ in 0..100 {
         let mut any_plane = |planes: &mut Planes| loop {

@@ -14,7 +14,8 @@ impl BoundingVolume for Aabb {
         if self.is_empty() {
             return Self::EMPTY;
         }
-        let (centre, half) = (transform.transform_point3(self.centre()), transform.matrix3.abs() * (self.size() * 0.5));
+        let centre = transform.transform_point3(self.centre());
+        let half = transform.matrix3.abs() * (self.size() * 0.5);
         let moved = Self { min: centre - half, max: centre + half };
         moved.grown(slack(moved))
     }
@@ -104,7 +105,8 @@ impl BoundingVolume for Obb {
     }
 
     fn transformed(self, transform: Affine3A) -> Self {
-        let (axes, corners) = (Mat3::from(transform.matrix3) * self.axes, self.corners());
+        let axes = Mat3::from(transform.matrix3) * self.axes;
+        let corners = self.corners();
         let corners = corners.map(|corner| transform.transform_point3(corner));
         Self::along(frame(axes.x_axis, axes.y_axis), &corners, slack(Aabb::around(corners)))
     }
@@ -125,7 +127,8 @@ impl BoundingVolume for Obb {
 
     /// By the fifteen axes that can separate two boxes.
     fn overlaps(self, other: Self) -> bool {
-        let (offset, turn) = (self.axes.transpose() * (other.centre - self.centre), self.axes.transpose() * other.axes);
+        let offset = self.axes.transpose() * (other.centre - self.centre);
+        let turn = self.axes.transpose() * other.axes;
         let theirs = [turn.x_axis, turn.y_axis, turn.z_axis];
         let parts = |axis: Vec3| {
             axis.dot(offset).abs() > axis.abs().dot(self.half) + (turn.transpose() * axis).abs().dot(other.half)

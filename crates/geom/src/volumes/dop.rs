@@ -69,7 +69,8 @@ impl<const SLABS: usize> BoundingVolume for Dop<SLABS> {
     }
 
     fn transformed(self, transform: Affine3A) -> Self {
-        let (back, slack) = (transform.matrix3.transpose(), 2.0 * slack(self.bounds().transformed(transform)));
+        let back = transform.matrix3.transpose();
+        let slack = 2.0 * slack(self.bounds().transformed(transform));
         Self::from_extents(|to| self.extent_along(back * to) + to.dot(transform.translation.into()) + slack)
     }
 
@@ -94,7 +95,8 @@ impl<const SLABS: usize> BoundingVolume for Dop<SLABS> {
 
     /// Writes `direction` as a sum of the nearest corner, edge and face directions, and adds their extents.
     fn extent_along(self, direction: Vec3) -> f32 {
-        let (mut left, mut sum) = (direction.abs(), 0.0);
+        let mut left = direction.abs();
+        let mut sum = 0.0;
         for _ in 0..3 {
             let used = left.cmpgt(Vec3::ZERO);
             if used.any() {

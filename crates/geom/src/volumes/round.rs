@@ -13,14 +13,16 @@ fn ball(points: impl Iterator<Item = Vec3> + Clone, guess: Vec3) -> (Vec3, f32) 
         far.map_or((centre, 0.0), |far| (far, far.distance(centre)))
     };
     let (mut centre, reach) = farthest(guess);
-    let (mut best, mut radius) = ((guess, reach), 0.0);
+    let mut best = (guess, reach);
+    let mut radius = 0.0;
     for _ in 0..8 {
         let (far, reach) = farthest(centre);
         best = if reach < best.1 { (centre, reach) } else { best };
         if reach <= radius {
             break;
         }
-        (centre, radius) = (centre.lerp(far, 0.5 * (reach - radius) / reach), 0.5 * (reach + radius));
+        centre = centre.lerp(far, 0.5 * (reach - radius) / reach);
+        radius = 0.5 * (reach + radius);
     }
     best
 }
@@ -38,8 +40,8 @@ impl BoundingVolume for Sphere {
     }
 
     fn transformed(self, transform: Affine3A) -> Self {
-        let (centre, radius) =
-            (transform.transform_point3(self.centre), self.radius * stretch(transform.matrix3.into()));
+        let centre = transform.transform_point3(self.centre);
+        let radius = self.radius * stretch(transform.matrix3.into());
         Self { centre, radius: radius + (radius + centre.length()) * SLACK }
     }
 
@@ -92,7 +94,8 @@ impl BoundingVolume for Cylinder {
     }
 
     fn transformed(self, transform: Affine3A) -> Self {
-        let (centre, spine) = (transform.transform_point3(self.centre), transform.transform_vector3(self.axis));
+        let centre = transform.transform_point3(self.centre);
+        let spine = transform.transform_vector3(self.axis);
         let axis = spine.normalize_or(self.axis);
         // The image of an end is an ellipse, which may lean.
         let spokes = <[Vec3; 2]>::from(self.axis.any_orthonormal_pair());
@@ -112,7 +115,8 @@ impl BoundingVolume for Cylinder {
     }
 
     fn entry(self, ray: Ray) -> Option<f32> {
-        let (offset, flat) = (ray.origin - self.centre, |vector: Vec3| vector.reject_from_normalized(self.axis));
+        let offset = ray.origin - self.centre;
+        let flat = |vector: Vec3| vector.reject_from_normalized(self.axis);
         Span::of(ray)
             .within(offset.dot(self.axis), ray.direction.dot(self.axis), [-self.half_height, self.half_height])
             .within_radius(flat(offset), flat(ray.direction), self.radius)

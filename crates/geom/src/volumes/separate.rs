@@ -34,10 +34,14 @@ pub(super) fn can_separate(farthest: impl Fn(Vec3) -> Vec3) -> bool {
 /// The origin's projection on the simplex of `apex` and `others`, if it falls inside.
 fn foot_within(apex: DVec3, others: &[DVec3]) -> Option<DVec3> {
     let mut edges = [DVec3::ZERO; 3];
-    edges.iter_mut().zip(others).for_each(|(edge, &other)| *edge = other - apex);
+    for (edge, &other) in edges.iter_mut().zip(others) {
+        *edge = other - apex;
+    }
     let edges = glam::DMat3::from_cols(edges[0], edges[1], edges[2]);
     let mut products = edges.transpose() * edges;
-    (others.len()..3).for_each(|unused| products.col_mut(unused)[unused] = 1.0);
+    for unused in others.len()..3 {
+        products.col_mut(unused)[unused] = 1.0;
+    }
     let weights = products.try_inverse()? * (edges.transpose() * -apex);
     let foot = if others.len() == 3 { DVec3::ZERO } else { apex + edges * weights };
     (weights.min_element() >= 0.0 && weights.element_sum() <= 1.0).then_some(foot)

@@ -25,14 +25,17 @@ fn agrees_with_its_points<V: BoundingVolume + Debug>() {
     let mut random = Rng::with_seed(1);
     assert!([&[][..], &[Vec3::ONE, Vec3::NAN], &[Vec3::INFINITY]].iter().all(|points| V::fit(points).is_none()));
     for _ in 0..300 {
-        let (points, transform) = (cloud(&mut random), distortion(&mut random));
+        let points = cloud(&mut random);
+        let transform = distortion(&mut random);
         let volume = V::fit(&points).unwrap();
         let mut inside: Vec<Vec3> =
             (0..200).map(|_| point(&mut random, 5.0)).filter(|&at| volume.contains(at)).collect();
         inside.extend(&points);
         let plane = Plane { normal: point(&mut random, 1.0).normalize(), distance: random.f32() };
         let frustum = Frustum::perspective(point(&mut random, 5.0), Vec3::X, Vec3::Z, Vec2::ONE);
-        let (moved, side, seen) = (volume.transformed(transform), volume.side(plane), volume.in_frustum(&frustum));
+        let moved = volume.transformed(transform);
+        let side = volume.side(plane);
+        let seen = volume.in_frustum(&frustum);
         for at in inside {
             assert!(volume.contains(at) && volume.bounds().grown(1e-5).contains(at), "{volume:?} {at}");
             assert!(moved.contains(transform.transform_point3(at)), "{volume:?} {at}");
@@ -75,7 +78,8 @@ fn each_volume_agrees_with_the_points_in_it() {
 
 #[test]
 fn the_search_for_a_gap_agrees_with_closed_forms() {
-    let (mut random, mut touching) = (Rng::with_seed(2), 0);
+    let mut random = Rng::with_seed(2);
+    let mut touching = 0;
     for _ in 0..2000 {
         let [a, b] = [(); 2].map(|()| Obb::fit(&cloud(&mut random)).unwrap());
         assert_eq!(a.meets(b), a.overlaps(b), "{a:?} {b:?}");
@@ -93,11 +97,13 @@ fn the_search_for_a_gap_agrees_with_closed_forms() {
 
 #[test]
 fn fits_are_tight_around_a_turned_beam() {
-    let (half, turn) = (Vec3::new(20.0, 2.0, 1.0), Quat::from_scaled_axis(Vec3::new(0.3, 0.9, -0.5)));
+    let half = Vec3::new(20.0, 2.0, 1.0);
+    let turn = Quat::from_scaled_axis(Vec3::new(0.3, 0.9, -0.5));
     let corners = Aabb { min: -half, max: half }.corners().map(|corner| turn * corner + 100.0);
     assert!(Obb::fit(&corners).unwrap().half.element_product() < 1.05 * half.element_product());
     assert!(Sphere::fit(&corners).unwrap().radius < 1.01 * half.length());
     assert!(Cylinder::fit(&corners).unwrap().radius < 1.05 * 5_f32.sqrt());
-    let (cut, beside) = (Dop18::fit(&Vec3::AXES).unwrap(), Sphere { centre: Vec3::ONE, radius: 0.5 });
+    let cut = Dop18::fit(&Vec3::AXES).unwrap();
+    let beside = Sphere { centre: Vec3::ONE, radius: 0.5 };
     assert!(cut.bounds().meets(beside) && !cut.meets(beside));
 }

@@ -33,25 +33,30 @@ pub fn charts(rig: &Rig, skin: &Skin, spacing: f32) -> Vec<Chart> {
         if !std::mem::take(&mut is_free[seed]) {
             continue;
         }
-        let (normal, role) = (faces[seed].plane.normal, rig.roles.of(seed));
+        let normal = faces[seed].plane.normal;
+        let role = rig.roles.of(seed);
         let axes = directions(normal).map(|direction| direction / spacing);
         let with = |span: (Vec2, Vec2), face: usize| {
             let places =
                 skin.corners(face).iter().map(|corner| Vec2::from_array(axes.map(|axis| axis.dot(corner.position))));
             places.fold(span, |(low, high), place| (low.min(place), high.max(place)))
         };
-        let (mut members, mut span, mut visited) = (vec![FaceId::new(seed)], with((Vec2::MAX, Vec2::MIN), seed), 0);
+        let mut members = vec![FaceId::new(seed)];
+        let mut span = with((Vec2::MAX, Vec2::MIN), seed);
+        let mut visited = 0;
         while let Some(&member) = members.get(visited) {
             visited += 1;
             for next in skin.corners(member.index()).iter().filter_map(|corner| corner.neighbour) {
-                let (at, other) = (next.index(), rig.roles.of(next.index()));
+                let at = next.index();
+                let other = rig.roles.of(next.index());
                 if is_free[at]
                     && (other.receiver, other.material) == (role.receiver, role.material)
                     && faces[at].plane.normal.dot(normal) > LEAST_AGREEMENT
                     && let (low, high) = with(span, at)
                     && (high - low).max_element() <= SHARED_SPAN
                 {
-                    (span, is_free[at]) = ((low, high), false);
+                    span = (low, high);
+                    is_free[at] = false;
                     members.push(next);
                 }
             }
@@ -60,7 +65,8 @@ pub fn charts(rig: &Rig, skin: &Skin, spacing: f32) -> Vec<Chart> {
             && members.iter().any(|face| faces[face.index()].plane.normal.dot(normal) < 0.95);
         let across = (span.1 - span.0).max_element().max(1e-3);
         let shrink = across / across.clamp(if is_rounded { ROUNDED_SPAN } else { 0.0 }, LONGEST_SPAN);
-        let (low, high) = ((span.0 / shrink + 1e-3).floor(), (span.1 / shrink - 1e-3).ceil());
+        let low = (span.0 / shrink + 1e-3).floor();
+        let high = (span.1 / shrink - 1e-3).ceil();
         charts.push(Chart {
             faces: members,
             axes: [0, 1].map(|axis| (axes[axis] / shrink).extend(-low[axis])),

@@ -22,23 +22,28 @@ impl Atlas {
         let area: u64 = order.iter().map(|&at| u64::from(size(at).element_product())).sum();
         let width = order.iter().map(|&at| size(at).x).fold(area.isqrt() as u32, u32::max).next_power_of_two();
 
-        let (mut corners, mut next, mut height) =
-            (vec![UVec2::ZERO; charts.len()], UVec2::new(0, FIRST_SHELF), FIRST_SHELF);
+        let mut corners = vec![UVec2::ZERO; charts.len()];
+        let mut next = UVec2::new(0, FIRST_SHELF);
+        let mut height = FIRST_SHELF;
         for &at in &order {
             if next.x + size(at).x > width {
                 next = UVec2::new(0, height);
             }
-            (corners[at], height) = (next, height.max(next.y + size(at).y));
+            corners[at] = next;
+            height = height.max(next.y + size(at).y);
             next.x += size(at).x;
         }
         let mut luxels = vec![[0, 0, 0, 255]; width as usize * height as usize];
         luxels[..width as usize].fill([FULL_LIGHT as u8, FULL_LIGHT as u8, FULL_LIGHT as u8, 255]);
         for at in order {
-            let (corner, across) = (corners[at].as_usizevec2(), charts[at].size[0] as usize);
+            let corner = corners[at].as_usizevec2();
+            let across = charts[at].size[0] as usize;
             for (number, layer) in lightmaps[at].layers.iter().enumerate() {
                 for (y, row) in layer.luxels.chunks(across).enumerate() {
                     let target = &mut luxels[(corner.y + y) * width as usize + corner.x + number * across..];
-                    target.iter_mut().zip(row).for_each(|(target, luxel)| target[..3].copy_from_slice(luxel));
+                    for (target, luxel) in target.iter_mut().zip(row) {
+                        target[..3].copy_from_slice(luxel);
+                    }
                 }
             }
         }

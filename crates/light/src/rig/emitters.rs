@@ -27,7 +27,9 @@ fn pieces(points: Vec<DVec3>, spacing: f64, found: &mut impl FnMut(Vec3, f32)) {
     match (0..3).find(|&axis| (cuts[axis] - low[axis]).min(high[axis] - cuts[axis]) >= NARROWEST) {
         Some(axis) => {
             let wall = DPlane { normal: DVec3::AXES[axis], distance: cuts[axis] };
-            [wall, wall.flipped()].into_iter().for_each(|wall| pieces(polygon::clip(&points, wall), spacing, found));
+            for wall in [wall, wall.flipped()] {
+                pieces(polygon::clip(&points, wall), spacing, found);
+            }
         }
         None if points.is_empty() => {}
         None => found((points.iter().sum::<DVec3>() / points.len() as f64).as_vec3(), polygon::area(&points) as f32),
@@ -44,7 +46,8 @@ pub struct Template<'r> {
 impl<'r> Template<'r> {
     /// The lamps on every face that it names. `glow` gets each face that is itself lit by them, with that light.
     pub fn lamps(&self, space: &Space, of: impl Fn(EntityId) -> Keys<'r>, glow: &mut [Vec3]) -> Vec<Lamp> {
-        let (scene, keys) = (space.scene, self.keys);
+        let scene = space.scene;
+        let keys = self.keys;
         let name = keys.text("surface").unwrap_or_default();
         let is_named: Vec<bool> =
             scene.materials.iter().map(|material| paint::is_named(scene, material, name)).collect();
@@ -88,7 +91,8 @@ impl<'r> Template<'r> {
             let (lamp, rescales, self_light) =
                 self.radiating(of(surface.keys), || paint::mean_colour(scene, surface.material));
             for &(index, model, face) in alike {
-                let (axis, spacing) = (face.plane.normal, AREA_SPACING.max(least_spacing));
+                let axis = face.plane.normal;
+                let spacing = AREA_SPACING.max(least_spacing);
                 glow[index] = glow[index].max(self_light);
                 pieces(space.corners(model, face), spacing, &mut |centre, area| {
                     let place = [centre * 2.0 / spacing as f32, axis * 1.5 + 0.5]
@@ -97,7 +101,8 @@ impl<'r> Template<'r> {
                     let piece = Lamp { position: centre + axis * AREA_LIFT, cone, ..lamp };
                     let (kept, largest, total) = merged.entry((surface.keys, place)).or_insert((piece, area, 0.0));
                     if area > *largest {
-                        (*kept, *largest) = (piece, area);
+                        *kept = piece;
+                        *largest = area;
                     }
                     *total += area;
                 });

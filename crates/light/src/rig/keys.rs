@@ -96,7 +96,8 @@ impl<'r> Keys<'r> {
 
     /// The last such property that has a value.
     fn find(self, names: &str) -> Option<(usize, &'r [u8])> {
-        let (scene, mut found) = (self.reader.scene, None);
+        let scene = self.reader.scene;
+        let mut found = None;
         for name in names.as_bytes().split(|&byte| byte == b'|') {
             for (index, key) in self.properties() {
                 if key.strip_prefix(b"_").unwrap_or(key).eq_ignore_ascii_case(name) {
@@ -124,10 +125,11 @@ impl<'r> Keys<'r> {
         else {
             return;
         };
-        let (Property { key, line, .. }, mut source) =
-            (scene.properties[index], scene.entities[self.id.index()].source);
+        let Property { key, line, .. } = scene.properties[index];
+        let mut source = scene.entities[self.id.index()].source;
         source.line = line;
-        let (key, value) = (key.of(&scene.text).escape_ascii(), value[..value.len().min(60)].escape_ascii());
+        let key = key.of(&scene.text).escape_ascii();
+        let value = value[..value.len().min(60)].escape_ascii();
         let warning = Diagnostic::warning(format!("\"{key}\" \"{value}\" {problem}"));
         self.reader.diagnostics.borrow_mut().push(warning.at(scene.place(source)).remedy(remedy));
     }

@@ -155,7 +155,8 @@ impl Lamp {
     /// How bright it is at `distance`, without its sign.
     #[inline(always)]
     pub fn brightness(&self, distance: Lanes) -> Lanes {
-        let (strength, faded) = (self.emission.strength.abs(), distance * self.fade);
+        let strength = self.emission.strength.abs();
+        let faded = distance * self.fade;
         let inverse_square = |distance: Lanes| Lanes::from(strength * UNIT * UNIT) / (distance * distance);
         match self.falloff {
             Falloff::Linear => Lanes::from(strength) - faded,

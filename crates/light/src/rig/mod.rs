@@ -42,14 +42,17 @@ impl<'a> Rig<'a> {
         let origin =
             |entity| Some(entity).filter(|&entity| entity != world.id).and_then(|id| reader.of(id).vector("origin"));
         let origins = tree.models.iter().map(|model| origin(model.entity).unwrap_or_default()).collect();
-        let (space, settings) = (Space { scene, tree, origins }, Settings::read(world, options));
-        let (effort, switches) = (Effort::of(options.quality), Switches::assign(&reader));
+        let space = Space { scene, tree, origins };
+        let settings = Settings::read(world, options);
+        let effort = Effort::of(options.quality);
+        let switches = Switches::assign(&reader);
         let mut named = FxHashMap::default();
         for keys in reader.all() {
             keys.text("targetname").map(|name| named.entry(name).or_insert(keys));
         }
 
-        let (mut lamps, mut suns) = (Vec::new(), Sun::of_world(world, &settings, &effort));
+        let mut lamps = Vec::new();
+        let mut suns = Sun::of_world(world, &settings, &effort);
         let mut glow = vec![Vec3::ZERO; tree.faces.len()];
         for keys in reader.all().filter(|keys| keys.is_light()) {
             let mut emission = Emission::read(keys, &settings);
@@ -76,7 +79,9 @@ impl<'a> Rig<'a> {
             }
         }
         lamps.retain(|lamp| lamp.emission.strength != 0.0);
-        lamps.iter_mut().for_each(|lamp| lamp.position = space.out_of_walls(lamp.position));
+        for lamp in lamps.iter_mut() {
+            lamp.position = space.out_of_walls(lamp.position);
+        }
         suns.retain(|sun| sun.emission.strength > 0.0);
         let roles = Roles::read(&reader, &space, &settings, &switches, &glow);
         drop(named);

@@ -15,9 +15,11 @@ pub struct Switches {
 impl Switches {
     pub(super) fn assign(reader: &Reader) -> Self {
         let world = reader.of(EntityId(0));
-        let (first, end) = (world.style("compilerstyle_start"), world.style("compilerstyle_max"));
+        let first = world.style("compilerstyle_start");
+        let end = world.style("compilerstyle_max");
         let mut free = first.unwrap_or(32)..end.unwrap_or(64);
-        let (mut named, mut switches) = (FxHashMap::default(), Self::default());
+        let mut named = FxHashMap::default();
+        let mut switches = Self::default();
         for keys in reader.all() {
             let name = keys.text("targetname");
             let (key, cause) = match keys.is_light() {
@@ -62,7 +64,8 @@ impl Switches {
     /// Writes the styles into the entities' keys. Doing it again changes nothing.
     pub fn write_into(&self, scene: &mut Scene) {
         for &(id, key, style) in &self.keys {
-            let (entity, style) = (scene.entities[id.index()], style.to_string());
+            let entity = scene.entities[id.index()];
+            let style = style.to_string();
             if scene.value(&entity, key) == Some(style.as_bytes()) {
                 continue;
             }

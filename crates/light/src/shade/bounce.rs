@@ -72,14 +72,17 @@ pub struct Patches<'c> {
 
 impl<'c> Patches<'c> {
     pub fn new(rig: &Rig, charts: &'c [Chart]) -> Self {
-        let (space, settings) = (&rig.space, &rig.settings);
+        let space = &rig.space;
+        let settings = &rig.settings;
         let albedo = |material: usize| {
             let texture = paint::mean_colour(space.scene, MaterialId::new(material));
             let albedo = paint::GREY.lerp(texture, settings.bounce_colour) / paint::GREY * GREY_ALBEDO;
             albedo / (albedo.max_element() / HIGHEST_ALBEDO).max(1.0) * settings.bounce_scale
         };
         let albedos: Vec<_> = (0..space.scene.materials.len()).into_par_iter().map(albedo).collect();
-        let (mut grids, mut face_charts, mut count) = (Vec::new(), vec![u32::MAX; space.tree.faces.len()], 0);
+        let mut grids = Vec::new();
+        let mut face_charts = vec![u32::MAX; space.tree.faces.len()];
+        let mut count = 0;
         for chart in charts {
             for face in chart.faces.iter().filter(|face| rig.roles.of(face.index()).reflects) {
                 face_charts[face.index()] = grids.len() as u32;
@@ -113,15 +116,20 @@ impl<'c> Patches<'c> {
     /// Reflects the light that has just arrived.
     pub fn absorb(&mut self, samples: &Samples, lit: &[Lit]) {
         let of_patch = |index: usize, Grid { size, step, .. }: Grid, patch: u32| {
-            let ([width, height], seats) = (self.charts[index].size, &samples.seats[index]);
+            let [width, height] = self.charts[index].size;
+            let seats = &samples.seats[index];
             let span = |at: u32, size: u32| (at * step) as usize..size.min((at + 1) * step) as usize;
-            let (columns, rows) = (span(patch % size.x, width), span(patch / size.x, height));
-            let (mut sum, mut count) = (Radiance::default(), 0);
+            let columns = span(patch % size.x, width);
+            let rows = span(patch / size.x, height);
+            let mut sum = Radiance::default();
+            let mut count = 0;
             for start in rows.map(|row| row * width as usize) {
                 let own =
                     &seats[(start + columns.start) * samples.per_luxel..(start + columns.end) * samples.per_luxel];
                 for (packet, lane) in own.iter().filter_map(|seat| seat.get()) {
-                    lit[packet].arrived.layers.iter().for_each(|(style, light)| sum.add(*style, light.get(lane)));
+                    for (style, light) in lit[packet].arrived.layers.iter() {
+                        sum.add(*style, light.get(lane));
+                    }
                     count += 1;
                 }
             }
@@ -144,7 +152,9 @@ impl<'c> Patches<'c> {
         self.leaving = self.grids.par_iter().enumerate().flat_map_iter(of_chart).collect();
         for (total, leaving) in self.total.iter_mut().zip(&self.leaving) {
             total.steady += leaving.steady;
-            leaving.styled.iter().for_each(|&(style, light)| total.add(style, light));
+            for &(style, light) in leaving.styled.iter() {
+                total.add(style, light);
+            }
         }
     }
 
@@ -191,11 +201,13 @@ impl Shader<'_> {
 
     /// The weighted sum of the light that rays in these directions meet, and the sum of the weights.
     fn gather(&mut self, patches: &Patches, directions: &[Vec3]) -> (Glow, Lanes) {
-        let (mut glow, mut weights) = (Glow::default(), Lanes::default());
+        let mut glow = Glow::default();
+        let mut weights = Lanes::default();
         if self.receiver.channels & 1 == 0 {
             return (glow, weights);
         }
-        let (solid, stops) = (&self.stage.occluders.solid, self.stops(1 | SKY));
+        let solid = &self.stage.occluders.solid;
+        let stops = self.stops(1 | SKY);
         let mut steady = [Vec3::ZERO; crate::lanes::LANES];
         for &direction in directions {
             let dot = self.packet.normals.dot(direction);
@@ -219,7 +231,9 @@ impl Shader<'_> {
             }
         }
         let layer = glow.layer(0);
-        steady.into_iter().enumerate().for_each(|(lane, light)| layer.set(lane, light));
+        for (lane, light) in steady.into_iter().enumerate() {
+            layer.set(lane, light);
+        }
         (glow, weights)
     }
 }

@@ -18,7 +18,9 @@ impl Shader<'_> {
             }
         }
         if self.receiver.channels & 1 != 0 && stage.sight.has_sky(self.packet) {
-            stage.rig.suns.iter().for_each(|sun| self.add_sun(sun));
+            for sun in stage.rig.suns.iter() {
+                self.add_sun(sun);
+            }
         }
     }
 
@@ -59,7 +61,8 @@ impl Shader<'_> {
     }
 
     fn add_sun(&mut self, sun: &Sun) {
-        let (occluders, mut total) = (&self.stage.occluders, Lanes::default());
+        let occluders = &self.stage.occluders;
+        let mut total = Lanes::default();
         for &direction in &sun.directions {
             // Where a smoothed normal leans away from the sky, the rays decide whether the face does too.
             let cosine = self.facing(self.packet.normals.dot(direction));
@@ -67,7 +70,8 @@ impl Shader<'_> {
             let mut rays = Rays::along(self.packet, direction, ENDLESS, share.above(0.0) & self.packet.used);
             if rays.live != 0 && !occluders.void_is_sky {
                 let sky = occluders.sky.nearest(&rays, &self.stops(SKY), self.scratch);
-                (rays.live, rays.reach) = (sky.lanes, sky.t);
+                rays.live = sky.lanes;
+                rays.reach = sky.t;
             }
             if rays.live != 0 {
                 rays.live &= !occluders.solid.any(&rays, &self.stops(1), self.scratch);
@@ -96,7 +100,8 @@ impl Shader<'_> {
     }
 
     fn add(&mut self, emission: &Emission, style: u8, amount: Lanes) {
-        let (settings, amount) = (&self.stage.rig.settings, amount * self.cleanness(emission.dirt));
+        let settings = &self.stage.rig.settings;
+        let amount = amount * self.cleanness(emission.dirt);
         self.lit.shown.add(style, emission.colour, amount);
         if settings.bounces > 0 && (style == 0 || settings.bounces_styles) {
             self.lit.arrived.add(style, emission.colour * emission.bounce, amount);

@@ -154,9 +154,10 @@ impl<'a> Shader<'a> {
 
     /// How far short of the dirt's depth rays fall, as a mean that counts every angle from the normal alike.
     fn occlusion(&mut self) -> Lanes {
-        let (settings, stops) =
-            (&self.stage.rig.settings, self.stops(self.receiver.channels.max(1) & !crate::trace::SKY));
-        let (mut shortfall, mut total) = (Lanes::default(), Lanes::default());
+        let settings = &self.stage.rig.settings;
+        let stops = self.stops(self.receiver.channels.max(1) & !crate::trace::SKY);
+        let mut shortfall = Lanes::default();
+        let mut total = Lanes::default();
         for &direction in &self.stage.dirt_directions {
             let cosine = self.packet.normals.dot(direction);
             // Rays fade in at the cone's edge, so that a normal that turns meets no step.

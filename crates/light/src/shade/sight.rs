@@ -16,7 +16,8 @@ pub struct Sight {
 
 impl Sight {
     pub fn new(rig: &Rig, occluders: &Occluders, visibility: &Visibility) -> Self {
-        let (space, tree) = (&rig.space, rig.space.tree);
+        let space = &rig.space;
+        let tree = rig.space.tree;
         // Some brushes stop sight but not light, and then the PVS says nothing of where light goes.
         let misleads = space.scene.brushes.iter().any(|brush| {
             brush.model == ModelId::WORLD
@@ -43,7 +44,8 @@ impl Sight {
         let row_length = (lamps.len() + 1).div_ceil(64);
         let mut rows = vec![u64::MAX; row_length * (tree.cells.len() + 1)];
         rows.par_chunks_mut(row_length).zip(&tree.cells[..]).enumerate().for_each(|(id, (row, cell))| {
-            let (from, bounds) = (CellId::new(id), cell.bounds);
+            let from = CellId::new(id);
+            let bounds = cell.bounds;
             let lights = lamps.iter().map(|&(position, reach, to)| {
                 let is_near = position.max(bounds.min).min(bounds.max).distance_squared(position) <= reach * reach;
                 (is_near || cell.flags.contains(CellFlags::UNBOUNDED)) && sees(from, to)

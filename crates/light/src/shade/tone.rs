@@ -16,7 +16,8 @@ impl Shader<'_> {
     }
 
     pub fn finish(&mut self) {
-        let (stage, receiver) = (self.stage, self.receiver);
+        let stage = self.stage;
+        let receiver = self.receiver;
         let settings = &stage.rig.settings;
         if receiver.minimum.max_element() > 0.0 {
             let clean = self.cleanness(settings.minimum_dirt);

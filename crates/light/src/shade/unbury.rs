@@ -14,9 +14,12 @@ const CLEARANCE: f32 = 0.5;
 
 /// `reach` is how far filtering carries a sample's light.
 pub fn unbury(rig: &Rig, occluders: &Occluders, packet: &mut Packet, reach: f32, scratch: &mut Scratch) {
-    let (solid, space) = (&occluders.solid, &rig.space);
+    let solid = &occluders.solid;
+    let space = &rig.space;
     let stops = Stops { rig, model: rig.roles.receivers[packet.receiver as usize].model, channels: 1 };
-    let (mut moved, mut nearest, mut waiting) = (packet.positions, Lanes::from(reach), packet.used);
+    let mut moved = packet.positions;
+    let mut nearest = Lanes::from(reach);
+    let mut waiting = packet.used;
     while let Some(leader) = each(waiting).next() {
         let normal = packet.normals.get(leader);
         let alike = packet.normals.dot(normal).above(0.9) & waiting | 1 << leader;
@@ -27,7 +30,8 @@ pub fn unbury(rig: &Rig, occluders: &Occluders, packet: &mut Packet, reach: f32,
             let rays = Rays::along(packet, direction, reach, alike);
             let hits = solid.nearest(&rays, &stops, scratch);
             for lane in each(hits.lanes) {
-                let (quad, t) = (&solid.quads[hits.quads[lane] as usize], hits.t.0[lane]);
+                let quad = &solid.quads[hits.quads[lane] as usize];
+                let t = hits.t.0[lane];
                 let is_wall =
                     space.tree.faces.get(quad.face as usize).is_some_and(|face| face.triangle.some().is_some())
                         && !rig.roles.of(quad.face as usize).flags.contains(MaterialFlags::ALPHA_TESTED);

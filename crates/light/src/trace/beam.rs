@@ -164,7 +164,8 @@ impl Polygons {
             let node = &self.nodes[index as usize];
             let entered = beam.enters(simd, node, farthest);
             if entered != 0 && node.children[entered.trailing_zeros() as usize % 8] < LEAF {
-                let (mut next, mut count) = ([0; 9], 0);
+                let mut next = [0; 9];
+                let mut count = 0;
                 for rank in 0..8 {
                     let lane = node.orders[octant % 8] >> (4 * rank) & 7;
                     next[count] = index * 8 + lane;
@@ -183,7 +184,8 @@ impl Polygons {
             }
             // Small things slip between the rays, and the beam alone would visit them all.
             while let Some(child) = scratch.stack.pop() {
-                let (parent, lane) = (&self.nodes[child as usize / 8], child as usize % 8);
+                let parent = &self.nodes[child as usize / 8];
+                let lane = child as usize % 8;
                 if cast.enters(simd, parent, lane) {
                     index = parent.children[lane];
                     continue 'walk;
@@ -210,11 +212,13 @@ impl<S: Simd> Beam<S> {
         let mut beam = Self { starts: [0.0; 6], inverse_speeds: [0.0; 6], is_entry: [mask32x8::splat(simd, false); 6] };
         for side in 0..6 {
             // A child's low side is passed by the beam's high side, and its high side by the beam's low side.
-            let (axis, is_low) = (side / 2, side % 2 == 0);
+            let axis = side / 2;
+            let is_low = side % 2 == 0;
             let (start, speed) =
                 if is_low { (max[axis], rays.sweep[1][axis]) } else { (min[axis], rays.sweep[0][axis]) };
             let speed = if speed.abs() < STILL { STILL } else { speed };
-            (beam.starts[side], beam.inverse_speeds[side]) = (start, speed.recip());
+            beam.starts[side] = start;
+            beam.inverse_speeds[side] = speed.recip();
             beam.is_entry[side] = mask32x8::splat(simd, (speed > 0.0) == is_low);
         }
         beam
@@ -223,7 +227,8 @@ impl<S: Simd> Beam<S> {
     /// The children that it enters before `reach`.
     #[inline(always)]
     fn enters(&self, simd: S, node: &Node, reach: f32) -> u64 {
-        let (mut near, mut far) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, reach));
+        let mut near = f32x8::splat(simd, 0.0);
+        let mut far = f32x8::splat(simd, reach);
         for side in 0..6 {
             let t = (f32x8::load_array_ref(simd, &node.sides[side]) - self.starts[side]) * self.inverse_speeds[side];
             near = self.is_entry[side].select(near.max(t), near);
@@ -273,11 +278,13 @@ impl<S: Simd, const NEAREST: bool> Cast<S, NEAREST> {
     /// Whether any ray enters the box of the child in `lane`.
     #[inline(always)]
     fn enters(&self, simd: S, node: &Node, lane: usize) -> bool {
-        let (mut near, mut far) = (f32x16::splat(simd, 0.0), self.reach);
+        let mut near = f32x16::splat(simd, 0.0);
+        let mut far = self.reach;
         for axis in 0..3 {
             let low = (node.sides[2 * axis][lane] - self.origins[axis]) * self.inverses[axis];
             let high = (node.sides[2 * axis + 1][lane] - self.origins[axis]) * self.inverses[axis];
-            (near, far) = (near.max(low.min(high)), far.min(low.max(high)));
+            near = near.max(low.min(high));
+            far = far.min(low.max(high));
         }
         (near.simd_le(far) & far.simd_gt(0.0)).any_true()
     }
@@ -285,7 +292,8 @@ impl<S: Simd, const NEAREST: bool> Cast<S, NEAREST> {
     /// Whether the quad stops any ray.
     #[inline(always)]
     fn meet(&mut self, simd: S, quads: &[Quad], index: u32, rays: &Rays, filter: &impl Filter) -> bool {
-        let (quad, zero) = (&quads[index as usize], f32x16::splat(simd, 0.0));
+        let quad = &quads[index as usize];
+        let zero = f32x16::splat(simd, 0.0);
         if quad.channels & filter.channels() == 0 {
             return false;
         }

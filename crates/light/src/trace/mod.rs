@@ -46,7 +46,8 @@ impl Filter for Stops<'_> {
     }
 
     fn stops(&self, quad: &Quad, point: Vec3) -> bool {
-        let (space, role) = (&self.rig.space, self.rig.roles.of(quad.face as usize));
+        let space = &self.rig.space;
+        let role = self.rig.roles.of(quad.face as usize);
         let is_hole = || {
             let surface = &space.scene.surfaces[space.tree.faces[quad.face as usize].surface.index()];
             let texel = surface.axes.map(|axis| axis.axis.dot(point - space.origins[role.model.index()]) + axis.offset);
@@ -108,7 +109,9 @@ impl Occluders {
             };
             let planes: Vec<_> = brush.sides.of(&space.scene.sides).iter().filter_map(|side| side.plane()).collect();
             for (mut corners, plane) in polygon::solid_faces(&planes, 2.0 * COORDINATE_LIMIT).into_iter().zip(&planes) {
-                corners.iter_mut().for_each(|corner| *corner += space.origins[brush.model.index()].as_dvec3());
+                for corner in corners.iter_mut() {
+                    *corner += space.origins[brush.model.index()].as_dvec3();
+                }
                 list.extend(quads(corners, plane.normal.as_vec3(), name, 1, false));
             }
         }

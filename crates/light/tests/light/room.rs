@@ -64,7 +64,8 @@ impl Room {
     }
 
     pub fn lit(&self, entities: &[String]) -> Lit {
-        let (w, h) = (self.half_width, self.height);
+        let w = self.half_width;
+        let h = self.height;
         let shell = [
             brush([-w, -w, -16], [w, w, 0], "stone"),
             brush([-w, -w, h], [w, w, h + 16], self.ceiling),
@@ -110,7 +111,8 @@ impl Lit {
             let uv = (0..3).map(|at| corners[at].uv * weights[at]).sum::<Vec2>() / weights.element_sum();
             let layer = corners[0].styles.iter().position(|&own| own == style && own != NO_STYLE);
             Some(layer.map_or([0; 3], |layer| {
-                let (x, y) = ((uv.x + corners[0].layer_step * layer as f32) * size[0] as f32, uv.y * size[1] as f32);
+                let x = (uv.x + corners[0].layer_step * layer as f32) * size[0] as f32;
+                let y = uv.y * size[1] as f32;
                 *light.atlas[y as usize * size[0] as usize + x as usize].first_chunk().unwrap()
             }))
         };

@@ -125,14 +125,16 @@ fn faces_that_meet_in_a_plane_agree_along_the_seam() {
 
 /// Whether the segment passes through the box, by slabs.
 fn crosses(from: Vec3, to: Vec3, min: Vec3, max: Vec3) -> bool {
-    let (a, b) = ((min - from) / (to - from), (max - from) / (to - from));
+    let a = (min - from) / (to - from);
+    let b = (max - from) / (to - from);
     a.min(b).max_element().max(0.0) < a.max(b).min_element().min(1.0)
 }
 
 #[test]
 fn shadows_of_random_boxes_are_those_of_one_ray_for_each_luxel() {
     let mut random = fastrand::Rng::with_seed(1);
-    let (mut lit_count, mut dark_count) = (0, 0);
+    let mut lit_count = 0;
+    let mut dark_count = 0;
     for _ in 0..6 {
         let corner = |_| [random.i32(-250..200), random.i32(-250..200), random.i32(8..150)];
         let lows: Vec<_> = (0..30).map(corner).collect();

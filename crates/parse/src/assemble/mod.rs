@@ -42,7 +42,10 @@ pub fn scene(
     let lit_liquids = assembly.map.switch(&sources[0], "_litwater").unwrap_or(true);
     let targets = keys::rotation_centres(&assembly.map, &sources);
     let mut lighting = keys::Lighting::default();
-    let (mut text, mut properties, mut entities, mut occupants) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut text = Vec::new();
+    let mut properties = Vec::new();
+    let mut entities = Vec::new();
+    let mut occupants = Vec::new();
     let mut models = 1;
     let mut depths = patches::depths(&sources);
 
@@ -154,9 +157,14 @@ impl Assembly {
 
     /// Whether anything went into the entity's own model.
     fn add_geometry(&mut self, entity: &map::Entity, role: &Role, depths: impl Iterator<Item = Vec<u32>>) -> bool {
-        let (first, triangles) = (self.brushes.len(), self.triangles.len());
-        entity.brushes.iter().for_each(|brush| self.add_brush(brush, role));
-        entity.patches.iter().zip(depths).for_each(|(patch, depths)| self.add_patch(patch, &depths, role));
+        let first = self.brushes.len();
+        let triangles = self.triangles.len();
+        for brush in entity.brushes.iter() {
+            self.add_brush(brush, role);
+        }
+        for (patch, depths) in entity.patches.iter().zip(depths) {
+            self.add_patch(patch, &depths, role);
+        }
         self.triangles.len() > triangles || self.brushes[first..].iter().any(|(_, brush)| brush.model == role.model)
     }
 }

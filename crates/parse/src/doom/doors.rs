@@ -20,7 +20,9 @@ const SINKING_FLOORS: [u16; 22] =
     [10, 19, 21, 23, 36, 37, 38, 45, 60, 62, 70, 71, 82, 83, 84, 88, 98, 102, 120, 121, 122, 123];
 
 pub fn open(level: &mut Level) {
-    let (mut own, mut rising, mut sinking) = (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
+    let mut own = FxHashSet::default();
+    let mut rising = FxHashSet::default();
+    let mut sinking = FxHashSet::default();
     // For each sector, the lowest floor and the lowest open ceiling among its neighbours.
     let mut lowest = vec![[i32::MAX; 2]; level.sectors.len()];
     for line in &level.lines {

@@ -131,7 +131,9 @@ impl Level {
             for (side, turn) in line.sides.iter().zip([1, -1]) {
                 for (end, count) in line.ends.iter().zip([-turn, turn]) {
                     let key = side.map(|side| (side.sector, end.as_ivec2().to_array()));
-                    key.into_iter().for_each(|key| *arrivals.entry(key).or_default() += count);
+                    if let Some(key) = key {
+                        *arrivals.entry(key).or_default() += count;
+                    }
                 }
             }
         }
@@ -142,7 +144,8 @@ impl Level {
             arrivals.iter().flat_map(each).collect::<Vec<_>>()
         };
         // A sector has as many of one as of the other, so the two lists stay in step.
-        let (ends, mut starts) = (loose(1), loose(-1));
+        let ends = loose(1);
+        let mut starts = loose(-1);
         for (at, &(sector, end)) in ends.iter().enumerate() {
             let own = (at..starts.len()).take(COMPARED).take_while(|&other| starts[other].0 == sector);
             let nearest = own.min_by_key(|&other| starts[other].1.distance_squared(end) as u64).unwrap_or(at);
@@ -160,7 +163,8 @@ impl Level {
 }
 
 fn sector(record: &[u8]) -> Sector {
-    let (floor, ceiling) = (signed(record, 0), signed(record, 1));
+    let floor = signed(record, 0);
+    let ceiling = signed(record, 1);
     let [floor_flat, ceiling_flat] = [4, 12].map(|at| Name::new(&record[at..]));
     let light = signed(record, 10).clamp(0, 255);
     Sector { floor, ceiling: ceiling.max(floor), floor_flat, ceiling_flat, light, tag: word(record, 12) }

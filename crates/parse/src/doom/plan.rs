@@ -51,13 +51,16 @@ impl Plan {
         let segments: Vec<_> = lines.iter().map(|line| line.ends).collect();
         let dividers = partition(&segments);
         let ends = || segments.as_flattened().iter().copied();
-        let (min, max) = (ends().fold(DVec2::MAX, DVec2::min) - 8.0, ends().fold(DVec2::MIN, DVec2::max) + 8.0);
+        let min = ends().fold(DVec2::MAX, DVec2::min) - 8.0;
+        let max = ends().fold(DVec2::MIN, DVec2::max) + 8.0;
         let frame = [min, min.with_x(max.x), max, max.with_x(min.x)].map(|corner| corner.extend(0.0));
 
         let leaves = vec![Vec::new(); 2 * dividers.len()];
         let mut plan = Self { dividers, leaves, borders: Vec::new(), border_lines: Vec::new() };
         let mut regions = vec![Vec::new(); plan.dividers.len()];
-        regions.iter_mut().take(1).for_each(|root| root.extend(frame));
+        for root in regions.iter_mut().take(1) {
+            root.extend(frame);
+        }
         for index in 0..regions.len() {
             let Divider { plane, children, .. } = plan.dividers[index];
             let region = std::mem::take(&mut regions[index]);
@@ -92,7 +95,8 @@ impl Plan {
     fn add_borders(&mut self, index: usize, front: &[DVec3], lines: &[Line]) {
         let Divider { plane, ref parts, .. } = self.dividers[index];
         // The front is to the right of this way.
-        let (origin, way) = (plane.normal.xy() * plane.distance, plane.normal.xy().perp());
+        let origin = plane.normal.xy() * plane.distance;
+        let way = plane.normal.xy().perp();
         let on_line = front.iter().filter(|&&corner| plane.distance_to(corner).abs() < 1e-7);
         let span = extent(on_line.map(|corner| corner.xy().dot(way)));
         if span.is_empty() {
@@ -137,7 +141,8 @@ impl Plan {
         way: DVec2,
         span: Range<f64>,
     ) -> Vec<(f64, usize)> {
-        let (mut found, mut waiting) = (Vec::new(), vec![(index, side, span)]);
+        let mut found = Vec::new();
+        let mut waiting = vec![(index, side, span)];
         while let Some((parent, side, span)) = waiting.pop() {
             let Some(index) = self.dividers[parent].children[side] else {
                 found.push((span.end, 2 * parent + side));
@@ -163,7 +168,9 @@ fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
 
 /// A leaf's outline without the corners that clipping doubles.
 fn tidied(mut outline: Vec<DVec3>) -> Vec<DVec3> {
-    outline.iter_mut().for_each(|corner| *corner = settled(corner.xy()).extend(0.0));
+    for corner in outline.iter_mut() {
+        *corner = settled(corner.xy()).extend(0.0);
+    }
     outline.dedup_by(|next, kept| next.abs_diff_eq(*kept, NEAR));
     if outline.len() > 1 && outline[0].abs_diff_eq(outline[outline.len() - 1], NEAR) {
         outline.pop();

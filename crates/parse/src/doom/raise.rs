@@ -41,9 +41,13 @@ pub fn add(level: &Level, plan: &Plan, rooms: &[Option<Room>], textures: &mut Te
     let stretches = stretches(level, plan, rooms);
     let mut mason = Mason { level, tops: tops(level, &stretches), lights: FxHashMap::default(), textures, soup };
     for (outline, room) in plan.leaves.iter().zip(rooms) {
-        room.iter().for_each(|&room| mason.add_floor_and_ceiling(outline, room));
+        for &room in room.iter() {
+            mason.add_floor_and_ceiling(outline, room);
+        }
     }
-    stretches.iter().for_each(|stretch| mason.add_walls(stretch));
+    for stretch in stretches.iter() {
+        mason.add_walls(stretch);
+    }
 }
 
 fn stretches(level: &Level, plan: &Plan, rooms: &[Option<Room>]) -> Vec<Stretch> {
@@ -60,7 +64,8 @@ fn stretches(level: &Level, plan: &Plan, rooms: &[Option<Room>]) -> Vec<Stretch>
                 });
             let chosen = facing.min_by_key(|&(_, is_foreign, is_solid)| (is_foreign, is_solid));
             let back = back.filter(|_| !chosen.is_some_and(|(.., is_solid)| is_solid));
-            let (ends, line) = ([border.ends[side], border.ends[1 - side]], chosen.map(|(line, ..)| line));
+            let ends = [border.ends[side], border.ends[1 - side]];
+            let line = chosen.map(|(line, ..)| line);
             match stretches.last_mut() {
                 Some(last)
                     if line.is_some()
@@ -125,7 +130,8 @@ impl Mason<'_, '_> {
     }
 
     fn add_floor_and_ceiling(&mut self, outline: &[DVec3], room: Room) {
-        let (sector, top) = (self.level.sectors[room.shown], self.tops[room.shown]);
+        let sector = self.level.sectors[room.shown];
+        let top = self.tops[room.shown];
         if top == sector.floor || outline.len() < 3 {
             return;
         }
@@ -142,7 +148,8 @@ impl Mason<'_, '_> {
     }
 
     fn add_walls(&mut self, stretch: &Stretch) {
-        let (front, top) = (self.level.sectors[stretch.front], self.tops[stretch.front]);
+        let front = self.level.sectors[stretch.front];
+        let top = self.tops[stretch.front];
         let line = stretch.line.map_or(Line::default(), |(line, _)| self.level.lines[line]);
         let side = stretch.line.and_then(|(_, side)| line.sides[side]).unwrap_or_default();
         let has = |flag| line.flags & flag != 0;
@@ -178,13 +185,17 @@ impl Mason<'_, '_> {
             let first = self.soup.facets.len();
             let heights = opening.start.max(high - height)..opening.end.min(high);
             self.add_wall(stretch, side, Key::Masked(name), heights, Peg::Top(pegged));
-            self.soup.facets[first..].iter_mut().for_each(|facet| facet.flags = TriangleFlags::INTANGIBLE);
+            for facet in self.soup.facets[first..].iter_mut() {
+                facet.flags = TriangleFlags::INTANGIBLE;
+            }
         }
         if has(Line::BLOCKING) && stretch.line.is_some_and(|(_, side)| side == 0) {
             let first = self.soup.facets.len();
             let heights = opening.start..top.min(stretch.back.map_or(top, |back| self.tops[back]));
             self.add_wall(stretch, side, Key::flat(front.floor_flat), heights, peg);
-            self.soup.facets[first..].iter_mut().for_each(|facet| facet.surface = SurfaceFlags::NO_DRAW);
+            for facet in self.soup.facets[first..].iter_mut() {
+                facet.surface = SurfaceFlags::NO_DRAW;
+            }
         }
     }
 

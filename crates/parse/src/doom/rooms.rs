@@ -45,7 +45,8 @@ fn claim(level: &Level, plan: &Plan, border: &Border, side: usize) -> Claim {
 /// For each leaf; `None` in the void.
 pub fn assign(level: &Level, plan: &Plan) -> Vec<Option<Room>> {
     let count = plan.leaves.len();
-    let (mut sure, mut doubtful) = (BTreeMap::new(), BTreeMap::new());
+    let mut sure = BTreeMap::new();
+    let mut doubtful = BTreeMap::new();
     // For each leaf, those that it meets with no line between, through the back of a mend, and with none to be seen.
     let [mut open, mut inward, mut unseen] = [(); 3].map(|()| vec![Vec::new(); count]);
     let mut is_void = vec![false; count];
@@ -73,7 +74,9 @@ pub fn assign(level: &Level, plan: &Plan) -> Vec<Option<Room>> {
     let mut felt = vec![None; count];
     elect(&mut felt, &sure);
     spread(&mut felt, &open, |leaf| !is_void[leaf]);
-    inward.iter_mut().zip(&open).for_each(|(inward, open)| inward.extend(open));
+    for (inward, open) in inward.iter_mut().zip(&open) {
+        inward.extend(open);
+    }
     spread(&mut felt, &inward, |leaf| !is_void[leaf]);
     let mut shown = felt.clone();
     elect(&mut felt, &doubtful);

@@ -50,7 +50,9 @@ pub struct Textures<'a> {
 impl<'a> Textures<'a> {
     /// Where two of `wads` hold a name, the later one counts.
     pub fn new(wads: &[Wad<'a>], level: &str) -> Self {
-        let (mut flats, mut patches, mut walls) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
+        let mut flats = FxHashMap::default();
+        let mut patches = FxHashMap::default();
+        let mut walls = FxHashMap::default();
         let mut patch_names: &[[u8; 8]] = &[];
         for wad in wads {
             let mut in_flats = false;
@@ -90,7 +92,8 @@ impl<'a> Textures<'a> {
         look.flags.set(MaterialFlags::SKY, key == Key::Sky);
         let mut size = PLACEHOLDER_SIZE;
         if let Some((canvas, palette)) = canvas.zip(self.palette) {
-            (size, look.picture) = (canvas.size, Some(soup.pictures.len()));
+            size = canvas.size;
+            look.picture = Some(soup.pictures.len());
             soup.pictures.push(canvas.into_picture(palette, is_masked));
         } else {
             look.flags |= MaterialFlags::MISSING;
@@ -145,7 +148,8 @@ impl Canvas {
         let width = word(patch.get(..8)?, 0);
         for column in 0..usize::from(width) {
             let [start] = words(patch, 8 + 4 * column).ok()?;
-            let (mut rest, mut top) = (patch.get(start as usize..)?, -1);
+            let mut rest = patch.get(start as usize..)?;
+            let mut top = -1;
             *budget = budget.checked_sub(1)?;
             while let [row @ 0..=254, length, _, after @ ..] = rest {
                 // In a patch taller than a byte can count, a row that is not below the last is counted from it.
@@ -166,7 +170,8 @@ impl Canvas {
 
     /// Doom's sky is a panorama, and the scene's is tiled overhead: this is its top, mirrored into a square tile.
     fn clouds(&self) -> Self {
-        let (side, rows) = (self.size.x.min(256), (self.size.y / 4).clamp(1, 32));
+        let side = self.size.x.min(256);
+        let rows = (self.size.y / 4).clamp(1, 32);
         let mirrored = |at: u32, span: u32| (at % (2 * span)).min(2 * span - 1 - at % (2 * span));
         let column = |x| if side == self.size.x { x } else { mirrored(x, side / 2) };
         let texel = |x, y| self.texels[(mirrored(y / 2, rows) * self.size.x + column(x)) as usize];

@@ -50,7 +50,8 @@ struct Elements {
 
 impl<'a> Data<'a> {
     pub fn load(root: &'a Root, mut binary: Option<Cow<'a, [u8]>>, near: &mut Companions) -> Result<Self, Fault> {
-        let (mut buffers, mut total) = (Vec::new(), 0);
+        let mut buffers = Vec::new();
+        let mut total = 0;
         for (index, buffer) in root.buffers.iter().enumerate() {
             let (name, bytes) = match buffer.uri.as_deref().map(Target::of).transpose()? {
                 // One that has no bytes is a fault only if it is used.
@@ -75,7 +76,8 @@ impl<'a> Data<'a> {
                     (path.display().to_string(), bytes.into())
                 }
             };
-            let (length, stated) = (bytes.len() as u64, buffer.byte_length.0);
+            let length = bytes.len() as u64;
+            let stated = buffer.byte_length.0;
             if length < stated {
                 return Err(damaged(format!("{name} is cut short: it has {length} of its {stated} bytes")));
             }
@@ -132,7 +134,9 @@ impl<'a> Data<'a> {
             let Valid(IndexComponentType(kind)) = sparse.indices.component_type else {
                 return Err(fault("has an unknown type"));
             };
-            let (count, indices, new) = (size(sparse.count), &sparse.indices, &sparse.values);
+            let count = size(sparse.count);
+            let indices = &sparse.indices;
+            let new = &sparse.values;
             let indices = Elements { view: indices.buffer_view, offset: indices.byte_offset, count, component: kind };
             let new = Elements { view: new.buffer_view, offset: new.byte_offset, count, component };
             let (indices, new) = self.elements(indices)?.zip(self.elements(new)?).ok_or_else(too_long)?;
@@ -143,7 +147,9 @@ impl<'a> Data<'a> {
         if accessor.normalized && component != ComponentType::F32 {
             let is_signed = matches!(component, ComponentType::I8 | ComponentType::I16);
             let most = ((1u64 << (8 * component.size() - usize::from(is_signed))) - 1) as f64;
-            values.as_flattened_mut().iter_mut().for_each(|value| *value = (*value / most).max(-1.0));
+            for value in values.as_flattened_mut().iter_mut() {
+                *value = (*value / most).max(-1.0);
+            }
         }
         Ok(values)
     }

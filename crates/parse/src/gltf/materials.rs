@@ -43,7 +43,8 @@ impl<'a> Materials<'a> {
             return Ok(known);
         }
         let mut paint = Paint { plain: Facet { look: self.looks.len() as u32, ..Facet::default() }, placement: None };
-        let (mut look, mut recipe) = (Look { name: "default".into(), ..Look::default() }, None);
+        let mut look = Look { name: "default".into(), ..Look::default() };
+        let mut recipe = None;
         if let Some(index) = index {
             let material = item(self.root, index, "material")?;
             let (colour, texture) = base_colour(material);

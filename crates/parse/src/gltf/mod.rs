@@ -68,7 +68,8 @@ fn fill(source: &[u8], near: &mut Companions, options: &Options, soup: &mut Soup
             let first = soup.facets.len();
             soup.facets.extend(primitives::moved(&meshes[mesh.value()], transform));
             for facet in &mut soup.facets[first..] {
-                (facet.model, facet.surface) = (model, facet.surface | surface);
+                facet.model = model;
+                facet.surface = facet.surface | surface;
             }
         }
         soup.things.extend(things::light(&root, place, scale)?);
@@ -113,7 +114,8 @@ fn check_extensions(root: &Root, soup: &mut Soup) -> Result<(), Fault> {
         let names = names.iter().filter(|name| !READ.iter().any(|read| name.starts_with(read)));
         names.map(|name| shown(name.as_bytes())).collect::<Vec<_>>().join(", ")
     };
-    let (required, used) = (unread(&root.extensions_required), unread(&root.extensions_used));
+    let required = unread(&root.extensions_required);
+    let used = unread(&root.extensions_used);
     if !required.is_empty() {
         let error = Diagnostic::error(format!("it requires extensions that cannot be read: {required}"));
         return Err(error.remedy("export it without compression, and with PNG or JPEG images").into());

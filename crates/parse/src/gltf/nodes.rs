@@ -27,7 +27,9 @@ pub struct Placed<'a> {
 pub fn place<'a>(data: &Data<'a>, to_map: DAffine3) -> Result<Vec<Placed<'a>>, Fault> {
     let root = data.root;
     let mut waiting: Vec<_> = tops(root)?.into_iter().rev().map(|node| (node, to_map, None, 0)).collect();
-    let (mut placed, mut path, mut is_on_path) = (Vec::new(), Vec::new(), vec![false; root.nodes.len()]);
+    let mut placed = Vec::new();
+    let mut path = Vec::new();
+    let mut is_on_path = vec![false; root.nodes.len()];
     let entities: Vec<_> = root.nodes.iter().map(extras::entity).collect();
     while let Some((index, above, entity, depth)) = waiting.pop() {
         let node = item(root, index, "node")?;
@@ -36,7 +38,8 @@ pub fn place<'a>(data: &Data<'a>, to_map: DAffine3) -> Result<Vec<Placed<'a>>, F
             return Err(damaged(format!("node {index} is its own ancestor")));
         }
         path.push(index.value());
-        let (transform, entity) = (above * own_transform(node), entities[index.value()].or(entity));
+        let transform = above * own_transform(node);
+        let entity = entities[index.value()].or(entity);
         let children = node.children.iter().flatten().rev();
         waiting.extend(children.map(|&child| (child, transform, entity, depth + 1)));
         for (copy, instance) in instances(data, node)?.into_iter().enumerate() {
@@ -61,7 +64,9 @@ fn tops(root: &Root) -> Result<Vec<Index<Node>>, Fault> {
     }
     let mut is_top = vec![true; root.nodes.len()];
     for child in root.nodes.iter().flat_map(|node| node.children.iter().flatten()) {
-        is_top.get_mut(child.value()).into_iter().for_each(|is_top| *is_top = false);
+        if let Some(is_top) = is_top.get_mut(child.value()) {
+            *is_top = false;
+        }
     }
     Ok((0..).zip(is_top).filter(|&(_, is_top)| is_top).map(|(index, _)| Index::new(index)).collect())
 }

@@ -66,7 +66,9 @@ pub fn moved(facets: &[Facet], transform: DAffine3) -> impl Iterator<Item = Face
         if is_mirrored {
             facet.corners.swap(1, 2);
             facet.normals.swap(1, 2);
-            facet.uvs.iter_mut().for_each(|uvs| uvs.swap(1, 2));
+            for uvs in facet.uvs.iter_mut() {
+                uvs.swap(1, 2);
+            }
         }
         facet
     })

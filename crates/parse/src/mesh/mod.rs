@@ -228,7 +228,8 @@ impl Soup {
             let message = format!("triangles named as hints divide the rooms and are not drawn: {hints}");
             self.diagnostics.push(Diagnostic::note(message));
         }
-        (scene.triangles, scene.surfaces) = (triangles.into(), surfaces.into_table().into());
+        scene.triangles = triangles.into();
+        scene.surfaces = surfaces.into_table().into();
         Ok(())
     }
 

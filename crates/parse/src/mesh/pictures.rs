@@ -113,7 +113,8 @@ pub fn develop(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(String, O
             distinct.len() - 1
         });
     }
-    let (mut found, mut missing) = (FxHashMap::default(), Vec::new());
+    let mut found = FxHashMap::default();
+    let mut missing = Vec::new();
     for index in distinct.iter().flat_map(Recipe::images).chain(soup.looks.iter().filter_map(|look| look.glow_image)) {
         let (name, origin) = &images[index];
         let path = if let Origin::File(written) = origin { near.find(written) } else { Some(name.into()) };
@@ -143,7 +144,8 @@ pub fn develop(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(String, O
         Ok(if size == image.dimensions().into() { image } else { imageops::thumbnail(&image, size.x, size.y) })
     };
     let make = |recipe: &Recipe| {
-        let (image, mask) = (recipe.image.map(decode).transpose()?, recipe.mask.map(decode).transpose()?);
+        let image = recipe.image.map(decode).transpose()?;
+        let mask = recipe.mask.map(decode).transpose()?;
         Ok(loose::with_levels(mixed(recipe, image, mask)))
     };
     let pictures: Vec<Result<_, Option<Box<Diagnostic>>>> = distinct.par_iter().map(make).collect();
@@ -156,7 +158,9 @@ pub fn develop(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(String, O
     };
     let stored: Vec<_> = pictures.into_iter().map(&mut store).collect();
     for (look, recipe) in soup.looks.iter_mut().zip(recipes) {
-        recipe.iter().for_each(|recipe| dress(look, recipe.alpha, stored[places[recipe]], &soup.pictures));
+        for recipe in recipe.iter() {
+            dress(look, recipe.alpha, stored[places[recipe]], &soup.pictures);
+        }
     }
 }
 

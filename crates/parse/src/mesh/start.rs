@@ -56,7 +56,8 @@ fn candidates(triangles: &[&Triangle], backs: bool) -> Vec<Vec3> {
         if up >= LEVEL * area.length() { f64::from(up).sqrt() } else { 0.0 }
     };
     let step = triangles.iter().map(|triangle| floor_area(triangle)).sum::<f64>() / CANDIDATES as f64;
-    let (mut places, mut passed) = (Vec::new(), 0.0);
+    let mut places = Vec::new();
+    let mut passed = 0.0;
     for triangle in triangles {
         passed += floor_area(triangle);
         while (places.len() as f64 + 0.5) * step < passed {

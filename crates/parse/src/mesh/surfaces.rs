@@ -29,7 +29,8 @@ impl Surfaces {
 
     /// `plain` with axes that put `uvs` of an image of `size` at `corners`, give or take whole repeats.
     pub fn fitted(&mut self, plain: Surface, corners: [Vec3; 3], uvs: Option<[Vec2; 3]>, size: UVec2) -> SurfaceId {
-        let (corners, size) = (corners.map(|corner| corner.as_dvec3()), size.as_dvec2());
+        let corners = corners.map(|corner| corner.as_dvec3());
+        let size = size.as_dvec2();
         let texels = uvs.map(|uvs| uvs.map(|uv| uv.as_dvec2() * size));
         let fits = |id: &SurfaceId| {
             let known = self.table[id.index()];
@@ -60,7 +61,8 @@ fn reproduces(axes: [TextureAxis; 2], corners: [DVec3; 3], texels: [DVec2; 3], s
 
 /// `None` if a coordinate is not a number.
 fn axes_through(corners: [DVec3; 3], texels: [DVec2; 3], size: DVec2) -> Option<[TextureAxis; 2]> {
-    let (first, second) = (corners[1] - corners[0], corners[2] - corners[0]);
+    let first = corners[1] - corners[0];
+    let second = corners[2] - corners[0];
     let normal = first.cross(second);
     // Each grows by one along its own edge, and not at all along the other.
     let duals = [second.cross(normal), normal.cross(first)].map(|dual| dual / normal.length_squared());

@@ -79,7 +79,8 @@ impl Part {
                 self.uvs.push(DVec2::new(across, 1.0 - up));
             }
             b"f" | b"F" => {
-                let (first, mut rest) = (self.corners.len(), rest);
+                let first = self.corners.len();
+                let mut rest = rest;
                 while !is_over(rest) || self.corners.len() < first + 3 {
                     let found;
                     (rest, found) = corner(skip_blanks(rest))?;

@@ -106,7 +106,10 @@ impl Materials {
 
     /// Gives the soup its looks and their pictures.
     pub fn finish(self, near: &mut Companions, soup: &mut Soup) {
-        let (mut images, mut places, mut recipes, mut unknown) = (Vec::new(), FxHashMap::default(), vec![], vec![]);
+        let mut images = Vec::new();
+        let mut places = FxHashMap::default();
+        let mut recipes = vec![];
+        let mut unknown = vec![];
         for (name, definition) in &self.used {
             let mut look = Look { name: String::from_utf8_lossy(name).into(), ..Look::default() };
             if name.is_empty() {
@@ -157,7 +160,9 @@ impl Definition {
 impl Texture {
     /// Options, and then a name that may hold spaces.
     fn read(mut rest: &[u8], folder: &Path) -> Option<Self> {
-        let (mut scale, mut offset, mut unused) = (DVec2::ONE, DVec2::ZERO, DVec2::ZERO);
+        let mut scale = DVec2::ONE;
+        let mut offset = DVec2::ZERO;
+        let mut unused = DVec2::ZERO;
         loop {
             let (option, after) = word(rest);
             let (most, values) = match option {
@@ -174,7 +179,9 @@ impl Texture {
             rest = after;
             for index in 0..most {
                 let Ok((after @ [b' ' | b'\t', ..], value)) = number(rest) else { break };
-                values.as_mut().get_mut(index).into_iter().for_each(|slot| *slot = value);
+                if let Some(slot) = values.as_mut().get_mut(index) {
+                    *slot = value;
+                }
                 rest = after;
             }
             rest = rest.trim_ascii_start();

@@ -100,8 +100,12 @@ impl<'a> Faces<'a> {
             soup.diagnostics.push(note.remedy(format!("if that is wrong, change `--scale {scale}` or `--up`")));
             scale
         });
-        self.positions.iter_mut().for_each(|position| *position = up.to_map() * *position * scale + 0.0);
-        self.normals.iter_mut().for_each(|normal| *normal = up.to_map() * *normal);
+        for position in self.positions.iter_mut() {
+            *position = up.to_map() * *position * scale + 0.0;
+        }
+        for normal in self.normals.iter_mut() {
+            *normal = up.to_map() * *normal;
+        }
     }
 
     fn add_part(&mut self, part: &'a Part, soup: &mut Soup) -> Result<(), Error> {

@@ -216,7 +216,8 @@ fn tail(mut input: &[u8]) -> Parsed<'_, Option<Tail>> {
     for slot in &mut found {
         let [b'0'..=b'9' | b'-' | b'.', ..] = skip_blanks(input) else { break };
         let (rest, number) = number(input)?;
-        (input, *slot) = (rest, Some(number as i64 as u32));
+        input = rest;
+        *slot = Some(number as i64 as u32);
     }
     Ok((input, found[0].map(|contents| Tail { contents, surface: found[1].unwrap_or(0) })))
 }

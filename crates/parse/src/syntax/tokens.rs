@@ -142,7 +142,8 @@ pub fn numbers<const N: usize>(mut input: &[u8]) -> Parsed<'_, [f64; N]> {
 pub fn quoted(input: &[u8]) -> Parsed<'_, &[u8]> {
     let start = skip(input);
     let [b'"', inside @ ..] = start else { return expected(start, "a value in double quotes") };
-    let (mut end, mut spans_lines) = (0, false);
+    let mut end = 0;
+    let mut spans_lines = false;
     loop {
         match &inside[end..] {
             // Text that has lost its closing quote runs on to the quote that opens the next key.

@@ -17,7 +17,8 @@ pub fn decode(path: &Path, bytes: &[u8]) -> io::Result<Picture> {
 /// The contents tell the format, except for TGA, which only `path` does.
 fn reader<'a>(path: &Path, bytes: &'a [u8]) -> io::Result<ImageReader<Cursor<&'a [u8]>>> {
     let mut limits = Limits::default();
-    (limits.max_image_width, limits.max_image_height) = (Some(SIZE_LIMIT), Some(SIZE_LIMIT));
+    limits.max_image_width = Some(SIZE_LIMIT);
+    limits.max_image_height = Some(SIZE_LIMIT);
     let format = ImageFormat::from_path(path).unwrap_or(ImageFormat::Png);
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format).with_guessed_format()?;
     reader.limits(limits);
@@ -46,7 +47,8 @@ pub fn texels(path: &Path, bytes: &[u8]) -> io::Result<RgbaImage> {
 pub fn with_levels(image: RgbaImage) -> Picture {
     let size = UVec2::from(image.dimensions());
     let levels = size.max_element().ilog2() + 1;
-    let (mut pixels, mut start) = (image.into_raw(), 0);
+    let mut pixels = image.into_raw();
+    let mut start = 0;
     for level in 0..levels - 1 {
         let smaller = halved(pixels[start..].as_chunks().0, level_size(size, level));
         start = pixels.len();

@@ -69,7 +69,9 @@ impl Library {
         for entity in entities {
             let sides = entity.brushes.iter().flat_map(|brush| brush.sides.of(&map.sides));
             let patches = entity.patches.iter().map(|patch| patch.texture);
-            sides.map(|side| map.paint(side).texture).chain(patches).for_each(|texture| is_used[texture] = true);
+            for texture in sides.map(|side| map.paint(side).texture).chain(patches) {
+                is_used[texture] = true;
+            }
         }
         let mut wanted: Vec<_> = (0..is_used.len()).filter(|&texture| is_used[texture]).collect();
         let animations: Vec<_> = wanted.iter().map(|&texture| frames(map, &mut search, texture)).collect();
@@ -81,7 +83,9 @@ impl Library {
             |(same_as, name): (usize, &Vec<u8>)| Texture { name: name.clone(), same_as, ..Texture::default() };
         let mut textures: Vec<_> = map.textures.iter().enumerate().map(untouched).collect();
         for frames in &animations {
-            frames.iter().for_each(|&frame| textures[frame].frames.extend(frames));
+            for &frame in frames.iter() {
+                textures[frame].frames.extend(frames);
+            }
         }
         let sources: Vec<_> =
             wanted.iter().filter_map(|&index| Some((index, search.locate(&map.textures[index])?))).collect();
@@ -148,7 +152,8 @@ impl Library {
         let mut scene = Scene { palettes: vec![self.palette].into(), ..Scene::default() };
         let pictures = self.textures.iter().flat_map(|texture| &texture.picture);
         scene.pixels.to_mut().reserve(pictures.map(|picture| picture.pixels.len()).sum());
-        let (mut found, mut placeholders) = (FxHashMap::default(), FxHashMap::default());
+        let mut found = FxHashMap::default();
+        let mut placeholders = FxHashMap::default();
         for &(index, flags) in &self.materials {
             let next_frame = self.next_frame(index, flags).unwrap_or(MaterialId::NONE);
             let texture = &mut self.textures[index];

@@ -55,8 +55,8 @@ impl Picture {
         }
         // Sizes that do not halve evenly are rounded differently by different tools.
         let levels = QUAKE_LEVELS.min((width | height).trailing_zeros() + 1);
-        let (mut pixels, mut rest) =
-            (Vec::with_capacity(bytes.len().min(size.element_product() as usize * 4 / 3)), bytes);
+        let mut pixels = Vec::with_capacity(bytes.len().min(size.element_product() as usize * 4 / 3));
+        let mut rest = bytes;
         for (level, offset) in (0..QUAKE_LEVELS).zip(offsets) {
             let length = (size >> level).element_product() as usize;
             let texels;
@@ -111,7 +111,8 @@ impl Placeholder {
         let Self { size, shades } = self;
         let mut pixels = Vec::new();
         for level in 0..QUAKE_LEVELS {
-            let (size, square) = (level_size(size, level), 4 - level);
+            let size = level_size(size, level);
+            let square = 4 - level;
             for y in 0..size.y {
                 pixels.extend((0..size.x).map(|x| shades[((x ^ y) >> square & 1) as usize]));
             }

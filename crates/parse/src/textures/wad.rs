@@ -33,7 +33,8 @@ pub fn directory(file: &mut dyn Reader) -> io::Result<Vec<Lump>> {
     let mut lumps = Vec::new();
     for entry in read_at(file, start, count * ENTRY_SIZE as u64)?.as_chunks::<ENTRY_SIZE>().0 {
         let [offset, length] = words(entry, 0)?;
-        let (kind, compression) = (entry[12], entry[13]);
+        let kind = entry[12];
+        let compression = entry[13];
         if matches!(kind, b'C' | b'D') && compression == 0 {
             let name = *entry.last_chunk().expect("the name ends the entry");
             // A damaged length is reported when the lump is read, and must not count against the limit before that.

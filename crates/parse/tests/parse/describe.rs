@@ -22,7 +22,8 @@ pub fn bounds(scene: &Scene, brush: &Brush) -> Aabb {
 }
 
 pub fn scene(built: &Built<Scene>, with_axes: bool) -> String {
-    let (scene, mut out) = (&built.value, String::new());
+    let scene = &built.value;
+    let mut out = String::new();
     for (index, entity) in scene.entities.iter().enumerate() {
         write!(out, "entity {index}{}", names(entity.flags)).unwrap();
         for property in entity.properties.of(&scene.properties) {
@@ -50,7 +51,8 @@ pub fn scene(built: &Built<Scene>, with_axes: bool) -> String {
                 paints.push(paint);
             }
         }
-        let (Aabb { min, max }, what) = (bounds(scene, brush), names(brush.contents) + &names(brush.flags));
+        let Aabb { min, max } = bounds(scene, brush);
+        let what = names(brush.contents) + &names(brush.flags);
         writeln!(out, "model {} {min}..{max}{what}: {}", brush.model.0, paints.join(if with_axes { "" } else { ", " }))
             .unwrap();
     }
@@ -60,7 +62,8 @@ pub fn scene(built: &Built<Scene>, with_axes: bool) -> String {
     for triangles in scene.triangles.chunk_by(|a, b| kind(a) == kind(b)) {
         let (model, flags, material, surface) = kind(&triangles[0]);
         let Aabb { min, max } = Aabb::around(triangles.iter().flat_map(|triangle| triangle.corners));
-        let (count, material) = (triangles.len(), scene.materials[material.index()]);
+        let count = triangles.len();
+        let material = scene.materials[material.index()];
         let paint = format!("{}{}{}", text(scene, material.name), names(material.flags), names(surface));
         writeln!(out, "model {} {min}..{max} {count} triangles{}: {paint}", model.0, names(flags)).unwrap();
     }

@@ -150,7 +150,8 @@ fn only_quake_3_lamps_fall_off_with_the_inverse_square_by_default() {
         let scene = portcullis_parse::parse_bytes(source.as_bytes()).unwrap().value;
         scene.value(&scene.entities[1], "delay").map(|delay| delay[0])
     };
-    let (linear, own) = ("\"spawnflags\" \"1\"", "\"delay\" \"5\"");
+    let linear = "\"spawnflags\" \"1\"";
+    let own = "\"delay\" \"5\"";
     let delays = [delay("Quake 3", ""), delay("Quake 3", linear), delay("Quake 3", own), delay("Quake", "")];
     assert_eq!(delays, [Some(b'2'), None, Some(b'5'), None]);
 }

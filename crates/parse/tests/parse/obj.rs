@@ -95,7 +95,8 @@ fn concave_polygons_keep_their_area_and_facing() {
 /// The file is long enough to be read in several parts, and its indices reach back across them.
 #[test]
 fn corners_and_texture_coordinates_are_those_that_tobj_reads() {
-    let (mut random, mut source) = (fastrand::Rng::with_seed(2), String::new());
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut source = String::new();
     for count in 1..6000 {
         let [x, y, z, u, v] = [(); 5].map(|()| random.f32() * 2.0 - 1.0);
         writeln!(source, "v {} {:.3} {:e}\nvt {u} {v}", x * 900.0, y * 900.0, z * 900.0).unwrap();

@@ -34,7 +34,9 @@ fn numbers_round_as_the_standard_library_rounds_them() {
     let mut random = Rng::with_seed(1);
     for _ in 0..5000 {
         let mut digits = |most| (0..random.usize(1..=most)).map(|_| random.digit(10)).collect::<String>();
-        let (whole, fraction, exponent) = (digits(6), digits(19), digits(1));
+        let whole = digits(6);
+        let fraction = digits(19);
+        let exponent = digits(1);
         let forms = [format!("-{whole}"), format!("{whole}.{fraction}"), format!("-.{fraction}e-{exponent}")];
         let source = world(&format!("( {} ) ( 0 0 1 ) ( 0 1 7 ) stone 0 0 0 1 1", forms.join(" ")));
         let wanted = DVec3::from(forms.map(|form| form.parse::<f64>().unwrap()));
@@ -47,7 +49,8 @@ fn quark_points_are_the_corners_of_128_texels() {
     let mut random = Rng::with_seed(2);
     for _ in 0..200 {
         let points = [(); 3].map(|()| vector(&mut random, 300.0));
-        let (across, up) = (DVec2::X * 128.0, DVec2::Y * -128.0);
+        let across = DVec2::X * 128.0;
+        let up = DVec2::Y * -128.0;
         for (mark, wanted) in [("TX1", [DVec2::ZERO, up, across]), ("TX2", [DVec2::ZERO, across, up])] {
             let source = world(&format!("{} stone 0 0 0 1 1 //{mark}", written(points)));
             let scene = parse_bytes(source.as_bytes()).unwrap().value;

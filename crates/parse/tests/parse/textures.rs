@@ -21,7 +21,8 @@ fn levels(start: usize) -> Vec<u8> {
 
 /// An archive of pictures that are each one colour.
 fn wad(magic: &str, textures: &[(&str, u8)]) -> Vec<u8> {
-    let (mut lumps, mut directory) = (Vec::new(), Vec::new());
+    let mut lumps = Vec::new();
+    let mut directory = Vec::new();
     for &(name, colour) in textures {
         let name = format!("{name:\0<16}").into_bytes();
         let (kind, palette) =

@@ -148,7 +148,9 @@ impl Run {
             "written": self.written.iter().map(file).collect::<Value>(),
             "diagnostics": self.diagnostics.iter().map(diagnostic).collect::<Value>(),
         });
-        self.fields.into_iter().for_each(|(key, value)| object[key] = value);
+        for (key, value) in self.fields {
+            object[key] = value;
+        }
         format!("{object}\n")
     }
 }

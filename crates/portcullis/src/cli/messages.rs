@@ -71,7 +71,8 @@ impl Messages {
         };
         let mut group = Group::with_title(level.primary_title(printable(&diagnostic.message)));
         if let Some(place) = &diagnostic.place {
-            let (file, line) = (printable(&place.file), place.line as usize);
+            let file = printable(&place.file);
+            let line = place.line as usize;
             group = match self.quote(place) {
                 Some((text, span)) => group.element(
                     Snippet::source(text)
@@ -113,7 +114,8 @@ impl Messages {
         // A brace alone does not say which brush or entity is meant.
         let mut opening = "";
         if place.column.is_none() && line.trim_ascii_start() == b"{" {
-            (opening, line) = ("{\n", lines.next()?.trim_ascii_end());
+            opening = "{\n";
+            line = lines.next()?.trim_ascii_end();
         }
         let start = place.column.map_or(line.len() - line.trim_ascii_start().len(), |column| column as usize - 1);
         let (before, after) = line.split_at(start.min(line.len()));

@@ -30,7 +30,8 @@ struct Step {
 
 impl Bar {
     pub fn begin(&self, name: &'static str, total: u64) {
-        let (start, on_terminal) = (Instant::now(), std::io::stderr().is_terminal());
+        let start = Instant::now();
+        let on_terminal = std::io::stderr().is_terminal();
         self.replace(Some(Step { name, total: total.max(1), start, shown: start, on_terminal, bar: None }));
     }
 

@@ -28,7 +28,8 @@ pub struct Buffer {
 impl Buffer {
     /// A primitive without its material; `None` if there are no triangles.
     pub fn add_triangles(&mut self, level: &Level, pieces: &[Piece]) -> Option<Value> {
-        let (first_vertex, first_index) = (self.vertices.len(), self.indices.len());
+        let first_vertex = self.vertices.len();
+        let first_index = self.indices.len();
         let mut bounds = Aabb::EMPTY;
         self.places.resize(level.mesh.vertices.len(), 0);
         for &index in pieces.iter().flat_map(|piece| piece.indices.of(&level.mesh.indices)) {
@@ -48,12 +49,15 @@ impl Buffer {
             return None;
         }
         let attribute = |before: usize, shape: &str| {
-            let (offset, count) = (first_vertex * size_of::<Vertex>() + 4 * before, self.vertices.len() - first_vertex);
+            let offset = first_vertex * size_of::<Vertex>() + 4 * before;
+            let count = self.vertices.len() - first_vertex;
             json!({ "bufferView": 0, "byteOffset": offset, "componentType": FLOAT, "count": count, "type": shape })
         };
         let mut positions = attribute(0, "VEC3");
-        (positions["min"], positions["max"]) = (json!(bounds.min.to_array()), json!(bounds.max.to_array()));
-        let (offset, count) = (4 * first_index, self.indices.len() - first_index);
+        positions["min"] = json!(bounds.min.to_array());
+        positions["max"] = json!(bounds.max.to_array());
+        let offset = 4 * first_index;
+        let count = self.indices.len() - first_index;
         let indices = json!({
             "bufferView": 1, "byteOffset": offset, "componentType": UNSIGNED_INT, "count": count, "type": "SCALAR"
         });
@@ -82,8 +86,10 @@ impl Buffer {
             let mut views: Vec<_> =
                 geometry.into_iter().chain(self.images.iter().map(Vec::as_slice)).map(view).collect();
             views[0]["byteStride"] = size_of::<Vertex>().into();
-            (views[0]["target"], views[1]["target"]) = (ARRAY_BUFFER.into(), ELEMENT_ARRAY_BUFFER.into());
-            (root["accessors"], root["bufferViews"]) = (self.accessors.into(), views.into());
+            views[0]["target"] = ARRAY_BUFFER.into();
+            views[1]["target"] = ELEMENT_ARRAY_BUFFER.into();
+            root["accessors"] = self.accessors.into();
+            root["bufferViews"] = views.into();
             root["buffers"] = json!([{ "byteLength": binary.len() }]);
         }
         let mut file = b"glTF\x02\0\0\0\0\0\0\0".to_vec();

@@ -26,7 +26,9 @@ impl Materials {
     }
 
     pub fn write(&self, scene: &Scene, buffer: &mut Buffer, root: &mut Value) {
-        let (mut materials, mut textures, mut shown) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut materials = Vec::new();
+        let mut textures = HashMap::new();
+        let mut shown = Vec::new();
         for &id in &self.used {
             let material = scene.materials[id.index()];
             let has = |flag| material.flags.contains(flag);

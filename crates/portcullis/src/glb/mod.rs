@@ -81,7 +81,8 @@ impl<'a> Document<'a> {
         if !self.nodes.is_empty() {
             root["scene"] = 0.into();
             root["scenes"] = json!([{ "nodes": (0..self.nodes.len()).collect::<Vec<_>>() }]);
-            (root["nodes"], root["meshes"]) = (self.nodes.into(), self.meshes.into());
+            root["nodes"] = self.nodes.into();
+            root["meshes"] = self.meshes.into();
             self.materials.write(&self.level.scene, &mut self.buffer, &mut root);
         }
         root["extras"]["portcullis"] = extras;

@@ -182,7 +182,8 @@ fn verify_passes_a_sound_level_and_fails_a_wrong_one() {
     desk.json("build level.map");
     desk.json("verify level.cull --samples 2000");
 
-    let (bytes, mut wrong) = (AlignedBytes::new(&desk.read("level.cull")), Vec::new());
+    let bytes = AlignedBytes::new(&desk.read("level.cull"));
+    let mut wrong = Vec::new();
     let mut level = Level::open(&bytes).unwrap();
     level.scene.brushes.to_mut().last_mut().unwrap().contents = Contents::WATER;
     level.write(&mut wrong).unwrap();

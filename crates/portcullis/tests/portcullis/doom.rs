@@ -22,7 +22,8 @@ fn name(name: &str) -> Vec<u8> {
 }
 
 fn wad(kind: &str, lumps: &[(&str, Vec<u8>)]) -> Vec<u8> {
-    let (mut directory, mut data) = (Vec::new(), Vec::new());
+    let mut directory = Vec::new();
+    let mut data = Vec::new();
     for (its_name, bytes) in lumps {
         directory.extend([12 + data.len(), bytes.len()].map(|number| (number as u32).to_le_bytes()).concat());
         directory.extend(name(its_name));
@@ -111,7 +112,8 @@ fn room() -> Sketch {
 
 fn build(wad: Vec<u8>, level: Option<&str>, until: Stage) -> Result<Level<'static>, Error> {
     let mut options = Options { until, ..Options::default() };
-    (options.parse.assets, options.parse.level) = (vec!["game.wad".into()], level.map(Into::into));
+    options.parse.assets = vec!["game.wad".into()];
+    options.parse.level = level.map(Into::into);
     let files = Memory::default().with("a.wad", wad).with("game.wad", game());
     Ok(portcullis::build("a.wad".as_ref(), &files, &options, &Silent)?.level)
 }
@@ -187,7 +189,8 @@ fn a_wall_may_be_40000_units_long() {
 fn random_terraces_are_closed_and_have_every_floor() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..40 {
-        let (mut sketch, mut areas) = (room().ring(&SQUARE, 0, None), Vec::new());
+        let mut sketch = room().ring(&SQUARE, 0, None);
+        let mut areas = Vec::new();
         for cell in 1..16 {
             let corners = [[0, 0], [0, 64], [64, 64], [64, 0]].map(|[x, y]| [x + cell % 4 * 128, y + cell / 4 * 128]);
             let corners = corners.map(|corner| corner.map(|at| at + 20 + random.i16(0..28)));
@@ -292,7 +295,9 @@ fn a_damaged_wad_gives_an_error_or_a_sound_level() {
         let mut wads = [good.clone(), game()];
         let spoilt = &mut wads[round % 2];
         let reach = if round % 2 == 0 { 0..spoilt.len() } else { 780..950 };
-        (0..4).for_each(|_| spoilt[random.usize(reach.clone())] = random.u8(..) >> random.u8(..8));
+        for _ in 0..4 {
+            spoilt[random.usize(reach.clone())] = random.u8(..) >> random.u8(..8);
+        }
         let files = Memory::default().with("a.wad", &*wads[0]).with("game.wad", &*wads[1]);
         if let Ok(build) = portcullis::build("a.wad".as_ref(), &files, &options, &Silent) {
             build.level.check().unwrap();

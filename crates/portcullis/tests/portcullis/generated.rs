@@ -66,7 +66,8 @@ fn map(style: Style, seed: u64) -> String {
     let rotation = turn(random, if style.is_turned { TAU } else { 0.0 });
     let room = DAffine3::from_rotation_translation(rotation, vector(random).signum() * style.distance);
 
-    let (mut world, mut entities) = (String::new(), String::new());
+    let mut world = String::new();
+    let mut entities = String::new();
     for out in DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]) {
         let wall = DAffine3::from_scale_rotation_translation(288.0 - out.abs() * 272.0, DQuat::IDENTITY, out * 272.0);
         world += &prism(4, room * wall, "wall", style.decimals);

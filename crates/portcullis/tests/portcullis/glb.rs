@@ -22,7 +22,8 @@ fn json(level: &Level) -> Value {
 
 /// For the place of each model that is drawn and each material on it: how it looks, and its area.
 fn painted(level: &Level) -> BTreeMap<String, f32> {
-    let (world, mut areas) = (World::new(level.borrowed()), BTreeMap::new());
+    let world = World::new(level.borrowed());
+    let mut areas = BTreeMap::new();
     for entity in world.entities().filter(|entity| !entity.classname().starts_with("trigger")) {
         for piece in world.model_pieces(entity.model().unwrap_or(ModelId::NONE)) {
             let flags = level.scene.materials[piece.material.index()].flags - MaterialFlags::MISSING;
@@ -45,7 +46,8 @@ fn a_level_reads_back_with_its_surfaces_models_and_entities() {
         let files = Memory::default().with("a.glb", glb::export(&level).unwrap());
         let options = Options { until: Stage::Tree, ..Options::default() };
         let again = portcullis::build("a.glb".as_ref(), &files, &options, &Silent).unwrap().level;
-        let (before, after) = (painted(&level), painted(&again));
+        let before = painted(&level);
+        let after = painted(&again);
         assert!(before.keys().eq(after.keys()), "{before:#?} {after:#?}");
         assert!(before.values().zip(after.values()).all(|(a, b)| (a - b).abs() < 1.0), "{before:#?} {after:#?}");
         let entities = |level: &Level| -> Vec<_> {
@@ -62,13 +64,16 @@ fn a_level_reads_back_with_its_surfaces_models_and_entities() {
 #[test]
 fn the_extras_alone_find_a_cell_and_what_it_sees() {
     let level = build("tree/bends.map", Stage::Vis);
-    let (file, world) = (json(&level), World::new(level.borrowed()));
+    let file = json(&level);
+    let world = World::new(level.borrowed());
     let pvs = &file["extras"]["portcullis"]["pvs"];
     let cells = |ranges: &Value| -> Vec<CellId> {
         let ranges: Vec<u32> = serde_json::from_value(ranges.clone()).unwrap();
         ranges.chunks(2).flat_map(|range| range[0]..range[0] + range[1]).map(CellId).collect()
     };
-    let (mut random, bounds, mut hidden_rooms) = (fastrand::Rng::with_seed(1), level.tree.models[0].bounds, 0);
+    let mut random = fastrand::Rng::with_seed(1);
+    let bounds = level.tree.models[0].bounds;
+    let mut hidden_rooms = 0;
     for _ in 0..500 {
         let point = bounds.min + bounds.size() * Vec3::from([(); 3].map(|()| random.f32()));
         let in_file = (point.xzy() * Vec3::new(1.0, 1.0, -1.0) / 32.0).extend(-1.0).to_array();

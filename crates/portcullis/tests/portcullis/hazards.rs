@@ -90,7 +90,8 @@ fn the_origin_of_a_brush_entity_is_no_occupant() {
 
 #[test]
 fn a_very_thin_cell_does_not_block_sight() {
-    let (level, [west, east]) = (Compiled::fixture("thin_leaf"), [[-96.0, 0.0, 64.0], [96.0, 0.0, 64.0]]);
+    let level = Compiled::fixture("thin_leaf");
+    let [west, east] = [[-96.0, 0.0, 64.0], [96.0, 0.0, 64.0]];
     assert_ne!(level.leaf(0, west).cell, level.leaf(0, east).cell);
     assert!(level.sees(west, east) && level.sees(east, west));
 }

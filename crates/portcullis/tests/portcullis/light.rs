@@ -27,7 +27,8 @@ fn level() -> Level<'static> {
 #[test]
 fn a_picture_shows_the_styles_that_are_on() {
     let world = World::new(level());
-    let (mut renderer, shot) = (Renderer::new(&world), Shot { size: [32, 32], ..Shot::from_start(&world) });
+    let mut renderer = Renderer::new(&world);
+    let shot = Shot { size: [32, 32], ..Shot::from_start(&world) };
     let channels = |renderer: &mut Renderer| {
         let image = renderer.render(&shot).image;
         [0, 1, 2].map(|channel| image.pixels().any(|pixel| pixel[channel] > 0))
@@ -57,7 +58,8 @@ fn a_bsp_holds_each_lightmap_at_the_size_that_engines_expect() {
     let Level { scene, tree, .. } = level();
     let options = quake::ExportOptions { light: Some(Default::default()), ..Default::default() };
     let files = quake::export(&scene, &tree, None, &options, &Silent).unwrap().value;
-    let (bsp, lit) = (Bsp::read(&files.bsp).unwrap().0, files.lit.unwrap());
+    let bsp = Bsp::read(&files.bsp).unwrap().0;
+    let lit = files.lit.unwrap();
     let mut end = 0;
     for face in bsp.faces.iter().filter(|face| face.light_offset >= 0) {
         let edges = &bsp.face_edges[face.first_edge as usize..][..face.edge_count as usize];

@@ -7,8 +7,8 @@ use portcullis::quake::prt::PortalFile;
 use portcullis::{Options, Stage};
 
 fn refusal(name: &str, source: impl Into<Vec<u8>>) -> String {
-    let (files, options) =
-        (Memory::default().with(name, source), Options { until: Stage::Parse, ..Options::default() });
+    let files = Memory::default().with(name, source);
+    let options = Options { until: Stage::Parse, ..Options::default() };
     portcullis::build(name.as_ref(), &files, &options, &Silent).map(drop).unwrap_err().to_string()
 }
 
@@ -68,12 +68,13 @@ fn a_tree_thousands_deep_needs_little_stack() {
     let source = format!("{{ \"classname\" \"worldspawn\" {{ {}{caps} }} }}", (0..SIDES).map(side).collect::<String>());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).stack_size(192 << 10).build().unwrap();
     pool.install(|| {
-        let (files, options) =
-            (Memory::default().with("a.map", source), Options { until: Stage::Tree, ..Options::default() });
+        let files = Memory::default().with("a.map", source);
+        let options = Options { until: Stage::Tree, ..Options::default() };
         let level = portcullis::build("a.map".as_ref(), &files, &options, &Silent).unwrap().level;
         assert!(level.tree.nodes.len() > SIDES);
         let world = portcullis::runtime::World::new(level);
-        let (mut cells, everywhere) = (0, world.level().tree.models[0].bounds);
+        let mut cells = 0;
+        let everywhere = world.level().tree.models[0].bounds;
         world.for_each_cell(everywhere, |_| cells += 1);
         assert!(cells > SIDES);
     });

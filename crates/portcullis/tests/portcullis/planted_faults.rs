@@ -25,7 +25,9 @@ fn fill(level: &mut Level, point: [f32; 3]) {
     let holds = |leaf: &Leaf| leaf.bounds.contains(point.into());
     let leaf = Child::from(LeafId::new(level.tree.leaves.iter().rposition(holds).unwrap()));
     let children = level.tree.nodes.to_mut().iter_mut().flat_map(|node| &mut node.children);
-    children.filter(|child| **child == leaf).for_each(|child| *child = LeafId::SOLID.into());
+    for child in children.filter(|child| **child == leaf) {
+        *child = LeafId::SOLID.into();
+    }
 }
 
 #[test]
@@ -99,7 +101,8 @@ fn a_lost_triangle() {
 #[test]
 fn a_t_junction() {
     let fault = found("model_t_junction", "edges", |level| {
-        let (tree, junction) = (&mut level.tree, Vec3::new(0.0, 0.0, 32.0));
+        let tree = &mut level.tree;
+        let junction = Vec3::new(0.0, 0.0, 32.0);
         let holds = |face: &Face, place: fn(Vec3) -> bool| {
             face.corners.of(&tree.corners).iter().any(|id| place(tree.vertices[id.index()]))
         };
@@ -115,7 +118,8 @@ fn a_t_junction() {
 #[test]
 fn a_hairline_crack() {
     let fault = found("room", "edges", |level| {
-        let (corner, tree) = (face_towards(level, Vec3::Z).corners.first as usize, &mut level.tree);
+        let corner = face_towards(level, Vec3::Z).corners.first as usize;
+        let tree = &mut level.tree;
         let moved = tree.vertices[tree.corners[corner].index()] * 0.9998;
         tree.corners.to_mut()[corner] = VertexId::new(tree.vertices.len());
         tree.vertices.to_mut().push(moved);
@@ -154,7 +158,9 @@ fn a_pvs_that_changes_the_picture() {
 fn collision_that_is_off_by_one_unit() {
     let shifted = |by: f32| {
         move |level: &mut Level| {
-            level.collision.planes.to_mut().iter_mut().flat_map(|group| &mut group.distances).for_each(|at| *at += by);
+            for at in level.collision.planes.to_mut().iter_mut().flat_map(|group| &mut group.distances) {
+                *at += by;
+            }
         }
     };
     assert!(found("room", "rays and sweeps", shifted(-1.0)).message.contains("goes into this wall"));

@@ -20,7 +20,8 @@ fn pairs(level: &Level) -> usize {
 #[test]
 fn more_rays_find_more_and_verify_reports_what_few_miss() {
     let few = showcase(Some(Rays { spacing: 512.0, resolution: 1, ..Rays::default() }));
-    let (many, all) = (showcase(Some(Rays::default())), showcase(None));
+    let many = showcase(Some(Rays::default()));
+    let all = showcase(None);
     assert!(pairs(&few.level) < pairs(&many.level) && pairs(&many.level) < pairs(&all.level));
     assert!(2 * pairs(&many.level) > pairs(&all.level));
     assert!(few.faults().iter().any(|fault| fault.contains("PVS")));
@@ -35,7 +36,9 @@ fn level_rays_stop_at_walls_and_see_whole_columns() {
         Compiled::of(portcullis::build(&path, &Disk, &Options { rays, ..Options::default() }, &Silent).unwrap())
     };
     // Every wall runs from floor to ceiling, so one layer finds all that the whole volume does.
-    let (layer, volume, cells) = (build(&[40.0]), build(&[]), Compiled::file(&path).level.tree.cells.len());
+    let layer = build(&[40.0]);
+    let volume = build(&[]);
+    let cells = Compiled::file(&path).level.tree.cells.len();
     assert!(pairs(&volume.level) <= pairs(&layer.level) && pairs(&layer.level) < cells * cells);
     assert_eq!(layer.faults(), [""; 0]);
     // A cell that no layer passes through sees everything.

@@ -18,8 +18,10 @@ fn it_builds_sealed_with_no_message_and_all_its_textures() {
 #[test]
 fn its_rooms_are_hidden_from_each_other() {
     let showcase = Compiled::file(&showcase_path());
-    let (courtyard, hall) = ([-168.0, -368.0, 110.0], [0.0, 1200.0, 64.0]);
-    let (library, cistern) = ([608.0, 864.0, 240.0], [-960.0, 704.0, -64.0]);
+    let courtyard = [-168.0, -368.0, 110.0];
+    let hall = [0.0, 1200.0, 64.0];
+    let library = [608.0, 864.0, 240.0];
+    let cistern = [-960.0, 704.0, -64.0];
     assert!(showcase.sees(courtyard, hall) && showcase.sees(hall, library));
     assert!([courtyard, hall, library].into_iter().all(|room| !showcase.sees(room, cistern)));
 }
@@ -40,7 +42,8 @@ fn its_props_move_through_open_space() {
 
 #[test]
 fn culling_props_by_pvs_and_occlusion_never_changes_the_picture() {
-    let (world, mut random) = (World::new(Compiled::file(&showcase_path()).level), fastrand::Rng::with_seed(1));
+    let world = World::new(Compiled::file(&showcase_path()).level);
+    let mut random = fastrand::Rng::with_seed(1);
     let all = world.level().tree.models[0].bounds;
     let anywhere = || all.min + all.size() * Vec3::from_array([(); 3].map(|()| random.f32()));
     let mut places = std::iter::repeat_with(anywhere).filter(|&place| world.cell_at(place).is_some());
@@ -54,11 +57,13 @@ fn culling_props_by_pvs_and_occlusion_never_changes_the_picture() {
     }
     renderer.props.play(0.0);
 
-    let (mut by_pvs, mut by_occlusion) = (0, 0);
+    let mut by_pvs = 0;
+    let mut by_occlusion = 0;
     for (eye, turn) in places.zip(0..24_u8) {
         let camera = Camera { eye, yaw: f32::from(turn) * 47.0, pitch: -15.0, ..Camera::default() };
         let shot = Shot { camera, size: [320, 180], samples: 1, culling: Culling::Pvs };
-        let (culled, counts) = (renderer.render(&shot).image, renderer.props.visible.counts);
+        let culled = renderer.render(&shot).image;
+        let counts = renderer.props.visible.counts;
         assert!(culled == renderer.render(&Shot { culling: Culling::None, ..shot }).image, "{shot:?}");
         by_pvs += counts.in_frustum - counts.potentially_visible;
         by_occlusion += counts.potentially_visible - counts.visible;

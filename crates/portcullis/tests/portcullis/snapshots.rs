@@ -24,13 +24,16 @@ fn outline(level: &Compiled, child: Child, depth: usize, text: &mut String) {
     let axis = ["x", "y", "z"][node.plane.normal.max_position()];
     let faces: Vec<_> = node.faces.of(&tree.faces).iter().map(|face| level.texture(face)).collect();
     writeln!(text, "{:depth$}{axis} = {} {faces:?}", "", node.plane.distance).unwrap();
-    node.children.into_iter().for_each(|child| outline(level, child, depth + 1, text));
+    for child in node.children {
+        outline(level, child, depth + 1, text);
+    }
 }
 
 #[test]
 fn trees() {
     for name in ["sky", "detail_wall", "hint"] {
-        let (level, mut text) = (Compiled::fixture(name), String::new());
+        let level = Compiled::fixture(name);
+        let mut text = String::new();
         outline(&level, level.level.tree.models[0].root, 0, &mut text);
         insta::assert_snapshot!(format!("tree_{name}"), text);
     }

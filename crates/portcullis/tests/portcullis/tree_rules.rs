@@ -143,7 +143,8 @@ fn a_hint_cuts_the_room_along_its_hint_side_only() {
 #[test]
 fn an_origin_brush_moves_its_model_and_vanishes() {
     let door = Compiled::fixture("origin");
-    let (scene, model) = (&door.level.scene, door.level.tree.models[1]);
+    let scene = &door.level.scene;
+    let model = door.level.tree.models[1];
     assert_eq!(scene.value(&scene.entities[model.entity.index()], "origin"), Some(&b"64 32 48"[..]));
     assert_eq!((model.bounds.min, model.bounds.max), (vec3(-4.0, 0.0, -48.0), vec3(4.0, 64.0, 48.0)));
     assert_eq!(model.faces.count, 6);
@@ -186,7 +187,9 @@ fn a_narrow_crack_does_not_leak_and_a_grate_shows_through_a_fence() {
         format!("{{\n{}}}\n", sides.map(|side| format!("{side} {texture} 0 0 0 1 1\n")).concat())
     };
     let level = |crack: f32| {
-        let (all, near, far) = ([-16.0, 144.0], [-16.0, 0.0], [128.0, 144.0]);
+        let all = [-16.0, 144.0];
+        let near = [-16.0, 0.0];
+        let far = [128.0, 144.0];
         let walls = [[near, all, all], [far, all, all], [all, near, all], [all, far, all], [all, all, near]];
         let roof = [[[-16.0, 64.0], all, far], [[64.0 + crack, 144.0], all, far]];
         let world: String = walls.into_iter().chain(roof).map(|[x, y, z]| slab(x, y, z, "wall")).collect();

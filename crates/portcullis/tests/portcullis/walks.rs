@@ -8,7 +8,8 @@ use portcullis::viewer::{Renderer, Shot, Walk};
 #[test]
 fn either_walk_gives_the_picture_of_the_depth_buffer() {
     let world = World::new(Compiled::file(&showcase_path()).level);
-    let (mut renderer, start) = (Renderer::new(&world), Shot::from_start(&world));
+    let mut renderer = Renderer::new(&world);
+    let start = Shot::from_start(&world);
     for yaw in [30.0, 100.0, 250.0] {
         let shot = Shot { size: [96, 54], samples: 1, camera: Camera { yaw, ..start.camera }, ..start };
         let wanted = renderer.render(&shot).image;
@@ -20,7 +21,8 @@ fn either_walk_gives_the_picture_of_the_depth_buffer() {
             });
             (picture.image.iter().zip(wanted.iter()).filter(|(a, b)| a.abs_diff(**b) > 2).count(), painted)
         };
-        let (over, once) = (walk(Order::BackToFront, false), walk(Order::FrontToBack, true));
+        let over = walk(Order::BackToFront, false);
+        let once = walk(Order::FrontToBack, true);
         assert_eq!((over.0, once.0), (0, 0));
         assert!(once.1 < over.1);
         // Only the moat is seen through, and this last view faces away from it.

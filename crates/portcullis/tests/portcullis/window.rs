@@ -71,7 +71,10 @@ impl Viewer {
     fn screenshot(&self) -> RgbImage {
         let dump = run("xwd", &["-silent", "-nobdrs", "-id", &self.window]);
         let word = |index: usize| u32::from_be_bytes(dump.as_chunks().0[index]);
-        let (width, height, row, start) = (word(4), word(5), word(12), word(0) + word(19) * 12);
+        let width = word(4);
+        let height = word(5);
+        let row = word(12);
+        let start = word(0) + word(19) * 12;
         assert_eq!([width, height], SIZE);
         RgbImage::from_fn(width, height, |x, y| {
             Rgb([2, 1, 0].map(|part| dump[(start + y * row + x * word(11) / 8 + part) as usize]))
@@ -128,7 +131,8 @@ fn a_walk_to_another_room_looks_as_it_does_on_the_cpu() {
     viewer.hold("w", |camera| camera.eye.x > 620.0);
     viewer.hold("Left", |camera| camera.yaw > 70.0);
     viewer.until_it_shows(&map);
-    let (there, plain) = (viewer.camera(), viewer.screenshot());
+    let there = viewer.camera();
+    let plain = viewer.screenshot();
     assert!(start.eye.x < 256.0 && there.eye.z.round() == 46.0);
 
     for key in ["1", "2", "3", "4", "6", "h"] {

@@ -73,9 +73,11 @@ fn separators<S: Simd>(simd: S, edged: &Crossing<S>, toward: Vec3, other: &Cross
     let splat = inlined!(|value: f32| f32x8::splat(simd, value));
     let margin = splat(slack + other.opening.slack);
     let corners = other.corners.plus(-origin);
-    let (corner_x, corner_y) = (corners.dot(u), corners.dot(v));
+    let corner_x = corners.dot(u);
+    let corner_y = corners.dot(v);
     let depths = Depth::new(simd, corners.dot(toward), margin);
-    let ([x, y], reach) = (edged.normals, edged.reach + margin);
+    let [x, y] = edged.normals;
+    let reach = edged.reach + margin;
     let inside = inlined!(|corner: usize| reach - (x * corner_x[corner] + y * corner_y[corner]));
     let depth = inlined!(|corner: usize| Depth {
         least: splat(depths.least[corner]),
@@ -126,14 +128,18 @@ impl<S: Simd> Beam<S> {
     pub fn narrow(&self, simd: S, opening: &Opening, window: &Outline) -> Option<Outline> {
         // The planes where they meet the opening's, each as `a·x + b·y ≤ c`.
         let mut sides = [[0.0; 16]; 3];
-        let (mut missing, mut cutting) = (0, 0);
+        let mut missing = 0;
+        let mut cutting = 0;
         for (half, planes) in self.0.iter().enumerate() {
-            let (a, b) = (planes.normals.dot(opening.axes[0]), planes.normals.dot(opening.axes[1]));
+            let a = planes.normals.dot(opening.axes[0]);
+            let b = planes.normals.dot(opening.axes[1]);
             let c = planes.distances - planes.normals.dot(opening.origin) + opening.slack;
             let at = inlined!(|corner: usize| a * window.x.0[corner] + b * window.y.0[corner]);
-            let (mut least, mut most) = (at(0), at(0));
+            let mut least = at(0);
+            let mut most = at(0);
             for corner in 1..8 {
-                (least, most) = (least.min(at(corner)), most.max(at(corner)));
+                least = least.min(at(corner));
+                most = most.max(at(corner));
             }
             missing |= least.simd_gt(c).to_bitmask();
             cutting |= (most.simd_gt(c).to_bitmask() & u64::from(planes.edges)) << (8 * half);

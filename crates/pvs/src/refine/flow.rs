@@ -80,9 +80,11 @@ impl<'a> Flow<'a> {
     /// Looks from `cell` for each of `targets`, and records what it finds.
     #[inline(always)]
     pub fn look_from<S: Simd>(&mut self, simd: S, cell: usize, targets: &'a [u32]) {
-        let (Pass { network, pairs, is_last, .. }, block) = (*self.pass, cell / BLOCK);
+        let Pass { network, pairs, is_last, .. } = *self.pass;
+        let block = cell / BLOCK;
         self.sampler = Sampler((cell as u64) << 32 | u64::from(targets[0]));
-        let (all, mut reached) = (self.targets.aim_at(targets), 0);
+        let all = self.targets.aim_at(targets);
+        let mut reached = 0;
         self.open = all;
         for source in network.exits(cell as u32) {
             let sought = self.targets.beyond(simd, source) & self.open;
@@ -97,8 +99,12 @@ impl<'a> Flow<'a> {
             self.targets.note_dead_end(source, sought & self.open & !self.reached);
             reached |= self.reached;
         }
-        ones(all & !self.open).for_each(|target| pairs.settle(self.targets.cell(target), block, bit_of(cell)));
-        ones(reached & self.open).for_each(|target| pairs.reach(self.targets.cell(target), block, bit_of(cell)));
+        for target in ones(all & !self.open) {
+            pairs.settle(self.targets.cell(target), block, bit_of(cell));
+        }
+        for target in ones(reached & self.open) {
+            pairs.reach(self.targets.cell(target), block, bit_of(cell));
+        }
     }
 
     /// Takes what it has found to lead nowhere out of the corridors. No flow may be running.
@@ -110,7 +116,8 @@ impl<'a> Flow<'a> {
     fn flow_from<S: Simd>(&mut self, simd: S, source_index: usize, targets: Mask) {
         let network = self.pass.network;
         let source = &network.gates[source_index];
-        let (start, heading) = (network.opening(source), self.pass.sweep | source.heading);
+        let start = network.opening(source);
+        let heading = self.pass.sweep | source.heading;
         if targets == 0 || !heading.is_possible() {
             return;
         }
@@ -123,8 +130,10 @@ impl<'a> Flow<'a> {
 
         while let Some(index) = self.queue.pop() {
             let state = &mut self.states[index];
-            (state.is_queued, state.visits) = (false, state.visits.saturating_add(1));
-            let (mut lines, gate) = (state.lines, &network.gates[state.gate as usize]);
+            state.is_queued = false;
+            state.visits = state.visits.saturating_add(1);
+            let mut lines = state.lines;
+            let gate = &network.gates[state.gate as usize];
             lines.targets &= self.open & !self.targets.mask_of(gate.to as usize);
             if lines.targets == 0 {
                 continue;
@@ -166,7 +175,8 @@ impl<'a> Flow<'a> {
     fn arrive<S: Simd>(&mut self, simd: S, source: &Gate, gate_index: usize, lines: Lines) {
         let network = self.pass.network;
         let gate = &network.gates[gate_index];
-        let (start, opening) = (network.opening(source), network.opening(gate));
+        let start = network.opening(source);
+        let opening = network.opening(gate);
         let target = self.targets.mask_of(gate.to as usize) & lines.targets;
         if target != 0 {
             self.enter(simd, source, opening, &lines, target);
@@ -178,16 +188,19 @@ impl<'a> Flow<'a> {
             self.states.push(State { lines, gate: gate_index as u32, visits: 0, is_queued: true });
         } else {
             let State { lines: merged, visits, is_queued, .. } = &mut self.states[*index as usize];
-            let (heading, targets) = (merged.heading & lines.heading, merged.targets | lines.targets);
+            let heading = merged.heading & lines.heading;
+            let targets = merged.targets | lines.targets;
             let mut has_grown = (heading, targets) != (merged.heading, merged.targets);
-            (merged.heading, merged.targets) = (heading, targets);
+            merged.heading = heading;
+            merged.targets = targets;
             // Past the limit, the windows are whole and have been followed so.
             if *visits <= MOST_VISITS {
                 has_grown |= cover(simd, opening, &mut merged.window, &lines.window);
                 has_grown |= cover(simd, start, &mut merged.source, &lines.source);
             }
             if has_grown && *visits == MOST_VISITS {
-                (merged.source, merged.window) = (start.outline, opening.outline);
+                merged.source = start.outline;
+                merged.window = opening.outline;
             }
             if !has_grown || std::mem::replace(is_queued, true) {
                 return;

@@ -8,7 +8,8 @@ use fearless_simd::prelude::*;
 /// Grows `window` until it covers `other`, and says whether it had to.
 #[inline(always)]
 pub(super) fn cover<S: Simd>(simd: S, opening: &Opening, window: &mut Outline, other: &Outline) -> bool {
-    let (fixed, grain) = (opening.directions(simd), opening.grain);
+    let fixed = opening.directions(simd);
+    let grain = opening.grain;
     let reaches = inlined!(|normals| (normals, window.reach(normals), other.reach(normals)));
     let (fixed, own) = (reaches(fixed), reaches(window.normals(simd, fixed)));
     // The fixed directions close the ends of a window that has no width.

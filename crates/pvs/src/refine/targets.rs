@@ -39,17 +39,22 @@ pub(super) struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     pub fn new(network: &'a Network, corridors: &'a Corridors) -> Self {
-        let (masks, leads) = (vec![0; network.cell_count()], vec![(0, 0); network.gates.len()]);
+        let masks = vec![0; network.cell_count()];
+        let leads = vec![(0, 0); network.gates.len()];
         Self { network, corridors, cells: &[], blocks: Vec::new(), masks, leads, set_number: 0, dead_ends: Vec::new() }
     }
 
     /// Makes `cells` the targets, and returns the mask of them all.
     pub fn aim_at(&mut self, cells: &'a [u32]) -> Mask {
-        self.cells.iter().for_each(|&cell| self.masks[cell as usize] = 0);
+        for &cell in self.cells.iter() {
+            self.masks[cell as usize] = 0;
+        }
         self.cells = cells;
         self.set_number += 1;
         self.blocks.clear();
-        cells.iter().enumerate().for_each(|(index, &cell)| self.masks[cell as usize] = 1 << index);
+        for (index, &cell) in cells.iter().enumerate() {
+            self.masks[cell as usize] = 1 << index;
+        }
         for cells in cells.chunk_by(|&a, &b| a as usize / BLOCK == b as usize / BLOCK) {
             self.blocks.push(Block {
                 corridors: self.corridors.row(cells[0] as usize / BLOCK),
@@ -90,7 +95,8 @@ impl<'a> Targets<'a> {
     pub fn beyond<S: Simd>(&mut self, simd: S, gate: usize) -> Mask {
         let (set_number, mask) = &mut self.leads[gate];
         if *set_number != self.set_number {
-            (*set_number, *mask) = (self.set_number, 0);
+            *set_number = self.set_number;
+            *mask = 0;
             let reverse = self.network.gates[gate].reverse as usize;
             for block in &self.blocks {
                 *mask |=

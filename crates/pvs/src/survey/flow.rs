@@ -88,7 +88,8 @@ impl<'a> Flow<'a> {
             self.record(simd, block, sources, &mut sampler);
         }
         for (cell, (reached, seen)) in self.reached.iter_mut().zip(&mut self.seen).enumerate() {
-            let (reached, seen) = (std::mem::take(reached), std::mem::take(seen));
+            let reached = std::mem::take(reached);
+            let seen = std::mem::take(seen);
             if reached | seen != 0 {
                 pairs.settle(cell, block, if is_last { reached } else { seen });
                 pairs.reach(cell, block, if is_last { 0 } else { reached & !seen });
@@ -113,7 +114,8 @@ impl<'a> Flow<'a> {
         while let Some(index) = self.queue.pop() {
             let state = &mut self.states[index];
             state.visits = state.visits.saturating_add(1);
-            let (lanes, gate) = (std::mem::take(&mut state.grown), &network.gates[state.gate as usize]);
+            let lanes = std::mem::take(&mut state.grown);
+            let gate = &network.gates[state.gate as usize];
             let opening = network.opening(gate);
             beams.aim(simd, &packet, gate, opening, &self.windows[index].load(simd));
             for exit_index in network.exits(gate.to) {
@@ -147,16 +149,19 @@ impl<'a> Flow<'a> {
             self.states.push(State { gate: gate_index as u32, lanes: 0, grown: 0, whole: 0, visits: 0 });
             self.windows.push(Windows([[-FAR; LANES]; 4]));
         }
-        let (state, merged) = (&mut self.states[*index as usize], &mut self.windows[*index as usize]);
+        let state = &mut self.states[*index as usize];
+        let merged = &mut self.windows[*index as usize];
         let is_arriving = mask32x16::from_bitmask(simd, lanes.into());
-        let (mut has_grown, mut is_whole) = (mask32x16::splat(simd, false), is_arriving);
+        let mut has_grown = mask32x16::splat(simd, false);
+        let mut is_whole = is_arriving;
         for (side, old) in merged.load(simd).into_iter().enumerate() {
             let limit = opening.rectangle[side];
             let new = if state.visits < MOST_VISITS { windows[side] } else { f32x16::splat(simd, limit) };
             let grows = is_arriving & new.simd_gt(old);
             let side_reach = grows.select(new, old);
             side_reach.store_array(&mut merged.0[side]);
-            (has_grown, is_whole) = (has_grown | grows, is_whole & side_reach.simd_ge(limit));
+            has_grown = has_grown | grows;
+            is_whole = is_whole & side_reach.simd_ge(limit);
         }
         let grown = has_grown.to_bitmask() as u16;
         if state.grown == 0 && grown != 0 {
@@ -195,15 +200,18 @@ impl<'a> Flow<'a> {
                 continue;
             }
             for lane in ones(state.lanes.into()) {
-                let (source, [right, top, left, bottom]) = (sources[lane], windows.0.each_ref().map(|side| side[lane]));
-                let (start, bit) = (network.opening(source), bit_of(source.from as usize));
+                let source = sources[lane];
+                let [right, top, left, bottom] = windows.0.each_ref().map(|side| side[lane]);
+                let start = network.opening(source);
+                let bit = bit_of(source.from as usize);
                 self.seen[source.to as usize] |= bit;
                 for _ in 0..RAYS {
                     if self.seen[gate.to as usize] & bit != 0 {
                         break;
                     }
                     let aim = Vec2::new(right + left, top + bottom) * sampler.shares() - Vec2::new(left, bottom);
-                    let (start, aim) = (sampler.point_in(start, &start.outline), network.opening(gate).point(aim));
+                    let start = sampler.point_in(start, &start.outline);
+                    let aim = network.opening(gate).point(aim);
                     self.pass.tracer.trace(simd, source, start, aim, |cell| self.seen[cell] |= bit);
                 }
             }

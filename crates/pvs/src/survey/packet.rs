@@ -94,7 +94,8 @@ impl<S: Simd> Packet<S> {
             gap = gap.max((self.forward[axis] + gate.forward[axis]).abs());
         }
         let [right, top, left, bottom] = opening.rectangle;
-        let (u, v) = (dot(&self.forward, opening.axes[0]), dot(&self.forward, opening.axes[1]));
+        let u = dot(&self.forward, opening.axes[0]);
+        let v = dot(&self.forward, opening.axes[1]);
         let farthest = dot(&self.forward, opening.origin) + (u * right).max(u * -left) + (v * top).max(v * -bottom);
         let is_ahead = (farthest + opening.slack).simd_ge(self.distance);
         ((headings & headings >> 3).simd_eq(0) & gap.simd_gt(OPPOSITE) & is_ahead).to_bitmask() as u16
@@ -171,7 +172,9 @@ impl<S: Simd> Beams<S> {
         let local = |vector: Vec3| {
             Vec3::new(vector.dot(opening.axes[0]), vector.dot(opening.axes[1]), vector.dot(gate.forward))
         };
-        let (u, v, origin) = (local(next.axes[0]), local(next.axes[1]), local(next.origin - opening.origin));
+        let u = local(next.axes[0]);
+        let v = local(next.axes[1]);
+        let origin = local(next.origin - opening.origin);
         let slack = opening.slack + next.slack;
         let line = inlined!(|&Side { normal, slope, reach }: &Side<S>| {
             let along = inlined!(|vector: Vec3| splat(normal.dot(vector.truncate())) - slope * vector.z);

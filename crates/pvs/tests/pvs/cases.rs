@@ -27,7 +27,9 @@ struct Level {
 impl Level {
     /// A cell for every tile of the plan; those of the walls have no portal.
     fn from_plan() -> Self {
-        let (mut level, tiles, width) = (Self::default(), PLAN.concat().into_bytes(), PLAN[0].len());
+        let mut level = Self::default();
+        let tiles = PLAN.concat().into_bytes();
+        let width = PLAN[0].len();
         for tile in (0..tiles.len()).filter(|&tile| tiles[tile] == b'.') {
             let corner = Vec3::new((tile % width + 1) as f32, (tile / width + 1) as f32, 0.0) * TILE;
             if (tile + 1) % width != 0 && tiles[tile + 1] == b'.' {
@@ -57,14 +59,17 @@ fn ends_see_each_other(walls: [&[(f32, f32)]; 3]) -> bool {
     let mut level = Level::default();
     for (room, doors) in walls.into_iter().enumerate() {
         let at = |y| Vec3::new(256.0 * room as f32, y, 0.0);
-        doors.iter().for_each(|&(from, to)| level.door([room + 1, room], Vec3::X, at(from), at(to)));
+        for &(from, to) in doors.iter() {
+            level.door([room + 1, room], Vec3::X, at(from), at(to));
+        }
     }
     level.compute(4, &Silent).unwrap().sees(CellId(0), CellId(3))
 }
 
 #[test]
 fn a_maze_from_three_places() {
-    let (tiles, width) = (PLAN.concat().into_bytes(), PLAN[0].len());
+    let tiles = PLAN.concat().into_bytes();
+    let width = PLAN[0].len();
     let visibility = Level::from_plan().compute(tiles.len(), &Silent).unwrap();
     let mark = |eye: usize, tile: usize| match visibility.sees(CellId::new(eye), CellId::new(tile)) {
         true if eye == tile => '@',

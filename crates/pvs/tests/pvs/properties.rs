@@ -28,14 +28,20 @@ fn pairs(visibility: &Visibility, world: &World) -> BTreeSet<(usize, usize)> {
 /// Sampling misses some sight lines, so that ratio stays above 1. Set `PVS_TEST_LEVELS` for a longer search.
 fn hides_nothing(style: Style) -> f64 {
     let levels = std::env::var("PVS_TEST_LEVELS").map_or(6, |count| count.parse().unwrap());
-    let (mut marked, mut found) = (0, 0);
+    let mut marked = 0;
+    let mut found = 0;
     for seed in 0..levels {
-        let (random, offset) = (&mut Rng::with_seed(seed), PLACES[seed as usize % PLACES.len()]);
+        let random = &mut Rng::with_seed(seed);
+        let offset = PLACES[seed as usize % PLACES.len()];
         let world = World::new(random, style, 8, offset);
         let mut seen = vec![vec![false; world.cell_count]; world.cell_count];
         for _ in 0..30_000 {
             for open in world.random_line(random).split(Option::is_none) {
-                open.iter().flatten().for_each(|&a| open.iter().flatten().for_each(|&b| seen[a][b] = true));
+                for &a in open.iter().flatten() {
+                    for &b in open.iter().flatten() {
+                        seen[a][b] = true;
+                    }
+                }
             }
         }
         let [fast, full] =

@@ -63,7 +63,8 @@ impl Space {
         match self {
             Self::Leaf(cell) => leaves.push(*cell),
             Self::Split(plane, sides) => {
-                let (a, b) = (plane.distance_to(from), plane.distance_to(to));
+                let a = plane.distance_to(from);
+                let b = plane.distance_to(to);
                 if (a < 0.0) == (b < 0.0) {
                     return sides[usize::from(a < 0.0)].walk(from, to, leaves);
                 }
@@ -106,7 +107,8 @@ impl Builder<'_> {
             return self.divide(walls, depth - 1, None);
         }
         let twin = (twin.is_none() && self.random.f64() < self.style.twinned).then(|| {
-            let (gap, tilt) = ([0.1, 0.01, 0.001][self.random.usize(..3)], [0.0, 1e-4][self.random.usize(..2)]);
+            let gap = [0.1, 0.01, 0.001][self.random.usize(..3)];
+            let tilt = [0.0, 1e-4][self.random.usize(..2)];
             let normal = (plane.normal + direction(self.random) * tilt).normalize();
             DPlane { normal, distance: plane.distance + gap }
         });

@@ -37,7 +37,9 @@ impl BspxLump {
     /// A lump named by the first 23 bytes of `name`.
     pub fn new(name: &str, bytes: Vec<u8>) -> Self {
         let mut padded = [0; 24];
-        padded[..23].iter_mut().zip(name.bytes()).for_each(|(slot, byte)| *slot = byte);
+        for (slot, byte) in padded[..23].iter_mut().zip(name.bytes()) {
+            *slot = byte;
+        }
         Self { name: padded, bytes }
     }
 }

@@ -47,7 +47,9 @@ impl Ambience {
         let names = bsp.tex_infos.iter().map(|info| bsp.texture_name(info.texture).unwrap_or_default());
         let mut sounds: Vec<_> = names.map(|name| self.of_texture(name)).collect();
         for &silent in &self.silent_tex_infos {
-            sounds.get_mut(silent as usize).into_iter().for_each(|sounds| *sounds = 0);
+            if let Some(sounds) = sounds.get_mut(silent as usize) {
+                *sounds = 0;
+            }
         }
         sounds
     }
@@ -91,12 +93,15 @@ impl Bsp {
         }
 
         let row = |from: usize| {
-            let (mut heard, mut row) = (0, vec![0_u64; leaf_count.div_ceil(64)]);
-            visibility.visible_from(CellId::new(from), cell_count).for_each(|cell| {
+            let mut heard = 0;
+            let mut row = vec![0_u64; leaf_count.div_ceil(64)];
+            for cell in visibility.visible_from(CellId::new(from), cell_count) {
                 let (sounds, words) = &cells[cell.index()];
                 heard |= sounds;
-                words.iter().for_each(|&(word, bits)| row[word] |= bits);
-            });
+                for &(word, bits) in words.iter() {
+                    row[word] |= bits;
+                }
+            }
             (heard, run_length_coded(&bytemuck::cast_slice(&row)[..leaf_count.div_ceil(8)]))
         };
         let rows: Vec<(Sounds, Vec<u8>)> = (0..cell_count).into_par_iter().map(row).collect();
@@ -122,7 +127,8 @@ impl Bsp {
         let leaf_count = self.world_leaves().len();
         let decode = |offset: i32| {
             let coded = usize::try_from(offset).ok().and_then(|offset| self.visibility.get(offset..));
-            let (mut coded, mut row) = (coded.unwrap_or_default().iter().copied(), Vec::new());
+            let mut coded = coded.unwrap_or_default().iter().copied();
+            let mut row = Vec::new();
             while row.len() < leaf_count.div_ceil(8) {
                 match coded.next() {
                     Some(0) => row.resize(row.len() + usize::from(coded.next().unwrap_or(0)), 0),

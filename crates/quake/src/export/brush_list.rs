@@ -18,7 +18,8 @@ pub(super) fn lump(scene: &Scene, model_count: usize) -> Vec<u8> {
         // The box stands for the axial planes.
         planes.retain(|plane| plane.normal.cmpne(glam::Vec3::ZERO).bitmask().count_ones() > 1);
         let (brush_count, plane_count, bytes) = &mut models[brush.model.index()];
-        (*brush_count, *plane_count) = (*brush_count + 1, *plane_count + planes.len() as u32);
+        *brush_count = *brush_count + 1;
+        *plane_count = *plane_count + planes.len() as u32;
         bytes.extend(bytemuck::bytes_of(&bounds));
         bytes.extend(bytemuck::bytes_of(&[kind as u16, planes.len() as u16]));
         bytes.extend(bytemuck::cast_slice(&planes));

@@ -8,7 +8,8 @@ use portcullis_tree::{Hull, HullBox, HullChild};
 use rustc_hash::FxHashMap;
 
 const fn hull(half_width: i32, top: i32, ignores: BrushFlags) -> HullBox {
-    let (min, max) = (IVec3::new(-half_width, -half_width, -24), IVec3::new(half_width, half_width, top));
+    let min = IVec3::new(-half_width, -half_width, -24);
+    let max = IVec3::new(half_width, half_width, top);
     HullBox { min, max, stopped_by: Contents::BLOCKS_PLAYER, ignores }
 }
 
@@ -19,7 +20,8 @@ pub(super) const BOXES: [HullBox; 2] =
 /// Fills the clip node lump and the models' heads. Subtrees that are alike are stored once.
 pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, hulls: &[Hull]) {
     // Children are added before their parents and the lump is then reversed: engines refuse a node below its head.
-    let (mut nodes, mut known) = (Vec::new(), FxHashMap::default());
+    let mut nodes = Vec::new();
+    let mut known = FxHashMap::default();
     for (number, hull) in hulls.iter().enumerate().rev() {
         let mut stored = vec![0; hull.nodes.len()];
         let reference = |child, stored: &[i32]| match child {
@@ -28,7 +30,8 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, hulls: &[Hull]) {
             HullChild::Solid => contents::SOLID,
         };
         for (index, node) in hull.nodes.iter().enumerate().rev() {
-            let (plane, children) = (planes.index(node.plane), node.children.map(|child| reference(child, &stored)));
+            let plane = planes.index(node.plane);
+            let children = node.children.map(|child| reference(child, &stored));
             stored[index] = if children[0] == children[1] {
                 children[0]
             } else {

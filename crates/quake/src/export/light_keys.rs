@@ -72,7 +72,8 @@ pub(super) fn json<'a>(scene: &Scene, surfaces: impl Iterator<Item = &'a Surface
 }
 
 fn keys(scene: &Scene, surface: &Surface) -> Map<String, Value> {
-    let (world, entity) = (&scene.entities[0], &scene.entities[surface.keys.index()]);
+    let world = &scene.entities[0];
+    let entity = &scene.entities[surface.keys.index()];
     let read = |entity: &Entity, key, reading: Reading| reading.of(&String::from_utf8_lossy(scene.value(entity, key)?));
     let number = |entity, key| read(entity, key, Reading::Number).and_then(|value| value.as_f64());
     let mut keys: Map<_, _> =

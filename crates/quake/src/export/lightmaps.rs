@@ -66,7 +66,8 @@ pub(super) fn add(
                     .push(Layer { style: 0, luxels: vec![[0; 3]; (chart.size[0] * chart.size[1]) as usize] });
             }
             if !lightmap.layers.is_empty() {
-                (bsp.faces[face].styles, bsp.faces[face].light_offset) = (lightmap.styles(), bsp.lighting.len() as i32);
+                bsp.faces[face].styles = lightmap.styles();
+                bsp.faces[face].light_offset = bsp.lighting.len() as i32;
             }
             for Layer { luxels, .. } in lightmap.layers {
                 bsp.lighting.extend(luxels.iter().map(|&[red, green, blue]| red.max(green).max(blue)));

@@ -65,7 +65,9 @@ pub fn export(
     options: &ExportOptions,
     progress: &dyn Progress,
 ) -> Result<Built<Export>, Error> {
-    let (mut bsp, mut planes, mut diagnostics) = (Bsp::default(), PlaneLump::default(), Vec::new());
+    let mut bsp = Bsp::default();
+    let mut planes = PlaneLump::default();
+    let mut diagnostics = Vec::new();
     if let Some(first) = scene.triangles.first() {
         if !scene.brushes.iter().any(|brush| brush.model == ModelId::WORLD) {
             return Err(Diagnostic::error("a Quake BSP needs solid brushes, and this level is a mesh")
@@ -92,9 +94,12 @@ pub fn export(
         let ambience = Ambience { silent_tex_infos: paint.silent_tex_infos(), ..Ambience::default() };
         bsp.set_visibility(&nodes::seen_from_the_void(tree, visibility), &leaf_cells, &ambience);
     }
-    let (entities, properties, text) = (scene.entities[..].into(), scene.properties[..].into(), scene.text[..].into());
+    let entities = scene.entities[..].into();
+    let properties = scene.properties[..].into();
+    let text = scene.text[..].into();
     let mut game_scene = Scene { entities, properties, text, files: scene.files[..].into(), ..Scene::default() };
-    let (start, mut lit) = (Instant::now(), None);
+    let start = Instant::now();
+    let mut lit = None;
     if let Some(light) = &options.light {
         let everything = Visibility::default();
         let baked = lightmaps::add(&mut bsp, scene, &cut, visibility.unwrap_or(&everything), light, progress)?;
@@ -108,7 +113,8 @@ pub fn export(
         bsp.bspx.push(BspxLump::new("BRUSHLIST", brush_list::lump(scene, tree.models.len())));
     }
 
-    let (limits, format) = (bsp.limits().to_vec(), options.format.unwrap_or_else(|| bsp.smallest_format()));
+    let limits = bsp.limits().to_vec();
+    let format = options.format.unwrap_or_else(|| bsp.smallest_format());
     if let Some(limit) = limits.iter().find(|limit| limit.needs_bsp2()) {
         let Limit { count, name, .. } = limit;
         match options.format {

@@ -32,7 +32,9 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, scene: &Scene, tree: &T
     let mut leaf_cells = Vec::new();
 
     for model in tree.models.iter() {
-        let (head, first_leaf, is_world) = (bsp.nodes.len(), bsp.leaves.len(), bsp.models.is_empty());
+        let head = bsp.nodes.len();
+        let first_leaf = bsp.leaves.len();
+        let is_world = bsp.models.is_empty();
         // Each child with the slot of its parent. Engines need a node at the top, so a lone leaf is given one.
         let mut stack: Vec<(Child, Option<(usize, usize)>)> = vec![(model.root, None)];
         if let Subtree::Leaf(_) = model.root.get() {
@@ -52,19 +54,23 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, scene: &Scene, tree: &T
                     _ => !0,
                 },
                 Subtree::Leaf(id) => {
-                    let (leaf, extra) = (&tree.leaves[id.index()], &adopted[id.index()]);
+                    let leaf = &tree.leaves[id.index()];
+                    let extra = &adopted[id.index()];
                     let listed = leaf.faces.of(&tree.leaf_faces).iter().chain(&extra.faces);
                     let listed = listed.map(|face| face.0);
                     let Run { first: first_face, count: face_count } = Run::append(&mut bsp.leaf_faces, listed);
-                    let (contents, bounds) = (quake_contents(leaf.contents), whole(leaf.bounds.union(extra.bounds)));
+                    let contents = quake_contents(leaf.contents);
+                    let bounds = whole(leaf.bounds.union(extra.bounds));
                     bsp.leaves.push(bsp::Leaf { contents, bounds, first_face, face_count, ..no_leaf });
                     leaf_cells.extend(is_world.then_some(leaf.cell));
                     !(bsp.leaves.len() as i32 - 1)
                 }
                 Subtree::Node(id) => {
-                    let (node, at) = (&tree.nodes[id.index()], bsp.nodes.len());
+                    let node = &tree.nodes[id.index()];
+                    let at = bsp.nodes.len();
                     let Run { first: first_face, count: face_count } = node.faces;
-                    let (plane, bounds) = (planes.index(node.plane), tree.node_bounds[id.index()].aabb);
+                    let plane = planes.index(node.plane);
+                    let bounds = tree.node_bounds[id.index()].aabb;
                     bsp.nodes.push(bsp::Node { plane, children: [0; 2], bounds, first_face, face_count });
                     stack.extend([1, 0].map(|side| (node.children[side], Some((at, side)))));
                     at as i32
@@ -77,7 +83,8 @@ pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, scene: &Scene, tree: &T
         let bounds = if is_rotating(scene, model) { swept_round(model.bounds) } else { model.bounds };
         // Engines grow a model's bounds by one unit as they load it.
         let bounds = if model.bounds.is_empty() { NOWHERE } else { bounds.grown(-1.0) };
-        let (heads, leaf_count) = ([head as i32, 0, 0, 0], (bsp.leaves.len() - first_leaf) as u32);
+        let heads = [head as i32, 0, 0, 0];
+        let leaf_count = (bsp.leaves.len() - first_leaf) as u32;
         let Run { first: first_face, count: face_count } = model.faces;
         bsp.models.push(bsp::Model { bounds, origin: Vec3::ZERO, heads, leaf_count, first_face, face_count });
     }
@@ -111,7 +118,9 @@ fn bound_nodes(bsp: &mut Bsp) {
         });
         bsp.nodes[at].bounds = below.into_iter().fold(bsp.nodes[at].bounds, Aabb::union);
     }
-    bsp.nodes.iter_mut().for_each(|node| node.bounds = whole(node.bounds));
+    for node in bsp.nodes.iter_mut() {
+        node.bounds = whole(node.bounds);
+    }
 }
 
 /// Faces that a leaf lists on behalf of others.
@@ -136,7 +145,8 @@ fn fence_faces(tree: &Tree) -> Vec<Adopted> {
             let apart = (bounds.min - fence.bounds.max).max(fence.bounds.min - bounds.max).max(Vec3::ZERO);
             (apart.length().to_bits(), bounds.centre().distance(fence.bounds.centre()).to_bits())
         };
-        let (mut cells, mut next) = (vec![fence.cell], 0);
+        let mut cells = vec![fence.cell];
+        let mut next = 0;
         while let Some(&cell) = cells.get(next) {
             next += 1;
             let is_open = |&leaf: &usize| tree.leaves[leaf].cell == cell && !is_solid(&tree.leaves[leaf]);
@@ -147,7 +157,8 @@ fn fence_faces(tree: &Tree) -> Vec<Adopted> {
                 cells.extend(unseen);
                 continue;
             };
-            let (own, extra) = (tree.leaves[host.index()].faces.of(&tree.leaf_faces), &mut adopted[host.index()]);
+            let own = tree.leaves[host.index()].faces.of(&tree.leaf_faces);
+            let extra = &mut adopted[host.index()];
             for face in fence.faces.of(&tree.leaf_faces) {
                 if !own.contains(face) && !extra.faces.contains(face) {
                     extra.faces.push(*face);
@@ -170,7 +181,9 @@ pub(super) fn seen_from_the_void<'a>(tree: &Tree, visibility: &'a Visibility<'a>
     let row = |cells: &mut dyn Iterator<Item = usize>| {
         let mut row = vec![0_u64; count.div_ceil(64)];
         let seen = cells.flat_map(|cell| visibility.visible_from(CellId::new(cell), count));
-        seen.for_each(|cell| row[cell.index() / 64] |= 1 << (cell.index() % 64));
+        for cell in seen {
+            row[cell.index() / 64] |= 1 << (cell.index() % 64);
+        }
         row
     };
     let outside = row(&mut (0..count).filter(is_unbounded));

@@ -6,7 +6,8 @@ use std::fmt::Write;
 /// PRT1 where every cell is one leaf, and PRT2 otherwise. `leaf_cells` has the cell of each of the world's leaves.
 pub(super) fn write(tree: &Tree, leaf_cells: &[CellId]) -> Vec<u8> {
     // The file has no way to leave a leaf out, so each sky leaf is a cluster of its own, with no portals.
-    let (mut clusters, mut cluster_of) = (Vec::<Vec<usize>>::new(), vec![None; tree.cells.len()]);
+    let mut clusters = Vec::<Vec<usize>>::new();
+    let mut cluster_of = vec![None; tree.cells.len()];
     let mut number = |cell: CellId, clusters: &mut Vec<Vec<usize>>| {
         let mut no_cell = None;
         *cluster_of.get_mut(cell.index()).unwrap_or(&mut no_cell).get_or_insert_with(|| {
@@ -27,13 +28,16 @@ pub(super) fn write(tree: &Tree, leaf_cells: &[CellId]) -> Vec<u8> {
         }
         portals.push('\n');
     }
-    let (leaf_count, portal_count) = (leaf_cells.len(), tree.portals.len());
+    let leaf_count = leaf_cells.len();
+    let portal_count = tree.portals.len();
     if clusters.iter().all(|leaves| leaves.len() == 1) {
         return format!("PRT1\n{leaf_count}\n{portal_count}\n{portals}").into_bytes();
     }
     let mut text = format!("PRT2\n{leaf_count}\n{}\n{portal_count}\n{portals}", clusters.len());
     for leaves in clusters {
-        leaves.into_iter().for_each(|leaf| _ = write!(text, "{leaf} "));
+        for leaf in leaves {
+            let _ = write!(text, "{leaf} ");
+        }
         text.push_str("-1\n");
     }
     text.into_bytes()

@@ -84,6 +84,8 @@ fn lump(scene: &Scene, textures: &[Texture]) -> Vec<u8> {
         lump.extend((offset as u32).to_le_bytes());
         offset += texture.len();
     }
-    encoded.into_iter().for_each(|texture| lump.extend(texture));
+    for texture in encoded {
+        lump.extend(texture);
+    }
     lump
 }

@@ -65,12 +65,15 @@ fn a_bsp_reads_back_as_it_was_written() {
 
 #[test]
 fn a_damaged_bsp_never_panics() {
-    let (file, mut random) = (rooms().write(Format::Bsp29).unwrap(), fastrand::Rng::with_seed(1));
+    let file = rooms().write(Format::Bsp29).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
     assert!(Bsp::read(&file[..300]).unwrap_err().to_string().contains("past the end of the file"));
     let portals = PortalFile::read("a.prt", prt1().as_bytes(), 4).unwrap();
     for _ in 0..500 {
         let mut damaged = file.clone();
-        (0..4).for_each(|_| damaged[random.usize(..file.len())] = random.u8(..));
+        for _ in 0..4 {
+            damaged[random.usize(..file.len())] = random.u8(..);
+        }
         if let Ok((mut bsp, _)) = Bsp::read(&damaged) {
             report(&bsp);
             let _ = revis(&mut bsp, &portals, &Options::default(), &Ambience::default(), &Silent);
@@ -93,7 +96,9 @@ fn only_rows_and_sounds_change() {
     let changed: Vec<_> = bsp.world_leaves().iter().map(|leaf| (leaf.visibility_offset, leaf.ambient)).collect();
     assert_eq!(changed, [(0, [0, 255, 0, 0]), (1, [0, 255, 0, 255]), (1, [0, 255, 0, 255]), (2, [0, 0, 0, 255])]);
     bsp.visibility.clear();
-    bsp.leaves.iter_mut().for_each(|leaf| (leaf.visibility_offset, leaf.ambient) = (-1, [7; 4]));
+    for leaf in bsp.leaves.iter_mut() {
+        (leaf.visibility_offset, leaf.ambient) = (-1, [7; 4]);
+    }
     assert_eq!(bsp, rooms());
 }
 

@@ -31,18 +31,23 @@ pub(super) fn walk<'c, S: Simd>(
     mut limit: f32,
     mut visit: impl FnMut(&'c Solid, &'c PlaneGroup, &mut f32),
 ) {
-    let (nodes, solids, planes) = (&*collision.nodes, &*collision.solids, &*collision.planes);
+    let nodes = &*collision.nodes;
+    let solids = &*collision.solids;
+    let planes = &*collision.planes;
     let Some(mut node) = collision.roots.get(model.index()).and_then(|&root| nodes.get(root as usize)) else { return };
     let slabs = Slabs::new(path, mask);
-    let (mut keys, missed) = (slabs.keys(simd, node, limit), i32x8::splat(simd, MISSED));
-    let (mut waiting, mut count) = ([(node, MISSED, missed); BOX_DEPTH_LIMIT], 0_usize);
+    let mut keys = slabs.keys(simd, node, limit);
+    let missed = i32x8::splat(simd, MISSED);
+    let mut waiting = [(node, MISSED, missed); BOX_DEPTH_LIMIT];
+    let mut count = 0_usize;
     // A damaged file's nodes may not be a tree.
     let mut budget = nodes.len();
     let mut nearest = keys.reduce_min();
     loop {
         if nearest > limit.to_bits() as i32 | LANE_BITS {
             let Some(last) = count.checked_sub(1) else { return };
-            ((node, nearest, keys), count) = (waiting[last], last);
+            (node, nearest, keys) = waiting[last];
+            count = last;
             continue;
         }
         keys = keys.simd_eq(nearest).select(missed, keys);
@@ -53,7 +58,9 @@ pub(super) fn walk<'c, S: Simd>(
             let Some(slot) = waiting.get_mut(count).filter(|_| budget > 0) else { return };
             *slot = (node, nearest, keys);
             count += usize::from(nearest != MISSED);
-            (node, keys, budget) = (below, slabs.keys(simd, below, limit), budget - 1);
+            node = below;
+            keys = slabs.keys(simd, below, limit);
+            budget = budget - 1;
             nearest = keys.reduce_min();
         } else if let (Some(solid), Some(planes)) = (solids.get(as_solid), planes.get(as_solid)) {
             visit(solid, planes, &mut limit);
@@ -78,8 +85,8 @@ impl Slabs {
     fn new(Path { from, motion, half }: Path, mask: Contents) -> Self {
         // A rate of zero would give NaN on a box's side.
         let pace = motion.abs().max(Vec3::splat(1e-20)).copysign(motion).recip();
-        let (lead, near_sides) =
-            (half.copysign(motion), motion.to_array().map(|rate| usize::from(rate.is_sign_negative())));
+        let lead = half.copysign(motion);
+        let near_sides = motion.to_array().map(|rate| usize::from(rate.is_sign_negative()));
         Self { pace, front: from + lead, back: from - lead, near_sides, mask }
     }
 
@@ -91,7 +98,8 @@ impl Slabs {
         let side = |corner: usize, axis: usize| f32x8::load_array_ref(simd, &node.corners[corner & 1][axis]);
         let near = |axis: usize| (side(self.near_sides[axis], axis) - self.front[axis]) * self.pace[axis];
         let far = |axis: usize| (side(self.near_sides[axis] ^ 1, axis) - self.back[axis]) * self.pace[axis];
-        let (enter, leave) = (near(0).max(near(1)).max(near(2).max(0.0)), far(0).min(far(1)).min(far(2).min(limit)));
+        let enter = near(0).max(near(1)).max(near(2).max(0.0));
+        let leave = far(0).min(far(1)).min(far(2).min(limit));
         let contents = u32x8::load_array_ref(simd, bytemuck::cast_ref(&node.contents));
         let is_met = enter.simd_le(leave) & (contents & self.mask.bits()).simd_ne(0);
         let keys =

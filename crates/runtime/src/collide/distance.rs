@@ -6,7 +6,8 @@ use glam::DVec3;
 pub(super) fn nearest_to_origin(farthest: impl Fn(DVec3) -> DVec3, guess: DVec3) -> Option<DVec3> {
     let mut nearest = Nearest::on_corner(farthest(-guess));
     for _ in 0..48 {
-        let (point, corner) = (nearest.point, farthest(-nearest.point));
+        let point = nearest.point;
+        let corner = farthest(-nearest.point);
         if point.dot(point - corner) <= 1e-9 * point.length_squared() {
             break;
         }

@@ -44,7 +44,9 @@ pub(super) fn enter<'g, S: Simd>(
     tolerances: Tolerances,
     limit: f32,
 ) -> Option<Entry> {
-    let (mut latest, mut plane, mut starts_outside) = (f32::NEG_INFINITY, Plane::default(), false);
+    let mut latest = f32::NEG_INFINITY;
+    let mut plane = Plane::default();
+    let mut starts_outside = false;
     let mut leave = f32x8::splat(simd, limit);
     for group in groups {
         let [x, y, z] = &group.normals;
@@ -63,7 +65,8 @@ pub(super) fn enter<'g, S: Simd>(
         let highest = rank.reduce_max();
         if highest > latest {
             let lane = rank.simd_eq(highest).to_bitmask().trailing_zeros() as usize;
-            (latest, plane) = (highest, group.plane(lane % LANES));
+            latest = highest;
+            plane = group.plane(lane % LANES);
         }
         starts_outside |= outside.any_true();
         if leave.simd_lt(latest).any_true() && starts_outside {

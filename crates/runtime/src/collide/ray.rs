@@ -65,7 +65,8 @@ fn cast_with<'w, S: Simd, const ANY: bool>(
                 let gap = if entry.starts_outside { 0.0 } else { entry.plane.distance_to(from) };
                 let contact = Contact { time: entry.time, gap, normal: entry.plane.normal, solid };
                 if first.is_none_or(|first| contact.precedes(&first)) {
-                    (first, *limit) = (Some(contact), if ANY { -1.0 } else { entry.time });
+                    first = Some(contact);
+                    *limit = if ANY { -1.0 } else { entry.time };
                 }
             }
         },
@@ -91,7 +92,8 @@ fn leaves_surface<'c>(sides: impl Iterator<Item = &'c PlaneGroup>, from: Vec3, m
 
 /// The contents of all the solids of `model` in `mask` that hold `point`.
 pub(super) fn contents(world: &World, model: ModelId, point: Vec3, mask: Contents) -> Contents {
-    let (collision, path) = (&world.level.collision, Path { from: point, motion: Vec3::ZERO, half: Vec3::ZERO });
+    let collision = &world.level.collision;
+    let path = Path { from: point, motion: Vec3::ZERO, half: Vec3::ZERO };
     let mut contents = Contents::empty();
     dispatch!(world.simd, simd => boxes::walk(simd, collision, model, path, mask, 1.0, |solid, first_planes, _| {
         let holds = |group: &PlaneGroup| (0..LANES).all(|lane| group.plane(lane).distance_to(point) <= 0.0);
@@ -120,7 +122,8 @@ pub(super) fn face_at(tree: &Tree, model: ModelId, point: Vec3, normal: Vec3, of
             },
         )
     };
-    let (mut found, mut least) = (None, ON_FACE);
+    let mut found = None;
+    let mut least = ON_FACE;
     let _ = descend(tree, model, &Sphere { centre: point, radius: ON_FACE }.into(), |met| {
         // A brush's face lies in a node's plane. A triangle need not, so it is looked for in the leaves.
         let (on_plane, listed) = match met {
@@ -133,7 +136,8 @@ pub(super) fn face_at(tree: &Tree, model: ModelId, point: Vec3, normal: Vec3, of
         for (face, index) in on_plane.of(&tree.faces).iter().zip(on_plane.range()).chain(triangles) {
             let miss = (face.plane.normal.dot(normal) > 0.999).then(|| miss(face)).flatten();
             if let Some(miss) = miss.filter(|&miss| miss < least) {
-                (found, least) = (Some(FaceId::new(index)), miss);
+                found = Some(FaceId::new(index));
+                least = miss;
             }
             if least <= 0.0 {
                 return ControlFlow::Break(());

@@ -124,7 +124,8 @@ fn cast_with<'w, S: Simd>(
             }
             let is_escaping = may_escape && contact.gap < outside && contact.normal.dot(motion) >= -tolerances.parallel;
             if !is_escaping && first.is_none_or(|first| contact.precedes(&first)) {
-                (first, *limit) = (Some(contact), contact.time);
+                first = Some(contact);
+                *limit = contact.time;
             }
         },
     );
@@ -140,7 +141,8 @@ fn advance(contact: &mut Contact, sweep: &Sweep, corners: &[Vec3], tolerances: T
         let centre = sweep.from.as_dvec3() + sweep.motion.as_dvec3() * f64::from(contact.time);
         let Some((gap, normal)) = sweep.body.separation(centre, corners, contact.normal) else { break };
         // Rounded corners tilt a side a little; its plane is the same on every flush neighbour.
-        (contact.gap, contact.normal) = (gap, if normal.abs_diff_eq(side, 1e-3) { side } else { normal });
+        contact.gap = gap;
+        contact.normal = if normal.abs_diff_eq(side, 1e-3) { side } else { normal };
         let approach = -contact.normal.dot(sweep.motion);
         if contact.time == 0.0 && gap < tolerances.outside {
             break;

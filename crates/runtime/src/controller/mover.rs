@@ -76,14 +76,17 @@ impl<'c, 'w> Mover<'c, 'w> {
 
     /// Moves along the ground or through liquid, up a step where that gets farther. Says whether a wall stopped it.
     pub fn walk(&self, character: &mut Character, seconds: f32, footing: Footing) -> bool {
-        let (start, step_height) = (character.position, self.controller.step_height);
+        let start = character.position;
+        let step_height = self.controller.step_height;
         let mut slid = self.slide(start, character.velocity, seconds, footing);
         if slid.wall.is_some() {
             let progress = |slid: &Slid| (slid.position - start).truncate().dot(character.velocity.truncate());
             let stepped = self.step_up(start, character.velocity, seconds);
             slid = stepped.filter(|stepped| progress(stepped) > progress(&slid)).unwrap_or(slid);
         }
-        (character.position, character.velocity, character.ground) = (slid.position, slid.velocity, None);
+        character.position = slid.position;
+        character.velocity = slid.velocity;
+        character.ground = None;
         if footing == Footing::Ground {
             character.velocity.z = 0.0;
             // On a slope the ground falls away by as much as the slope limit allows.
@@ -98,7 +101,9 @@ impl<'c, 'w> Mover<'c, 'w> {
     pub fn fall(&self, character: &mut Character, seconds: f32) {
         let was_falling = character.velocity.z <= 0.0;
         let slid = self.slide(character.position, character.velocity, seconds, Footing::Air);
-        (character.position, character.velocity, character.ground) = (slid.position, slid.velocity, None);
+        character.position = slid.position;
+        character.velocity = slid.velocity;
+        character.ground = None;
         if was_falling {
             self.land(character, LANDING);
             // Wedged between steep slopes, it must still be able to jump out.
@@ -115,7 +120,8 @@ impl<'c, 'w> Mover<'c, 'w> {
     /// Puts the character on the ground, if there is any within `depth`.
     fn land(&self, character: &mut Character, depth: f32) {
         if let Some((hit, normal, _)) = self.support(character.position, depth) {
-            (character.position, character.velocity.z) = (hit.position, 0.0);
+            character.position = hit.position;
+            character.velocity.z = 0.0;
             character.ground = Some(self.ground(&hit, normal));
         }
     }
@@ -168,7 +174,9 @@ impl<'c, 'w> Mover<'c, 'w> {
                 slid.position += motion;
                 break;
             };
-            (slid.position, seconds, normals[count - 1]) = (hit.position, seconds * (1.0 - hit.fraction), hit.normal);
+            slid.position = hit.position;
+            seconds = seconds * (1.0 - hit.fraction);
+            normals[count - 1] = hit.normal;
             let sideways = hit.normal.with_z(0.0);
             if hit.normal.z < self.level_enough {
                 slid.wall = Some(hit);

@@ -26,7 +26,8 @@ impl Default for Camera {
 impl Camera {
     /// The unit vectors that point right, up and forward.
     pub fn axes(&self) -> [Vec3; 3] {
-        let (heading, tilt) = (Vec2::from_angle(self.yaw.to_radians()), Vec2::from_angle(self.pitch.to_radians()));
+        let heading = Vec2::from_angle(self.yaw.to_radians());
+        let tilt = Vec2::from_angle(self.pitch.to_radians());
         [-heading.perp().extend(0.0), (heading * -tilt.y).extend(tilt.x), (heading * tilt.x).extend(tilt.y)]
     }
 

@@ -27,8 +27,9 @@ impl Marks {
                 }
             }
         }
-        let (cells, faces, nodes) =
-            (Bits::new(tree.cells.len()), Bits::new(face_nodes.len()), Bits::new(parents.len()));
+        let cells = Bits::new(tree.cells.len());
+        let faces = Bits::new(face_nodes.len());
+        let nodes = Bits::new(parents.len());
         Self { fresh_cells: cells.clone(), cells, faces, nodes, parents, face_nodes }
     }
 

@@ -82,7 +82,8 @@ pub struct Frame {
 impl Frame {
     /// An empty frame with room for all of `world`.
     pub fn new(world: &World) -> Self {
-        let (tree, pieces) = (&world.level.tree, world.model_pieces(ModelId::WORLD));
+        let tree = &world.level.tree;
+        let pieces = world.model_pieces(ModelId::WORLD);
         let mut translucent_faces = Bits::new(tree.faces.len());
         for piece in pieces {
             let material = world.level.scene.materials.get(piece.material.index());
@@ -110,7 +111,8 @@ impl Frame {
         self.cell = world.cell_at(view.pvs_eye).filter(|_| view.culling == Culling::Pvs);
         if let Some(cell) = self.cell {
             self.marks.update(world, cell, portals);
-            (self.counts.cells, self.counts.after_pvs) = (self.marks.cells.count(), self.marks.faces.count());
+            self.counts.cells = self.marks.cells.count();
+            self.counts.after_pvs = self.marks.faces.count();
         }
         let frustum = if view.culling == Culling::None { &Frustum::EVERYTHING } else { &view.frustum };
         self.find_objects(objects, frustum);
@@ -260,7 +262,8 @@ impl Frame {
 /// Moves the objects of `run` that `leave` to its end, and takes them out of it.
 #[inline]
 fn split_off(objects: &mut [ObjectId], run: &mut Run, leave: impl Fn(ObjectId) -> bool) -> Run {
-    let (range, mut kept_end) = (run.range(), run.first as usize);
+    let range = run.range();
+    let mut kept_end = run.first as usize;
     for index in range.clone() {
         if !leave(objects[index]) {
             objects.swap(kept_end, index);

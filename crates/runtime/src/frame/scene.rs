@@ -42,7 +42,8 @@ impl Frame {
     }
 
     fn draw_occluders(&self, world: &World, view: &View, buffer: &mut OcclusionBuffer) {
-        let (tree, materials) = (&world.level.tree, &world.level.scene.materials);
+        let tree = &world.level.tree;
+        let materials = &world.level.scene.materials;
         let face = |id: &FaceId| &tree.faces[id.index()];
         let corners = |id: &FaceId| {
             face(id).corners.of(&tree.corners).iter().filter_map(|at| tree.vertices.get(at.index()).copied())
@@ -53,7 +54,8 @@ impl Frame {
         };
         let is_large = |wall: &&[FaceId]| {
             let bounds = Aabb::around(wall.iter().filter(is_solid).flat_map(corners));
-            let (height, distance) = (face(&wall[0]).plane.distance_to(view.eye), bounds.centre().distance(view.eye));
+            let height = face(&wall[0]).plane.distance_to(view.eye);
+            let distance = bounds.centre().distance(view.eye);
             !bounds.is_empty() && bounds.half_area() * height >= LARGE * distance.powi(3)
         };
         // The faces of one plane are listed together, and are one surface without seams.

@@ -13,7 +13,8 @@ fn rays_report_what_they_meet() {
     let describe = |(from, way, mask): (Vec3, Vec3, Contents)| {
         let Some(hit) = world.with(&objects).cast_ray(from, from + way * 1024.0, mask) else { return "nothing".into() };
         let material = hit.material().map_or("-".into(), |material| world.material_name(material));
-        let (model, inside) = (hit.struck.model.0, if hit.starts_inside { ", inside" } else { "" });
+        let model = hit.struck.model.0;
+        let inside = if hit.starts_inside { ", inside" } else { "" };
         format!("{} to {}, normal {}, {material}, model {model}{inside}", hit.distance, hit.point, hit.normal)
     };
     let rays = [
@@ -60,7 +61,9 @@ fn shapes_stop_a_skin_short_and_may_slide_from_there() {
 
 #[test]
 fn a_sphere_passes_a_corner_that_stops_its_box() {
-    let (world, from, to) = (world(SAMPLE), vec3(200.0, -65.0, 64.0), vec3(265.0, 0.0, 64.0));
+    let world = world(SAMPLE);
+    let from = vec3(200.0, -65.0, 64.0);
+    let to = vec3(265.0, 0.0, 64.0);
     // The doorway's corner at 256, -48 is 27.6 units from the path.
     assert!(world.sweep(Shape::Box { half: Vec3::splat(27.0) }, from, to, Contents::SOLID).is_some());
     assert!(world.sweep(Shape::Sphere { radius: 27.0 }, from, to, Contents::SOLID).is_none());
@@ -71,7 +74,9 @@ fn a_sphere_passes_a_corner_that_stops_its_box() {
 fn a_clip_brush_that_sticks_out_of_its_model_stops_players_and_not_shots() {
     let world = world("fixtures/tree/clip_past_solid.map");
     let objects = Objects::from_entities(&world);
-    let (space, from, to) = (world.with(&objects), vec3(80.0, -100.0, 40.0), vec3(80.0, 100.0, 40.0));
+    let space = world.with(&objects);
+    let from = vec3(80.0, -100.0, 40.0);
+    let to = vec3(80.0, 100.0, 40.0);
     assert_eq!(space.sweep(PLAYER, from, to, Contents::BLOCKS_PLAYER).unwrap().position.y.round(), -48.0);
     assert!(space.line_of_sight(from, to, Contents::BLOCKS_SHOT));
     assert!(space.contents(from.midpoint(to)).contains(Contents::PLAYER_CLIP));
@@ -106,7 +111,8 @@ fn a_door_with_an_origin_brush_is_where_it_was_built_and_turns_about_its_hinge()
     assert_eq!(shut, (vec3(60.0, 64.0, 48.0), Vec3::NEG_X, Some(door), true));
 
     objects.set_pose(&world, door, Pose { rotation: Quat::from_rotation_z(90_f32.to_radians()), ..pose });
-    let (from, to) = (vec3(32.0, -64.0, 48.0), vec3(32.0, 200.0, 48.0));
+    let from = vec3(32.0, -64.0, 48.0);
+    let to = vec3(32.0, 200.0, 48.0);
     assert_eq!(meets(&objects, from, to), (vec3(32.0, 28.0, 48.0), Vec3::NEG_Y, Some(door), true));
     assert_eq!(world.with(&objects).sweep(PLAYER, from, to, Contents::SOLID).unwrap().position.y.round(), 12.0);
     assert_eq!(world.with(&objects).without(door).cast_ray(from, to, Contents::SOLID).unwrap().point.y, 128.0);
@@ -115,7 +121,8 @@ fn a_door_with_an_origin_brush_is_where_it_was_built_and_turns_about_its_hinge()
 #[test]
 fn answers_are_the_same_at_the_lowest_simd_level() {
     let fast = world("fixtures/collision/bumpy_ground.map");
-    let (slow, mut random) = (fast.clone().with_baseline_simd(), fastrand::Rng::with_seed(1));
+    let slow = fast.clone().with_baseline_simd();
+    let mut random = fastrand::Rng::with_seed(1);
     for shape in SHAPES.into_iter().cycle().take(1500) {
         let [from, to] = [(); 2].map(|()| random_point(&fast, &mut random));
         let answers = |world: &World| {

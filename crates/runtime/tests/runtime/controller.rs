@@ -13,7 +13,9 @@ fn controllers() -> [Controller; 2] {
 /// The character after each of `ticks` steps with one input, once it has landed below `from`.
 fn walk(world: &World, controller: Controller, from: Vec3, input: Input, ticks: usize) -> Vec<Character> {
     let mut character = Character::at(from);
-    (0..40).for_each(|_| controller.step(&mut character, world, Input::default(), TICK));
+    for _ in 0..40 {
+        controller.step(&mut character, world, Input::default(), TICK);
+    }
     let step = |_| {
         controller.step(&mut character, world, input, TICK);
         assert_eq!(world.overlap(controller.shape, character.position, controller.mask), None);
@@ -92,7 +94,8 @@ fn a_gentle_slope_is_stood_on_and_a_steep_one_is_slid_down() {
 
 #[test]
 fn a_jump_reaches_a_ledge_and_is_as_high_at_any_frame_rate() {
-    let (world, controller) = (world(COURSE), Controller::default());
+    let world = world(COURSE);
+    let controller = Controller::default();
     let path = walk(&world, controller, vec3(80.0, 192.0, 29.0), Input { wish: Vec3::X, jump: true }, 90);
     assert!(path.iter().any(|character| character.ground.is_some() && feet(character) == 24.0));
     for rate in [20, 60, 240] {
@@ -117,7 +120,9 @@ fn no_speed_goes_through_a_thin_wall() {
 
 #[test]
 fn a_swimmer_sinks_rises_and_climbs_out() {
-    let (world, controller, from) = (world(COURSE), Controller::default(), vec3(64.0, 712.0, 90.0));
+    let world = world(COURSE);
+    let controller = Controller::default();
+    let from = vec3(64.0, 712.0, 90.0);
     let sunk = walk(&world, controller, from, Input::default(), 120)[119];
     assert_eq!((sunk.liquid, feet(&sunk)), (Contents::WATER, 0.0));
     let risen = walk(&world, controller, from, Input { jump: true, ..Input::default() }, 120);
@@ -128,9 +133,11 @@ fn a_swimmer_sinks_rises_and_climbs_out() {
 
 #[test]
 fn a_lift_carries_its_rider_and_reports_a_crush() {
-    let (world, controller) = (world(COURSE), Controller::default());
+    let world = world(COURSE);
+    let controller = Controller::default();
     let mut objects = Objects::from_entities(&world);
-    let (lift, start) = (objects.iter().next().unwrap().0, vec3(192.0, 840.0, 36.0 + SKIN));
+    let lift = objects.iter().next().unwrap().0;
+    let start = vec3(192.0, 840.0, 36.0 + SKIN);
     let mut character = Character::at(start);
     let mut ride = |offset: Vec3| {
         objects.set_pose(&world, lift, Pose::at(offset));
@@ -149,10 +156,14 @@ fn a_lift_carries_its_rider_and_reports_a_crush() {
 
 #[test]
 fn a_door_blocks_the_way_and_pushes() {
-    let (world, controller) = (world(SAMPLE), Controller::default());
+    let world = world(SAMPLE);
+    let controller = Controller::default();
     let mut objects = Objects::from_entities(&world);
-    let (door, mut character) = (objects.iter().next().unwrap().0, controller.spawn(&world.player_start().unwrap()));
-    (0..90).for_each(|_| controller.step(&mut character, world.with(&objects), toward(Vec3::X), TICK));
+    let door = objects.iter().next().unwrap().0;
+    let mut character = controller.spawn(&world.player_start().unwrap());
+    for _ in 0..90 {
+        controller.step(&mut character, world.with(&objects), toward(Vec3::X), TICK);
+    }
     assert_eq!(character.position.x.round(), 252.0);
     for tick in 1..=50 {
         objects.set_pose(&world, door, Pose::at(Vec3::NEG_X * 2.0 * tick as f32));

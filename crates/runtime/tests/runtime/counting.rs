@@ -37,10 +37,12 @@ pub fn allocations_in(work: impl FnOnce()) -> usize {
 
 /// Asks every question between the middles of the level's cells.
 pub fn allocations_in_queries(world: &World) -> usize {
-    let (mut objects, mut portals) = (Objects::from_entities(world), AreaPortals::new(world));
+    let mut objects = Objects::from_entities(world);
+    let mut portals = AreaPortals::new(world);
     let turned = Pose { position: Vec3::ONE, rotation: Quat::from_rotation_z(0.5) };
     objects.insert(world, Object::prop(Aabb::around([Vec3::ZERO, Vec3::ONE]), turned));
-    let (mut frame, controller) = (Frame::new(world), Controller::default());
+    let mut frame = Frame::new(world);
+    let controller = Controller::default();
     // The first frame makes room for the objects.
     frame.cull(world, &Camera::default().view(1.0), &objects, &portals);
     let places: Vec<_> = world.level().tree.cells.iter().map(|cell| cell.bounds.centre()).collect();
@@ -59,7 +61,9 @@ pub fn allocations_in_queries(world: &World) -> usize {
             black_box(world.may_see(Sphere { centre: from, radius: 64.0 }, to, &portals));
             black_box(world.player_start().map(|start| (start.origin(), start.yaw())));
             black_box(world.model_batches(ModelId::WORLD).count());
-            world.area_portals().for_each(|(portal, _)| portals.set_open(world, portal, index % 2 == 0));
+            for (portal, _) in world.area_portals() {
+                portals.set_open(world, portal, index % 2 == 0);
+            }
 
             let mut character = Character::at(from);
             for step in 0..20 {

@@ -45,7 +45,8 @@ fn entities_give_typed_values() {
     let world = world(SAMPLE);
     let classes: Vec<_> = world.entities().map(|entity| entity.classname()).collect();
     assert_eq!(classes, ["worldspawn", "info_player_start", "func_door", "func_areaportal", "trigger_changelevel"]);
-    let (start, door) = (world.player_start().unwrap(), world.entities_with("classname", "func_door").next().unwrap());
+    let start = world.player_start().unwrap();
+    let door = world.entities_with("classname", "func_door").next().unwrap();
     assert_eq!((start.origin(), start.model()), (Vec3::new(48.0, 0.0, 24.0), None));
     assert_eq!((door.parse::<i32>("angle"), door.flag("lip"), door.vector("angle")), (Some(-1), false, None));
     assert_eq!((start.number("origin"), start.text("absent")), (None, None));

@@ -23,7 +23,8 @@ fn view(eye: Vec3, yaw: f32) -> View {
 
 #[test]
 fn a_volume_touches_the_cell_of_each_point_in_it_once() {
-    let (world, mut random) = (world(SAMPLE), fastrand::Rng::with_seed(1));
+    let world = world(SAMPLE);
+    let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..500 {
         let [a, b] = [(); 2].map(|()| random_point(&world, &mut random));
         let sphere = Sphere { centre: a, radius: a.distance(b) };
@@ -45,7 +46,8 @@ fn a_volume_touches_the_cell_of_each_point_in_it_once() {
 
 #[test]
 fn what_has_a_line_of_sight_may_be_seen() {
-    let (world, mut random) = (world(SAMPLE), fastrand::Rng::with_seed(2));
+    let world = world(SAMPLE);
+    let mut random = fastrand::Rng::with_seed(2);
     let portals = AreaPortals::new(&world);
     for _ in 0..5000 {
         let [a, b] = [(); 2].map(|()| random_point(&world, &mut random));
@@ -59,7 +61,8 @@ fn what_has_a_line_of_sight_may_be_seen() {
 #[test]
 fn a_closed_area_portal_hides_what_is_behind_it_and_not_its_door() {
     let world = world(SAMPLE);
-    let (mut objects, mut portals) = (Objects::from_entities(&world), AreaPortals::new(&world));
+    let mut objects = Objects::from_entities(&world);
+    let mut portals = AreaPortals::new(&world);
     let door = objects.iter().next().unwrap().0;
     let behind = objects.insert(&world, prop(SECOND_ROOM));
     let (portal, _) = world.area_portals().next().unwrap();
@@ -79,7 +82,8 @@ fn a_closed_area_portal_hides_what_is_behind_it_and_not_its_door() {
 #[test]
 fn objects_are_culled_where_they_are_now() {
     let world = world(SAMPLE);
-    let (mut objects, portals) = (Objects::default(), AreaPortals::new(&world));
+    let mut objects = Objects::default();
+    let portals = AreaPortals::new(&world);
     let id = objects.insert(&world, prop(Vec3::ZERO));
     // In view, behind the eye, and in the frustum but behind a wall.
     for (place, is_seen) in [(vec3(48.0, 100.0, 48.0), true), (vec3(48.0, -100.0, 48.0), false), (PASSAGE_END, false)] {
@@ -106,7 +110,8 @@ fn objects_take_their_places_among_translucent_faces() {
 
 #[test]
 fn faces_come_from_front_to_back_and_batches_hold_the_opaque_ones() {
-    let (world, mut random) = (world(SAMPLE), fastrand::Rng::with_seed(3));
+    let world = world(SAMPLE);
+    let mut random = fastrand::Rng::with_seed(3);
     let mesh = &world.level().mesh;
     for _ in 0..200 {
         let [eye, target] = [(); 2].map(|()| random_point(&world, &mut random));

@@ -117,6 +117,8 @@ fn divide<S: Splitter>(splitter: &S, items: &mut [S::Item], first: usize, depth:
 pub(crate) fn triangle_bounds(corners: &[Vec3; 3]) -> Aabb {
     // Three overlapping loads of four numbers each.
     let load = |at: usize| Vec4::from_slice(&bytemuck::cast_ref::<_, [f32; 9]>(corners)[at..]);
-    let (a, b, c) = (load(0), load(3), load(5).yzww());
+    let a = load(0);
+    let b = load(3);
+    let c = load(5).yzww();
     Aabb { min: (a.min(b).min(c) + (a + b + c) * 0.0).truncate(), max: a.max(b).max(c).truncate() }
 }

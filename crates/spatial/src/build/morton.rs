@@ -11,9 +11,11 @@ const BUCKETS: usize = 1 << BITS;
 
 /// Each number with two zeros put between its bits.
 static SPREAD: [u32; BUCKETS] = {
-    let (mut table, mut at) = ([0; BUCKETS], 1);
+    let mut table = [0; BUCKETS];
+    let mut at = 1;
     while at < BUCKETS {
-        (table[at], at) = (table[at / 2] << 3 | at as u32 & 1, at + 1);
+        table[at] = table[at / 2] << 3 | at as u32 & 1;
+        at = at + 1;
     }
     table
 };
@@ -51,9 +53,10 @@ fn sort(keys: &mut [u64]) {
 fn sort_buckets(from: &mut [u64], to: &mut [u64], ends: &[u32], start: u32) {
     if ends.len() > 1 && from.len() >= BUCKETS / 8 {
         let (low_ends, high_ends) = ends.split_at(ends.len() / 2);
-        let (middle, large) = (low_ends[low_ends.len() - 1], from.len() > GRAIN);
-        let ((low, high), (low_to, high_to)) =
-            (from.split_at_mut((middle - start) as usize), to.split_at_mut((middle - start) as usize));
+        let middle = low_ends[low_ends.len() - 1];
+        let large = from.len() > GRAIN;
+        let (low, high) = from.split_at_mut((middle - start) as usize);
+        let (low_to, high_to) = to.split_at_mut((middle - start) as usize);
         let mut low = || sort_buckets(low, low_to, low_ends, start);
         let mut high = || sort_buckets(high, high_to, high_ends, middle);
         if large {
@@ -75,8 +78,11 @@ fn sort_buckets(from: &mut [u64], to: &mut [u64], ends: &[u32], start: u32) {
 /// Copies the keys in order of one digit, keeping the order of equals, and gives where each bucket ends.
 fn scatter(from: &[u64], to: &mut [u64], digit: u32) -> [u32; BUCKETS] {
     let bucket = |key: u64| (key >> (32 + digit * BITS)) as usize % BUCKETS;
-    let (mut next, mut total) = ([0; BUCKETS], 0);
-    from.iter().for_each(|&key| next[bucket(key)] += 1);
+    let mut next = [0; BUCKETS];
+    let mut total = 0;
+    for &key in from.iter() {
+        next[bucket(key)] += 1;
+    }
     for count in &mut next {
         total += std::mem::replace(count, total);
     }
@@ -99,7 +105,9 @@ impl<F: Fn(usize) -> Aabb + Sync> Splitter for ByCode<F> {
             // They share a cell, as a detailed model in a wide world does, so that cell gets a grid of its own.
             let bounds = |key: u64| self.0(key as u32 as usize);
             let key = keys_within(Aabb::around(keys.iter().map(|&old| bounds(old).centre())));
-            keys.iter_mut().for_each(|old| *old = key(bounds(*old), *old as u32));
+            for old in keys.iter_mut() {
+                *old = key(bounds(*old), *old as u32);
+            }
             sort(keys);
             differing(keys)
         })?;

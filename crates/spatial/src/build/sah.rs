@@ -78,19 +78,25 @@ struct Bins<const N: usize> {
 
 #[inline(always)]
 fn split<S: Simd, const N: usize>(simd: S, items: &mut [Item]) -> Option<(usize, usize)> {
-    let (mut start, mut end) = (items[0].place(simd), items[0].place(simd));
+    let mut start = items[0].place(simd);
+    let mut end = items[0].place(simd);
     for pair in items.windows(2).step_by(2).chain([&items[items.len() - 2..]]) {
-        let (a, b) = (pair[0].place(simd), pair[1].place(simd));
-        (start, end) = (start.min(a.min(b)), end.max(a.max(b)));
+        let a = pair[0].place(simd);
+        let b = pair[1].place(simd);
+        start = start.min(a.min(b));
+        end = end.max(a.max(b));
     }
     // The limits keep every product finite, and so the same at every SIMD level.
-    let (start, end) = (start.max(-1e37).min(1e37), end.max(-1e37).min(1e37));
+    let start = start.max(-1e37).min(1e37);
+    let end = end.max(-1e37).min(1e37);
     let grid = Grid { start, scale: f32x4::splat(simd, N as f32 - 0.01) / (end - start).max(1e-30) };
     let bins =
         if items.len() < 16 * GRAIN { Bins::<N>::of(simd, items, grid) } else { Bins::shared(simd, items, grid) };
     let (axis, bin) = bins.cheapest(simd)?;
 
-    let (start, scale, mut middle) = (grid.start[axis], grid.scale[axis], 0);
+    let start = grid.start[axis];
+    let scale = grid.scale[axis];
+    let mut middle = 0;
     for index in 0..items.len() {
         let item = items[index];
         items.swap(index, middle);
@@ -134,17 +140,20 @@ impl<const N: usize> Bins<N> {
     /// The axis, and the first bin of the higher part.
     #[inline(always)]
     fn cheapest<S: Simd>(&self, simd: S) -> Option<(usize, usize)> {
-        let (mut above, mut sweep) = ([f32x4::splat(simd, 0.0); N], Sweep::new(simd));
+        let mut above = [f32x4::splat(simd, 0.0); N];
+        let mut sweep = Sweep::new(simd);
         for bin in (1..N).rev() {
             above[bin] = sweep.add(simd, &self.bounds[bin], self.counts[bin]);
         }
-        let (mut least, mut best) = (f32x4::splat(simd, f32::INFINITY), i32x4::splat(simd, 0));
+        let mut least = f32x4::splat(simd, f32::INFINITY);
+        let mut best = i32x4::splat(simd, 0);
         sweep = Sweep::new(simd);
         for (bin, &above) in above.iter().enumerate().skip(1) {
             // An empty side costs NaN, which is never less.
             let cost = sweep.add(simd, &self.bounds[bin - 1], self.counts[bin - 1]) + above;
             let less = cost.simd_lt(least);
-            (least, best) = (less.select(cost, least), less.select(i32x4::splat(simd, bin as i32), best));
+            least = less.select(cost, least);
+            best = less.select(i32x4::splat(simd, bin as i32), best);
         }
         let axis = Vec3::from_slice(least.as_slice()).min_position();
         (best[axis] > 0).then_some((axis, best[axis] as usize))
@@ -172,7 +181,8 @@ impl<S: Simd> Sweep<S> {
             let (low, negated_high) = simd.split_f32x8(self.bounds[axis]);
             sizes[axis] = low + negated_high;
         }
-        let ((xy, zw), (third_xy, third_zw)) = (sizes[0].interleave(sizes[1]), sizes[2].interleave(sizes[2]));
+        let (xy, zw) = sizes[0].interleave(sizes[1]);
+        let (third_xy, third_zw) = sizes[2].interleave(sizes[2]);
         let x = f32x4::load_array(simd, [xy[0], xy[1], third_xy[0], third_xy[1]]);
         let y = f32x4::load_array(simd, [xy[2], xy[3], third_xy[2], third_xy[3]]);
         let z = f32x4::load_array(simd, [zw[0], zw[1], third_zw[0], third_zw[1]]);

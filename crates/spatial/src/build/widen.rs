@@ -33,7 +33,8 @@ impl Fork {
 
     #[inline]
     pub fn above(low: &Self, high: &Self, gap: usize, axis: usize) -> Self {
-        let (mut spread, mut shares) = ([f32::INFINITY; WIDTH - 1], [1; WIDTH - 1]);
+        let mut spread = [f32::INFINITY; WIDTH - 1];
+        let mut shares = [1; WIDTH - 1];
         for lanes in 0..WIDTH - 1 {
             for share in 0..=lanes {
                 let cost = low.costs[share] + high.costs[lanes - share];
@@ -53,7 +54,8 @@ impl Fork {
 }
 
 pub(super) fn widen(forks: &[Fork], order: Vec<u32>) -> Hierarchy {
-    let (nodes, leaves) = (Vec::with_capacity(forks.len() / 8 + 1), Vec::with_capacity(forks.len() / 2 + 1));
+    let nodes = Vec::with_capacity(forks.len() / 8 + 1);
+    let leaves = Vec::with_capacity(forks.len() / 2 + 1);
     let mut built = Hierarchy { nodes, leaves, order, depth: 1 };
     if built.order.is_empty() {
         built.nodes.push(Node::EMPTY);
@@ -64,7 +66,9 @@ pub(super) fn widen(forks: &[Fork], order: Vec<u32>) -> Hierarchy {
 }
 
 fn add_node(forks: &[Fork], fork: usize, depth: usize, built: &mut Hierarchy) -> u32 {
-    let (index, mut node, mut used) = (built.nodes.len(), Node::EMPTY, 0);
+    let index = built.nodes.len();
+    let mut node = Node::EMPTY;
+    let mut used = 0;
     let orders = fill_lanes(forks, fork, WIDTH, &mut node, &mut used);
     let unused = (0x7654_3210_u64 >> (4 * used) << (4 * used)) as u32;
     node.orders = orders.map(|order| order | unused);
@@ -96,10 +100,12 @@ fn fill_lanes(forks: &[Fork], fork: usize, lanes: usize, node: &mut Node, used: 
         let low = fill_lanes(forks, fork - 1 - gap as usize, share, node, used);
         let middle = *used;
         let high = fill_lanes(forks, fork - 1, lanes - share, node, used);
-        let (low_bits, high_bits) = (4 * (middle - start), 4 * (*used - middle));
+        let low_bits = 4 * (middle - start);
+        let high_bits = 4 * (*used - middle);
         let backwards = &BACKWARDS[usize::from(axis)];
         return std::array::from_fn(|octant| {
-            let (low, high) = (low[octant], high[octant]);
+            let low = low[octant];
+            let high = high[octant];
             (high | low << high_bits) & !backwards[octant] | (low | high << low_bits) & backwards[octant]
         });
     }

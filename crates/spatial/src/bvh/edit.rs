@@ -27,7 +27,8 @@ impl Bvh {
             && !holds_objects(node)
         {
             let cost = |lane: usize| {
-                let (before, after) = (node.child_bounds(lane).half_area(), node.child_bounds(lane).union(bounds));
+                let before = node.child_bounds(lane).half_area();
+                let after = node.child_bounds(lane).union(bounds);
                 // Mostly the growth; among boxes that need none, the smallest.
                 after.half_area() - 0.99 * before
             };
@@ -117,8 +118,8 @@ impl Bvh {
 
     fn refit_above(&mut self, mut node: u32) {
         while node != 0 {
-            let (bounds, Place { node: parent, lane }) =
-                (self.nodes[node as usize].bounds(), self.parents[node as usize]);
+            let bounds = self.nodes[node as usize].bounds();
+            let Place { node: parent, lane } = self.parents[node as usize];
             if self.nodes[parent as usize].child_bounds(lane.into()) == bounds {
                 break;
             }

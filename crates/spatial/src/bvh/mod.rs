@@ -73,7 +73,9 @@ impl Default for Bvh {
 
 impl Bvh {
     fn empty(builder: Builder) -> Self {
-        let (nodes, parents, level) = (vec![Node::EMPTY], vec![Place::NOWHERE], Level::new());
+        let nodes = vec![Node::EMPTY];
+        let parents = vec![Place::NOWHERE];
+        let level = Level::new();
         Self { nodes, parents, places: vec![], spare: vec![], depth: 1, extent: 0.0, fresh_area: 0.0, builder, level }
     }
 
@@ -147,12 +149,13 @@ impl Bvh {
         });
         self.parents.resize(self.nodes.len(), Place::NOWHERE);
         for node in 0..self.nodes.len() as u32 {
-            self.nodes[node as usize]
-                .used()
-                .for_each(|(lane, child)| self.note(child, Place { node, lane: lane as u8 }));
+            for (lane, child) in self.nodes[node as usize].used() {
+                self.note(child, Place { node, lane: lane as u8 });
+            }
         }
         self.spare.clear();
-        (self.depth, self.extent) = (built.depth + 1, self.nodes[0].extent());
+        self.depth = built.depth + 1;
+        self.extent = self.nodes[0].extent();
         self.fresh_area = built.nodes.iter().map(children_area).sum();
         Ok(())
     }

@@ -21,11 +21,15 @@ pub(super) fn find(bvh: &Bvh, pairs: &mut Vec<[u32; 2]>) {
     tasks.sort_unstable();
     let parts = threads::map(tasks.len().div_ceil(TASKS_AT_ONCE), 1, |part| {
         let mut own = Tasks::default();
-        tasks.iter().skip(part * TASKS_AT_ONCE).take(TASKS_AT_ONCE).for_each(|&task| add_task(bvh, &mut own, task));
+        for &task in tasks.iter().skip(part * TASKS_AT_ONCE).take(TASKS_AT_ONCE) {
+            add_task(bvh, &mut own, task);
+        }
         dispatch!(bvh.level, simd => finish(simd, bvh, own))
     });
     pairs.clear();
-    parts.iter().for_each(|part| pairs.extend_from_slice(part));
+    for part in parts.iter() {
+        pairs.extend_from_slice(part);
+    }
 }
 
 #[inline(always)]
@@ -61,7 +65,8 @@ fn descend<S: Simd>(simd: S, bvh: &Bvh, tasks: &mut Tasks, enough: usize) {
 #[inline(always)]
 fn finish<S: Simd>(simd: S, bvh: &Bvh, mut tasks: Tasks) -> Vec<[u32; 2]> {
     descend(simd, bvh, &mut tasks, usize::MAX);
-    let (mut meetings, mut pairs) = (Meetings::default(), Vec::with_capacity(tasks[2].len()));
+    let mut meetings = Meetings::default();
+    let mut pairs = Vec::with_capacity(tasks[2].len());
     meetings.fill(
         &mut tasks[2],
         #[inline(always)]

@@ -77,7 +77,8 @@ fn overlapping<S: Simd>(simd: S, bvh: &Bvh, query: Aabb, mut found: impl FnMut(u
 #[allow(unsafe_code, reason = "the stack is unchecked")]
 fn along<S: Simd>(simd: S, bvh: &Bvh, mut slabs: Slabs, mut visit: impl FnMut(u32) -> f32) {
     let mut memory: StackMemory = [const { MaybeUninit::uninit() }; _];
-    let (mut stack, mut next) = (Stack::new(&mut memory), 0);
+    let mut stack = Stack::new(&mut memory);
+    let mut next = 0;
     while next != NONE {
         if next < LEAF {
             // SAFETY: the tree is never deeper than the memory allows, and this is its root or was just popped.
@@ -105,7 +106,9 @@ fn around<S: Simd>(simd: S, bvh: &Bvh, point: Vec3, mut reach: f32, mut visit: i
             reach = reach.min(visit(child & !LEAF));
             continue;
         }
-        let (node, start, mut squares) = (&bvh.nodes[child as usize], waiting.len(), f32x8::splat(simd, 0.0));
+        let node = &bvh.nodes[child as usize];
+        let start = waiting.len();
+        let mut squares = f32x8::splat(simd, 0.0);
         for axis in 0..3 {
             let below = f32x8::load_array_ref(simd, &node.sides[2 * axis]) - point[axis];
             let above = f32x8::splat(simd, point[axis]) - f32x8::load_array_ref(simd, &node.sides[2 * axis + 1]);

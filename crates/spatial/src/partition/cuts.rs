@@ -42,11 +42,13 @@ fn cheapest(straddling: Straddling, filled: Aabb, entries: &[Entry]) -> Option<C
     if count <= CELL_COST {
         return None;
     }
-    let (mut starts, mut ends) = ([[0_u32; BINS]; 3], [[0_u32; BINS]; 3]);
+    let mut starts = [[0_u32; BINS]; 3];
+    let mut ends = [[0_u32; BINS]; 3];
     let scale = BINS as f32 / filled.size().max(Vec3::splat(1e-30));
     let bin = |corner: Vec3| ((corner - filled.min) * scale).as_uvec3().min(glam::UVec3::splat(BINS as u32 - 1));
     for entry in entries {
-        let (start, end) = (bin(entry.bounds.min), bin(entry.bounds.max));
+        let start = bin(entry.bounds.min);
+        let end = bin(entry.bounds.max);
         for axis in 0..3 {
             starts[axis][start[axis] as usize] += 1;
             ends[axis][end[axis] as usize] += 1;
@@ -54,19 +56,26 @@ fn cheapest(straddling: Straddling, filled: Aabb, entries: &[Entry]) -> Option<C
     }
     // Points on a line have no area, but are still worth parting.
     let area = |bounds: Aabb| bounds.grown(filled.size().max_element() / 256.0).half_area();
-    let (mut least, mut best) = (cost(area(filled), count - CELL_COST), None);
+    let mut least = cost(area(filled), count - CELL_COST);
+    let mut best = None;
     for axis in 0..3 {
-        let (mut started, mut ended) = (0, 0);
+        let mut started = 0;
+        let mut ended = 0;
         for bin in 1..BINS {
-            (started, ended) = (started + starts[axis][bin - 1], ended + ends[axis][bin - 1]);
-            let (at, mut low, mut high) = (filled.min[axis] + bin as f32 / scale[axis], filled, filled);
-            (low.max[axis], high.min[axis]) = (at, at);
+            started = started + starts[axis][bin - 1];
+            ended = ended + ends[axis][bin - 1];
+            let at = filled.min[axis] + bin as f32 / scale[axis];
+            let mut low = filled;
+            let mut high = filled;
+            low.max[axis] = at;
+            high.min[axis] = at;
             let across = if straddling == Straddling::Split { area(low) + area(high) } else { area(filled) };
             let total = cost(area(low), ended as f32)
                 + cost(area(high), count - started as f32)
                 + cost(across, (started - ended) as f32);
             if total < least && at > filled.min[axis] && at <= filled.max[axis] {
-                (least, best) = (total, Some(Cut { axis, at }));
+                least = total;
+                best = Some(Cut { axis, at });
             }
         }
     }

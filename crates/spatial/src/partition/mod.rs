@@ -107,7 +107,8 @@ struct Draft {
 impl Draft {
     fn halves(self, cut: Cut) -> [Self; 2] {
         let mut regions = [self.region.clone(), self.region];
-        (regions[0].end[cut.axis], regions[1].start[cut.axis]) = (cut.at, cut.at);
+        regions[0].end[cut.axis] = cut.at;
+        regions[1].start[cut.axis] = cut.at;
         [0, 1].map(|side| {
             let mut entries = Vec::with_capacity(self.entries.len() * 2 / 3);
             entries.extend(self.entries.iter().filter(|entry| cut.sides(&entry.bounds)[side]));
@@ -129,7 +130,10 @@ impl Partition {
 
 /// `copies` is the factor by which the entries may still multiply.
 fn divide(mut draft: Draft, division: Division, straddling: Straddling, depth: usize, copies: f32) -> Cell {
-    let (region, count, mut filled, mut owned) = (draft.region.clone(), draft.entries.len(), Aabb::EMPTY, Aabb::EMPTY);
+    let region = draft.region.clone();
+    let count = draft.entries.len();
+    let mut filled = Aabb::EMPTY;
+    let mut owned = Aabb::EMPTY;
     for entry in &draft.entries {
         filled = filled.union(entry.bounds);
         owned = if entry.bounds.min.cmpge(region.start).all() { owned.union(entry.bounds) } else { owned };

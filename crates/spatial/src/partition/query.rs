@@ -22,7 +22,9 @@ impl SpatialIndex for Partition {
         let chunks: Vec<_> = cells.chunks(256).collect();
         let parts = threads::map(chunks.len(), 1, |chunk| {
             let mut pairs = Vec::new();
-            chunks[chunk].iter().for_each(|cell| cell.pairs(&mut pairs));
+            for cell in chunks[chunk].iter() {
+                cell.pairs(&mut pairs);
+            }
             pairs
         });
         pairs.clear();
@@ -50,7 +52,9 @@ impl SpatialIndex for Partition {
 impl Cell {
     fn for_each<'a>(&'a self, depth: usize, visit: &mut impl FnMut(&'a Self, usize)) {
         visit(self, depth);
-        self.children.iter().for_each(|child| child.for_each(depth + 1, visit));
+        for child in self.children.iter() {
+            child.for_each(depth + 1, visit);
+        }
     }
 
     fn overlapping(&self, query: Aabb, found: &mut impl FnMut(u32)) {
@@ -69,10 +73,9 @@ impl Cell {
 
     #[inline]
     fn children_overlapping(&self, query: Aabb, found: &mut impl FnMut(u32)) {
-        self.children
-            .iter()
-            .filter(|child| child.filled.overlaps(query))
-            .for_each(|child| child.overlapping(query, found));
+        for child in self.children.iter().filter(|child| child.filled.overlaps(query)) {
+            child.overlapping(query, found);
+        }
     }
 
     /// The pairs of its own entries with each other and with those below.
@@ -91,7 +94,9 @@ impl Cell {
                 found(entry.object);
             }
         }
-        self.children.iter().for_each(|child| child.in_frustum(frustum, planes, found));
+        for child in self.children.iter() {
+            child.in_frustum(frustum, planes, found);
+        }
     }
 
     fn nearest_first(&self, distance: &impl Fn(Aabb) -> f32, reach: &mut f32, visit: &mut impl FnMut(u32) -> f32) {

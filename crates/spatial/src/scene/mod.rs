@@ -166,7 +166,8 @@ impl<T> SceneTree<T> {
 
     /// Moves a node below `parent`, or to the top. It keeps its relative transform.
     pub fn set_parent(&mut self, id: NodeId, parent: Option<NodeId>) -> Result<(), Error> {
-        let (index, parent) = (self.index_of(id)?, parent.map(|parent| self.index_of(parent)).transpose()?);
+        let index = self.index_of(id)?;
+        let parent = parent.map(|parent| self.index_of(parent)).transpose()?;
         if std::iter::successors(parent, |&above| self.entry(above).parent).any(|above| above == index) {
             return Err(Error::Cycle);
         }
@@ -236,9 +237,11 @@ impl<T> SceneTree<T> {
     pub fn closest_hit(&self, ray: Ray) -> Option<(NodeId, Hit)> {
         let mut best: Option<(NodeId, Hit)> = None;
         self.bvh.along(ray, |index| {
-            let (entry, reach) = (self.entry(index), best.map_or(ray.reach, |best| best.1.distance));
+            let entry = self.entry(index);
+            let reach = best.map_or(ray.reach, |best| best.1.distance);
             let back = entry.world.inverse();
-            let (origin, direction) = (back.transform_point3(ray.origin), back.transform_vector3(ray.direction));
+            let origin = back.transform_point3(ray.origin);
+            let direction = back.transform_vector3(ray.direction);
             let hit =
                 entry.node.mesh.as_ref().and_then(|mesh| mesh.bvh().closest_hit(Ray { origin, direction, reach }));
             let Some(hit) = hit else { return reach };
@@ -272,7 +275,8 @@ impl<T> SceneTree<T> {
 
     /// A node and all below it, each with the position of its parent in the list.
     fn subtree(&self, index: u32) -> Vec<(u32, Option<usize>)> {
-        let (mut list, mut at) = (vec![(index, None)], 0);
+        let mut list = vec![(index, None)];
+        let mut at = 0;
         while let Some(&(index, _)) = list.get(at) {
             list.extend(self.entry(index).children.iter().map(|&child| (child, Some(at))));
             at += 1;
@@ -286,7 +290,8 @@ impl<T> SceneTree<T> {
             self.entry_mut(parent).children.push(index);
         }
         let entry = self.entry_mut(index);
-        (entry.parent, entry.stale) = (parent, false);
+        entry.parent = parent;
+        entry.stale = false;
         self.mark_moved(index);
     }
 

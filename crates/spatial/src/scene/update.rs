@@ -30,7 +30,9 @@ impl<T> SceneTree<T> {
     ///
     /// If transforms multiply to infinity, that is an error; those nodes are left out of queries, and the rest is done.
     pub fn update(&mut self) -> Result<usize, Error> {
-        let (mut visited, mut moved, mut outcome) = (Vec::new(), Vec::new(), Ok(()));
+        let mut visited = Vec::new();
+        let mut moved = Vec::new();
+        let mut outcome = Ok(());
         let is_stale_root =
             |&index: &u32| self.entries[index as usize].as_ref().is_some_and(|one| one.parent.is_none());
         let mut waiting: Vec<_> =
@@ -48,7 +50,8 @@ impl<T> SceneTree<T> {
                 let local = entry.node.mesh.as_ref().map_or(Aabb::EMPTY, |mesh| mesh.bvh().bounds());
                 entry.own_bounds = local.transformed(entry.world);
                 if let (false, Err(error)) = (local.is_empty(), check(index as usize, entry.own_bounds)) {
-                    (entry.own_bounds, outcome) = (Aabb::EMPTY, Err(error));
+                    entry.own_bounds = Aabb::EMPTY;
+                    outcome = Err(error);
                 }
                 moved.push(index);
             }
@@ -65,9 +68,11 @@ impl<T> SceneTree<T> {
     }
 
     fn update_bvh(&mut self, moved: &[u32]) -> Result<(), Error> {
-        let (refits, mut added) = (moved.len() * REFIT_SHARE > self.entries.len(), 0);
+        let refits = moved.len() * REFIT_SHARE > self.entries.len();
+        let mut added = 0;
         for &index in moved {
-            let (bounds, is_new) = (self.entry(index).own_bounds, self.bvh.get(index).is_none());
+            let bounds = self.entry(index).own_bounds;
+            let is_new = self.bvh.get(index).is_none();
             if bounds.is_empty() {
                 self.bvh.remove(index);
             } else if is_new || !refits {

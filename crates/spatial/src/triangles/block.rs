@@ -93,7 +93,8 @@ impl Shear<f32> {
     #[inline(always)]
     pub fn cross_block<S: Simd>(&self, simd: S, block: &TriangleBlock, reach: f32) -> Crossings<f32x8<S>> {
         let zero = f32x8::splat(simd, 0.0);
-        let (mut corners, mut slopes) = ([[zero; 3]; 3], [zero; 3]);
+        let mut corners = [[zero; 3]; 3];
+        let mut slopes = [zero; 3];
         for axis in 0..3 {
             slopes[axis] = f32x8::splat(simd, self.slopes[axis]);
             for (corner, lanes) in corners.iter_mut().zip(&block.corners[self.axes[axis] as usize]) {
@@ -123,10 +124,17 @@ pub(super) fn cross<S: Simd, V: SimdFloat<S, Element = f32>>(
     [slope_x, slope_y, scale]: [V; 3],
     reach: V,
 ) -> Crossings<V> {
-    let (ax, bx, cx) = (a[0] - slope_x * a[2], b[0] - slope_x * b[2], c[0] - slope_x * c[2]);
-    let (ay, by, cy) = (a[1] - slope_y * a[2], b[1] - slope_y * b[2], c[1] - slope_y * c[2]);
-    let (first, second, third) = (cx * by - cy * bx, ax * cy - ay * cx, bx * ay - by * ax);
-    let (zero, sum) = (V::splat(simd, 0.0), first + second + third);
+    let ax = a[0] - slope_x * a[2];
+    let bx = b[0] - slope_x * b[2];
+    let cx = c[0] - slope_x * c[2];
+    let ay = a[1] - slope_y * a[2];
+    let by = b[1] - slope_y * b[2];
+    let cy = c[1] - slope_y * c[2];
+    let first = cx * by - cy * bx;
+    let second = ax * cy - ay * cx;
+    let third = bx * ay - by * ax;
+    let zero = V::splat(simd, 0.0);
+    let sum = first + second + third;
     let inside = first.min(second).min(third).simd_ge(zero) | first.max(second).max(third).simd_le(zero);
     // NaN, and so a miss, for an unused lane and for a triangle seen edge on.
     let distance = (first * a[2] + second * b[2] + third * c[2]) / sum * scale;
@@ -142,8 +150,11 @@ impl<V> Crossings<V> {
         V: SimdFloat<S, Element = f32>,
     {
         let [second, third, sum] = &self.weights;
-        let (second, third, sum) = (second.as_slice()[lane], third.as_slice()[lane], sum.as_slice()[lane]);
-        let (distance, front) = (self.distance.as_slice()[lane], (sum > 0.0) == (scale > 0.0));
+        let second = second.as_slice()[lane];
+        let third = third.as_slice()[lane];
+        let sum = sum.as_slice()[lane];
+        let distance = self.distance.as_slice()[lane];
+        let front = (sum > 0.0) == (scale > 0.0);
         Hit { triangle, distance, u: second / sum, v: third / sum, front }
     }
 }

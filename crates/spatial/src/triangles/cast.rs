@@ -98,7 +98,8 @@ impl<'a> Flight<'a> {
             for lane in ones(crossings.lanes) {
                 let hit = crossings.hit(lane % 8, block.triangles[lane % 8], self.shear.slopes[2]);
                 if answer.is_improved_by(&hit) && accept(&hit) {
-                    (*answer, self.slabs.reach) = (A::from_hit(hit), hit.distance);
+                    *answer = A::from_hit(hit);
+                    self.slabs.reach = hit.distance;
                     if !A::CLOSEST {
                         self.stack.clear();
                         break;
@@ -123,7 +124,8 @@ pub(super) fn one<S: Simd, A: Answer>(
     mut accept: impl FnMut(&Hit) -> bool,
 ) -> A {
     let mut memory: StackMemory = [const { MaybeUninit::uninit() }; _];
-    let (mut flight, mut answer) = (Flight::new(bvh, ray, &mut memory), A::MISS);
+    let mut flight = Flight::new(bvh, ray, &mut memory);
+    let mut answer = A::MISS;
     loop {
         match flight.next {
             NONE => return answer,
@@ -197,7 +199,8 @@ pub(super) fn many<S: Simd, A: Answer>(
             }
             for place in 0..std::mem::take(&mut at_leaves.length) {
                 let ray = at_leaves.rays[usize::from(place)];
-                let (flight, index) = (&mut flights[usize::from(ray)], chunk * FLIGHT + usize::from(ray));
+                let flight = &mut flights[usize::from(ray)];
+                let index = chunk * FLIGHT + usize::from(ray);
                 // SAFETY: only rays at leaves are in this queue.
                 unsafe { flight.visit_leaf(simd, bvh, &mut answers[usize::from(ray)], |hit| accept(index, hit)) };
                 prefetch(bvh, flight.next);

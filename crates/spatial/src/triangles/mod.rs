@@ -61,7 +61,8 @@ impl<'a> TriangleBvh<'a> {
             .map(build::triangle_bounds)
             .enumerate()
             .try_for_each(|(index, bounds)| check(index, bounds))?;
-        let (nodes, blocks) = (self.nodes.to_mut(), self.blocks.to_mut());
+        let nodes = self.nodes.to_mut();
+        let blocks = self.blocks.to_mut();
         for index in (0..nodes.len()).rev() {
             for (lane, child) in nodes[index].used() {
                 let bounds = match child {

@@ -23,7 +23,8 @@ pub(super) fn any_hits<S: Simd>(
     let mut stack = Vec::with_capacity(64);
     for (chunk, (rays, blocked)) in rays.chunks(LANES).zip(blocked.chunks_mut(LANES)).enumerate() {
         let lanes = Lanes::new(simd, rays);
-        let (mut waiting, mut hit) = (lanes.valid & ((1 << rays.len()) - 1), 0);
+        let mut waiting = lanes.valid & ((1 << rays.len()) - 1);
+        let mut hit = 0;
         while waiting != 0 {
             let packet = Packet::led_by(simd, &lanes, waiting, bvh.extent);
             waiting &= !packet.members;
@@ -50,12 +51,15 @@ impl<S: Simd> Lanes<S> {
         let mut rows = [[0.0; LANES]; 7];
         for (lane, Ray { origin, direction, reach }) in rays.iter().enumerate().take(LANES) {
             for axis in 0..3 {
-                (rows[axis][lane], rows[3 + axis][lane]) = (origin[axis], direction[axis]);
+                rows[axis][lane] = origin[axis];
+                rows[3 + axis][lane] = direction[axis];
             }
             rows[6][lane] = *reach;
         }
         let reach = f32x16::load_array(simd, rows[6]);
-        let (mut origin, mut direction, mut valid) = ([reach; 3], [reach; 3], reach.simd_ge(0.0));
+        let mut origin = [reach; 3];
+        let mut direction = [reach; 3];
+        let mut valid = reach.simd_ge(0.0);
         for axis in 0..3 {
             origin[axis] = f32x16::load_array(simd, rows[axis]);
             direction[axis] = f32x16::load_array(simd, rows[3 + axis]);
@@ -83,25 +87,32 @@ impl<S: Simd> Packet<S> {
     /// Those of the `waiting` rays that can go with the first.
     #[inline(always)]
     fn led_by(simd: S, lanes: &Lanes<S>, waiting: u64, extent: f32) -> Self {
-        let (leader, Lanes { origin, direction, reach, .. }) = (waiting.trailing_zeros(), *lanes);
+        let leader = waiting.trailing_zeros();
+        let Lanes { origin, direction, reach, .. } = *lanes;
         let size = [direction[0].abs(), direction[1].abs(), direction[2].abs()];
         let z_longest = size[2].simd_gt(size[0].max(size[1])).to_bitmask();
         let y_longest = size[1].simd_gt(size[0]).to_bitmask() & !z_longest;
         let of_leader = |bits: u64| (bits >> leader & 1) as usize;
         let like_leader = |bits: u64| if of_leader(bits) == 1 { bits } else { !bits };
-        let (mut members, mut octant) = (waiting & like_leader(z_longest) & like_leader(y_longest), 0);
+        let mut members = waiting & like_leader(z_longest) & like_leader(y_longest);
+        let mut octant = 0;
         for (axis, direction) in direction.iter().enumerate() {
             let negative = direction.is_sign_negative().to_bitmask();
-            (members, octant) = (members & like_leader(negative), octant | of_leader(negative) << axis);
+            members = members & like_leader(negative);
+            octant = octant | of_leader(negative) << axis;
         }
 
         let member = mask32x16::from_bitmask(simd, members);
-        let (one, endless) = (f32x16::splat(simd, 1.0), f32x16::splat(simd, f32::INFINITY));
+        let one = f32x16::splat(simd, 1.0);
+        let endless = f32x16::splat(simd, f32::INFINITY);
         let slack = origin[0].abs().max(origin[1].abs()).max(origin[2].abs()) * SLACK + (extent * SLACK + 1e-15);
-        let (mut origins, mut inverse, mut beam) = ([origin; 2], direction, [[[0.0; 3]; 3]; 2]);
+        let mut origins = [origin; 2];
+        let mut inverse = direction;
+        let mut beam = [[[0.0; 3]; 3]; 2];
         for axis in 0..3 {
             let sign = if octant >> axis & 1 == 0 { 1.0 } else { -1.0 };
-            (origins[0][axis], origins[1][axis]) = (origin[axis] + slack * sign, origin[axis] - slack * sign);
+            origins[0][axis] = origin[axis] + slack * sign;
+            origins[1][axis] = origin[axis] - slack * sign;
             inverse[axis] = one / (size[axis].max(TINY) * sign);
             let least = member.select(inverse[axis], endless).reduce_min();
             let greatest = member.select(inverse[axis], -endless).reduce_max();
@@ -157,9 +168,11 @@ impl<S: Simd> Packet<S> {
     /// The children that any member may enter, by interval arithmetic.
     #[inline(always)]
     fn beam_enters(&self, simd: S, node: &Node) -> u64 {
-        let (mut near, mut far) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, self.longest_reach));
+        let mut near = f32x8::splat(simd, 0.0);
+        let mut far = f32x8::splat(simd, self.longest_reach);
         for axis in 0..3 {
-            let (side, [origin, least, greatest]) = (self.octant >> axis & 1, self.beam[0][axis]);
+            let side = self.octant >> axis & 1;
+            let [origin, least, greatest] = self.beam[0][axis];
             let to_near = f32x8::load_array_ref(simd, &node.sides[2 * axis + side]) - origin;
             let to_far = f32x8::load_array_ref(simd, &node.sides[2 * axis + 1 - side]) - self.beam[1][axis][0];
             near = near.max((to_near * least).min(to_near * greatest));
@@ -170,12 +183,14 @@ impl<S: Simd> Packet<S> {
 
     #[inline(always)]
     fn rays_entering(&self, simd: S, node: &Node, lane: usize) -> u64 {
-        let (mut near, mut far) = (f32x16::splat(simd, 0.0), self.reach);
+        let mut near = f32x16::splat(simd, 0.0);
+        let mut far = self.reach;
         for axis in 0..3 {
             let side = self.octant >> axis & 1;
             let to_near = f32x16::splat(simd, node.sides[2 * axis + side][lane]) - self.origins[0][axis];
             let to_far = f32x16::splat(simd, node.sides[2 * axis + 1 - side][lane]) - self.origins[1][axis];
-            (near, far) = (near.max(to_near * self.inverse[axis]), far.min(to_far * self.inverse[axis]));
+            near = near.max(to_near * self.inverse[axis]);
+            far = far.min(to_far * self.inverse[axis]);
         }
         near.simd_le(far).to_bitmask()
     }
@@ -188,7 +203,8 @@ impl<S: Simd> Packet<S> {
         rays: u64,
         mut accept: impl FnMut(usize, &Hit) -> bool,
     ) -> u64 {
-        let (mut open, Shear { axes, origin, slopes }) = (rays, &self.shear);
+        let mut open = rays;
+        let Shear { axes, origin, slopes } = &self.shear;
         for (lane, &triangle) in block.triangles.iter().enumerate() {
             if triangle == NONE {
                 break;

@@ -11,7 +11,8 @@ const STRADDLINGS: [Straddling; 2] = [Straddling::Split, Straddling::Keep];
 
 /// Points, flat and long boxes, boxes on the grid that touch exactly, and boxes about one centre.
 fn object(random: &mut Rng) -> Aabb {
-    let (centre, half) = (point(random, 20.0), point(random, 1.5).abs());
+    let centre = point(random, 20.0);
+    let half = point(random, 1.5).abs();
     match random.u8(..12) {
         0 => Aabb { min: centre, max: centre },
         1 => Aabb { min: -half, max: half },
@@ -87,7 +88,9 @@ fn every_query_on_every_structure_equals_brute_force() {
 
 #[test]
 fn a_hierarchy_stays_right_as_objects_come_move_and_go() {
-    let (mut random, mut bvh, mut boxes) = (Rng::with_seed(2), Bvh::default(), BTreeMap::new());
+    let mut random = Rng::with_seed(2);
+    let mut bvh = Bvh::default();
+    let mut boxes = BTreeMap::new();
     for round in 0..24 {
         for _ in 0..400 {
             let number = random.u32(..700);
@@ -108,7 +111,9 @@ fn a_hierarchy_stays_right_as_objects_come_move_and_go() {
             bvh.refit(&Vec::from_iter((0..700).map(|at| boxes.get(&at).copied().unwrap_or_default()))).unwrap();
         }
         if round == 11 {
-            std::mem::take(&mut boxes).into_keys().for_each(|number| assert!(bvh.remove(number).is_some()));
+            for number in std::mem::take(&mut boxes).into_keys() {
+                assert!(bvh.remove(number).is_some());
+            }
         }
         assert_equals_brute_force(&bvh, &boxes, &mut random);
     }
@@ -116,8 +121,11 @@ fn a_hierarchy_stays_right_as_objects_come_move_and_go() {
 
 #[test]
 fn inserting_in_a_row_keeps_the_hierarchy_shallow() {
-    let (mut bvh, mut deepest) = (Bvh::default(), 0);
-    (0..5000).for_each(|number| bvh.insert(number, Aabb::around([Vec3::X * number as f32]).grown(0.4)).unwrap());
+    let mut bvh = Bvh::default();
+    let mut deepest = 0;
+    for number in 0..5000 {
+        bvh.insert(number, Aabb::around([Vec3::X * number as f32]).grown(0.4)).unwrap();
+    }
     bvh.for_each_node(|_, depth| deepest = deepest.max(depth));
     assert!(deepest <= 6, "{deepest}");
 }

@@ -13,9 +13,11 @@ fn wall(x: f32, left: f32, right: f32) -> [Vec3; 4] {
 
 #[test]
 fn a_slit_of_any_width_shows_what_is_behind_it_and_a_seam_does_not() {
-    let (mut random, mut buffer) = (Rng::with_seed(1), OcclusionBuffer::new(64, 36));
+    let mut random = Rng::with_seed(1);
+    let mut buffer = OcclusionBuffer::new(64, 36);
     for _ in 0..300 {
-        let (at, width) = (random.f32() * 6.0 - 3.0, [0.0, 1e-6, 1e-3, 0.1][random.usize(..4)]);
+        let at = random.f32() * 6.0 - 3.0;
+        let width = [0.0, 1e-6, 1e-3, 0.1][random.usize(..4)];
         let roll = glam::Quat::from_rotation_x(random.f32() * 7.0);
         buffer.begin(&CAMERA);
         let walls = [wall(10.0, 8.0, at + width), wall(10.0, at, -8.0)];
@@ -28,17 +30,20 @@ fn a_slit_of_any_width_shows_what_is_behind_it_and_a_seam_does_not() {
 
 #[test]
 fn no_pixel_hides_anything_that_a_ray_through_it_reaches() {
-    let (mut random, mut buffer, mut closed) = (Rng::with_seed(2), OcclusionBuffer::new(32, 32), 0);
+    let mut random = Rng::with_seed(2);
+    let mut buffer = OcclusionBuffer::new(32, 32);
+    let mut closed = 0;
     for _ in 0..60 {
         buffer.begin(&CAMERA);
         let mut all = Vec::new();
         for _ in 0..6 {
-            let (half, matrix) = (point(&mut random, 5.0).abs(), transform(&mut random, 9.0).matrix());
+            let half = point(&mut random, 5.0).abs();
+            let matrix = transform(&mut random, 9.0).matrix();
             let mut mesh = box_triangles(Aabb { min: -half, max: half });
             mesh.retain(|_| random.u8(..8) > 0);
-            mesh.as_flattened_mut()
-                .iter_mut()
-                .for_each(|corner| *corner = matrix.transform_point3(*corner) + Vec3::X * 6.0);
+            for corner in mesh.as_flattened_mut().iter_mut() {
+                *corner = matrix.transform_point3(*corner) + Vec3::X * 6.0;
+            }
             buffer.draw_surface(mesh.iter().copied());
             all.extend(mesh);
         }
@@ -57,16 +62,19 @@ fn no_pixel_hides_anything_that_a_ray_through_it_reaches() {
 
 #[test]
 fn culling_keeps_every_node_that_shows_a_pixel() {
-    let (mut random, mut hidden) = (Rng::with_seed(3), 0);
+    let mut random = Rng::with_seed(3);
+    let mut hidden = 0;
     let cube = Mesh::new(box_triangles(Aabb::around([Vec3::ZERO]).grown(0.5))).unwrap();
     for _ in 0..8 {
-        let (mut scene, mut buffer, mut visible) =
-            (SceneTree::default(), OcclusionBuffer::new(64, 64), Visible::default());
+        let mut scene = SceneTree::default();
+        let mut buffer = OcclusionBuffer::new(64, 64);
+        let mut visible = Visible::default();
         for number in 0..400 {
             let (opacity, size) =
                 if number < 30 { (Opacity::Occluder, vec3(9.0, -9.0, 1.0)) } else { (Opacity::Opaque, Vec3::ONE) };
             let mut transform = transform(&mut random, 20.0);
-            (transform.position.x, transform.scale) = (transform.position.x + 25.0, transform.scale * size);
+            transform.position.x = transform.position.x + 25.0;
+            transform.scale = transform.scale * size;
             scene
                 .add(None, SceneNode::<()> { transform, mesh: Some(cube.clone()), opacity, ..Default::default() })
                 .unwrap();

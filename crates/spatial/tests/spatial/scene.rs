@@ -16,7 +16,9 @@ fn ancestry(scene: &SceneTree, id: NodeId) -> impl Iterator<Item = NodeId> {
 }
 
 fn assert_equals_recomputing_everything(scene: &SceneTree, random: &mut Rng) {
-    let (mut triangles, mut owners, mut bounds) = (Vec::new(), Vec::new(), std::collections::BTreeMap::new());
+    let mut triangles = Vec::new();
+    let mut owners = Vec::new();
+    let mut bounds = std::collections::BTreeMap::new();
     for (id, node) in scene.iter() {
         let world =
             ancestry(scene, id).fold(Affine3A::IDENTITY, |below, id| scene.get(id).unwrap().transform.matrix() * below);
@@ -31,12 +33,14 @@ fn assert_equals_recomputing_everything(scene: &SceneTree, random: &mut Rng) {
         }
     }
     for (id, _) in scene.iter() {
-        let (found, expected) = (scene.bounds(id).unwrap(), bounds.get(&id).copied().unwrap_or_default());
+        let found = scene.bounds(id).unwrap();
+        let expected = bounds.get(&id).copied().unwrap_or_default();
         assert!(found.min.abs_diff_eq(expected.min, 1e-2) && found.max.abs_diff_eq(expected.max, 1e-2));
     }
     let flat = TriangleBvh::build(&triangles, Builder::Sah).unwrap();
     for ray in (0..30).map(|_| ray(random, 8.0)) {
-        let (found, expected) = (scene.closest_hit(ray), flat.closest_hit(ray));
+        let found = scene.closest_hit(ray);
+        let expected = flat.closest_hit(ray);
         assert_eq!(found.is_some(), expected.is_some());
         if let (Some((node, found)), Some(expected)) = (found, expected) {
             assert!((found.distance - expected.distance).abs() < 1e-2);
@@ -48,11 +52,13 @@ fn assert_equals_recomputing_everything(scene: &SceneTree, random: &mut Rng) {
 
 #[test]
 fn any_run_of_edits_equals_recomputing_everything() {
-    let (mut random, mut scene) = (Rng::with_seed(1), SceneTree::default());
+    let mut random = Rng::with_seed(1);
+    let mut scene = SceneTree::default();
     for _ in 0..150 {
         for _ in 0..random.usize(1..8) {
             let ids: Vec<_> = scene.iter().map(|(id, _)| id).collect();
-            let (one, other) = (random.choice(&ids).copied(), random.choice(&ids).copied().filter(|_| random.bool()));
+            let one = random.choice(&ids).copied();
+            let other = random.choice(&ids).copied().filter(|_| random.bool());
             let transform = transform(&mut random, 4.0);
             let node = SceneNode { transform, ..if random.u8(..4) > 0 { cube() } else { SceneNode::default() } };
             match (one, random.u8(..10)) {
@@ -105,7 +111,8 @@ fn a_motion_plays_between_its_keyframes() {
 
 #[test]
 fn opaque_nodes_come_front_to_back_and_translucent_ones_back_to_front() {
-    let (mut scene, mut visible) = (SceneTree::default(), Visible::default());
+    let mut scene = SceneTree::default();
+    let mut visible = Visible::default();
     let ids = [30.0, 10.0, 20.0, 99.0, -25.0, -5.0, -15.0].map(|x: f32| {
         let opacity = if x < 0.0 { Opacity::Translucent } else { Opacity::Opaque };
         scene.add(None, SceneNode { transform: Transform::at(Vec3::X * x), opacity, ..cube() }).unwrap()
@@ -118,7 +125,8 @@ fn opaque_nodes_come_front_to_back_and_translucent_ones_back_to_front() {
 #[test]
 fn bad_numbers_and_removed_nodes_are_errors() {
     let mut scene = SceneTree::default();
-    let (id, rest) = (scene.add(None, cube()).unwrap(), Transform::default());
+    let id = scene.add(None, cube()).unwrap();
+    let rest = Transform::default();
     for bad in [
         Transform::at(Vec3::NAN),
         Transform { scale: Vec3::INFINITY, ..rest },

@@ -27,7 +27,8 @@ fn assert_answers(bvh: &TriangleBvh, rays: &[Ray], expected: &[Option<Hit>], acc
     let any: Vec<bool> = expected.iter().map(Option::is_some).collect();
     for level in LEVELS {
         let bvh = bvh.clone().with_simd(level);
-        let (mut hits, mut blocked) = (vec![None; rays.len()], vec![true; rays.len()]);
+        let mut hits = vec![None; rays.len()];
+        let mut blocked = vec![true; rays.len()];
         for (index, &ray) in rays.iter().enumerate() {
             assert_eq!(bvh.closest_hit_where(ray, |hit| accept(index, hit)), expected[index], "{ray:?} {level:?}");
             assert_eq!(bvh.any_hit_where(ray, |hit| accept(index, hit)), any[index]);
@@ -70,10 +71,13 @@ fn every_query_equals_testing_each_triangle_alone() {
 
 #[test]
 fn a_hit_agrees_with_solving_for_it_in_double_precision() {
-    let (mut random, mut hits) = (Rng::with_seed(2), 0);
+    let mut random = Rng::with_seed(2);
+    let mut hits = 0;
     for _ in 0..5000 {
-        let (corners, ray) = ([(); 3].map(|()| point(&mut random, 10.0)), ray(&mut random, 5.0));
-        let ([a, b, c], direction) = (corners.map(|corner| corner.as_dvec3()), ray.direction.as_dvec3());
+        let corners = [(); 3].map(|()| point(&mut random, 10.0));
+        let ray = ray(&mut random, 5.0);
+        let [a, b, c] = corners.map(|corner| corner.as_dvec3());
+        let direction = ray.direction.as_dvec3();
         let matrix = glam::DMat3::from_cols(b - a, c - a, -direction);
         let [u, v, distance] = (matrix.inverse() * (ray.origin.as_dvec3() - a)).as_vec3().to_array();
         let inside = u.min(v).min(1.0 - u - v).min(distance).min(ray.reach - distance);
@@ -90,7 +94,8 @@ fn a_hit_agrees_with_solving_for_it_in_double_precision() {
 
 #[test]
 fn no_ray_leaves_a_closed_mesh_by_an_edge_or_corner() {
-    let (mut random, centre) = (Rng::with_seed(3), Vec3::new(3000.3, -2000.7, 100.1));
+    let mut random = Rng::with_seed(3);
+    let centre = Vec3::new(3000.3, -2000.7, 100.1);
     let mut mesh: Vec<[Vec3; 3]> = (0..8)
         .map(|octant| [0, 1, 2].map(|axis| Vec3::AXES[axis] * if octant >> axis & 1 == 0 { 1.0 } else { -1.0 }))
         .collect();
@@ -101,13 +106,16 @@ fn no_ray_leaves_a_closed_mesh_by_an_edge_or_corner() {
         };
         mesh = mesh.iter().flat_map(quarter).collect();
     }
-    mesh.as_flattened_mut().iter_mut().for_each(|corner| *corner = centre + *corner * 77.7);
+    for corner in mesh.as_flattened_mut().iter_mut() {
+        *corner = centre + *corner * 77.7;
+    }
     let aim = |&[a, b, _]: &[Vec3; 3]| {
         let origin = centre + point(&mut random, 30.0);
         [a, a.lerp(b, random.f32())].map(|target| Ray::new(origin, target - origin))
     };
     let rays: Vec<Ray> = mesh.iter().flat_map(aim).collect();
-    let (bvh, mut blocked) = (TriangleBvh::build(&mesh, Builder::Sah).unwrap(), vec![false; rays.len()]);
+    let bvh = TriangleBvh::build(&mesh, Builder::Sah).unwrap();
+    let mut blocked = vec![false; rays.len()];
     bvh.any_hits_coherent(&rays, &mut blocked, |_, _| true);
     assert!(!blocked.contains(&false) && rays.iter().all(|&ray| bvh.any_hit(ray)));
 }
@@ -158,7 +166,8 @@ fn bad_numbers_and_damaged_nodes_are_errors() {
 #[test]
 fn a_refitted_tree_answers_like_a_new_one() {
     let mut random = Rng::with_seed(6);
-    let (before, after) = (soup(&mut random, 300), soup(&mut random, 300));
+    let before = soup(&mut random, 300);
+    let after = soup(&mut random, 300);
     let [mut refitted, new] = [&before, &after].map(|triangles| TriangleBvh::build(triangles, Builder::Sah).unwrap());
     refitted.refit(&after).unwrap();
     let rays: Vec<Ray> = (0..300).map(|_| ray(&mut random, 12.0)).collect();

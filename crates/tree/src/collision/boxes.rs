@@ -67,10 +67,12 @@ impl<'h> Binary<'h> {
         }
         let cheapest = if is_even || count == 2 { None } else { partition(items) };
         let (low, high) = items.split_at_mut(cheapest.unwrap_or(count / 2));
-        let (mut low, mut high) = (|| Self::new(low, is_even), || Self::new(high, is_even));
+        let mut low = || Self::new(low, is_even);
+        let mut high = || Self::new(high, is_even);
         let halves: Box<[Self; 2]> =
             Box::new(if count >= TASK_ITEMS { rayon::join(low, high) } else { (low(), high()) }.into());
-        let (bounds, contents) = (halves[0].bounds.union(halves[1].bounds), halves[0].contents | halves[1].contents);
+        let bounds = halves[0].bounds.union(halves[1].bounds);
+        let contents = halves[0].contents | halves[1].contents;
         let as_node = if is_even { count as f32 } else { half_area(bounds) } + Self::share(&halves, LANES).0;
         let costs = std::array::from_fn(|more| as_node.min(Self::share(&halves, 1 + more).0));
         Self { bounds, contents, below: Below::Halves(halves), costs }
@@ -123,16 +125,20 @@ fn partition(items: &mut [Item]) -> Option<usize> {
             bins[bin] = join(bins[bin], (item.bounds, 1));
         }
     }
-    let (mut cheapest, mut least) = (None, f32::INFINITY);
+    let mut cheapest = None;
+    let mut least = f32::INFINITY;
     for (axis, bins) in bins.iter().enumerate() {
         let mut above = *bins;
-        (0..BINS - 1).rev().for_each(|bin| above[bin] = join(above[bin], above[bin + 1]));
+        for bin in (0..BINS - 1).rev() {
+            above[bin] = join(above[bin], above[bin + 1]);
+        }
         let mut below = (Aabb::EMPTY, 0);
         for bin in (0..BINS - 1).filter(|&bin| bins[bin].1 > 0 && above[bin + 1].1 > 0) {
             below = join(below, bins[bin]);
             let cost = search_cost(below) + search_cost(above[bin + 1]);
             if cost < least {
-                (cheapest, least) = (Some((axis, bin)), cost);
+                cheapest = Some((axis, bin));
+                least = cost;
             }
         }
     }

@@ -46,7 +46,8 @@ impl Hull {
             () if look.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT) => Contents::FENCE,
             () => Contents::SOLID,
         };
-        let (front, face) = (triangle.plane()?, triangle.corners.map(|corner| corner.as_dvec3()));
+        let front = triangle.plane()?;
+        let face = triangle.corners.map(|corner| corner.as_dvec3());
         let corners = [face.to_vec(), face.map(|corner| corner - front.normal * BACKING).to_vec()];
         let rims = polygon::edges(&face).map(|(from, to)| {
             let normal = (to - from).cross(front.normal).normalize();
@@ -56,12 +57,12 @@ impl Hull {
         let mut planes: Vec<DPlane> = [front, back].into_iter().chain(rims).collect();
         let side_count = planes.len();
         planes.extend(bevel::box_bevels(&planes, &corners));
-        planes[2..side_count].iter_mut().for_each(|rim| rim.distance += OVERLAP);
+        for rim in planes[2..side_count].iter_mut() {
+            rim.distance += OVERLAP;
+        }
         let points: Vec<Vec3> = corners.iter().flatten().map(|corner| corner.as_vec3() + 0.0).collect();
-        let (planes, bounds) = (
-            planes.into_iter().map(DPlane::as_plane).collect(),
-            Aabb::around(points.iter().copied()).grown(OVERLAP as f32),
-        );
+        let planes = planes.into_iter().map(DPlane::as_plane).collect();
+        let bounds = Aabb::around(points.iter().copied()).grown(OVERLAP as f32);
         Some(Self {
             brush: BrushId::NONE,
             triangle: id,

@@ -77,8 +77,11 @@ impl Bsp {
                     next = at + size as usize;
                 }
                 (_, Entry::Fork(fork)) => {
-                    let (fork, here) = (Fork { back: 1 + summary[at + 1].2, ..fork }, bsp.entries.len());
-                    fork.children(here).into_iter().for_each(|child| bsp.parents[child] = here as u32);
+                    let fork = Fork { back: 1 + summary[at + 1].2, ..fork };
+                    let here = bsp.entries.len();
+                    for child in fork.children(here) {
+                        bsp.parents[child] = here as u32;
+                    }
                     bsp.entries.push(Entry::Fork(fork));
                 }
                 (_, leaf) => bsp.entries.push(leaf),
@@ -166,10 +169,12 @@ impl Bsp {
 
     /// The leaves within `reach` of `point`.
     pub fn leaves_at(&self, planes: &Planes, point: DVec3, reach: f64) -> SmallVec<[usize; 4]> {
-        let (mut leaves, mut stack) = (SmallVec::new(), SmallVec::<[usize; 8]>::from_slice(&[0]));
+        let mut leaves = SmallVec::new();
+        let mut stack = SmallVec::<[usize; 8]>::from_slice(&[0]);
         while let Some(mut at) = stack.pop() {
             while let Some(fork) = self.fork(at) {
-                let (height, children) = (planes.unit(fork.plane).distance_to(point), fork.children(at));
+                let height = planes.unit(fork.plane).distance_to(point);
+                let children = fork.children(at);
                 if height.abs() < reach {
                     stack.push(children[usize::from(height >= 0.0)]);
                 }

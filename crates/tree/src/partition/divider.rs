@@ -121,7 +121,9 @@ impl Chooser {
         }
 
         let mut contest = Contest { costs, pieces, size, best: None };
-        (0..3).for_each(|axis| self.try_axis(axis, &mut contest));
+        for axis in 0..3 {
+            self.try_axis(axis, &mut contest);
+        }
         self.try_slanted(planes, &mut contest);
         contest.best.map(|(_, plane)| plane)
     }
@@ -129,7 +131,9 @@ impl Chooser {
     /// Lists the candidates, and returns the size of the box around the pieces.
     fn gather(&mut self, planes: &Planes, pieces: &[Piece], rooms: Option<&Policy>) -> Vec3 {
         self.candidates.iter_mut().for_each(Vec::clear);
-        let (mut bounds, mut count, mut has_hint) = (portcullis_geom::Aabb::EMPTY, 0, false);
+        let mut bounds = portcullis_geom::Aabb::EMPTY;
+        let mut count = 0;
+        let mut has_hint = false;
         for sheet in pieces.chunk_by(|a, b| a.polygon.plane().pair() == b.polygon.plane().pair()) {
             let plane = sheet[0].polygon.plane().positive();
             let mut candidate = Candidate { plane, distance: 0.0, pieces: 0.0, area: 0.0, is_hint: false };
@@ -137,7 +141,8 @@ impl Chooser {
                 candidate.pieces += 1.0;
                 candidate.area += piece.area;
                 candidate.is_hint |= piece.role.rank == Rank::Hint;
-                (bounds, count) = (bounds.union(piece.bounds), count + 1);
+                bounds = bounds.union(piece.bounds);
+                count = count + 1;
             }
             let is_allowed = |policy: &Policy| candidate.is_hint || policy.allows(planes.axis(plane).is_some());
             if candidate.pieces > 0.0 && rooms.is_none_or(is_allowed) {
@@ -150,10 +155,14 @@ impl Chooser {
             let section = |plane| section(bounds.size(), planes.unit(plane).normal.as_vec3());
             let is_wall =
                 |candidate: &Candidate| candidate.is_hint || walls.include(candidate.area, section(candidate.plane));
-            self.candidates.iter_mut().for_each(|list| list.retain(is_wall));
+            for list in self.candidates.iter_mut() {
+                list.retain(is_wall);
+            }
         }
         if has_hint && count < HINT_REACH {
-            self.candidates.iter_mut().for_each(|list| list.retain(|candidate| candidate.is_hint));
+            for list in self.candidates.iter_mut() {
+                list.retain(|candidate| candidate.is_hint);
+            }
         }
         bounds.size()
     }
@@ -205,7 +214,8 @@ impl Chooser {
             for piece in contest.pieces {
                 let middle = plane.distance_to(piece.bounds.centre());
                 let reach = plane.normal.abs().dot(piece.bounds.size()) * 0.5;
-                let (mut low, mut high) = (middle - reach, middle + reach);
+                let mut low = middle - reach;
+                let mut high = middle + reach;
                 if low < -OVERHANG && high > OVERHANG {
                     let heights = piece.polygon.points().map(|point| exact.distance_to(point) as f32);
                     (low, high) = heights.fold((high, low), |(low, high), at| (low.min(at), high.max(at)));

@@ -54,7 +54,8 @@ impl Partition<'_> {
 
     fn grow(&self, job: Job) -> Result<Vec<Entry>, Error> {
         self.progress.checkpoint()?;
-        let (mut entries, mut chooser) = (Vec::new(), Chooser::default());
+        let mut entries = Vec::new();
+        let mut chooser = Chooser::default();
         // Each job, with the fork that it is the back of.
         let mut stack = vec![(job, None::<usize>)];
         while let Some((mut job, back_of)) = stack.pop() {
@@ -72,7 +73,8 @@ impl Partition<'_> {
             let mut fork = Fork { plane, back: 0, is_structural, faces };
             if front.pieces.len().min(back.pieces.len()) >= TASK_PIECES {
                 let (front, back) = rayon::join(|| self.grow(front), || self.grow(back));
-                let (front, back) = (front?, back?);
+                let front = front?;
+                let back = back?;
                 fork.back = 1 + front.len() as u32;
                 entries.reserve(1 + front.len() + back.len());
                 entries.push(Entry::Fork(fork));
@@ -101,14 +103,18 @@ impl Partition<'_> {
                 return Some((plane, true));
             }
             job.room_depth = None;
-            job.pieces.iter_mut().for_each(|piece| piece.role.rank = Rank::Detail);
+            for piece in job.pieces.iter_mut() {
+                piece.role.rank = Rank::Detail;
+            }
         }
         let plane = chooser.choose(self.planes, &job.pieces, None, &self.costs);
         plane.or_else(|| self.closing_sliver(job, job.pieces.iter())).map(|plane| (plane, false))
     }
 
     fn room_divider(&self, job: &Job, depth: u32, chooser: &mut Chooser) -> Option<PlaneId> {
-        let (planes, policy, pieces) = (self.planes, self.policy, &job.pieces[..]);
+        let planes = self.planes;
+        let policy = self.policy;
+        let pieces = &job.pieces[..];
         if let Some(plane) = policy.first_across(planes, &job.region) {
             return Some(plane);
         } else if policy.is_done(depth, pieces) {
@@ -131,7 +137,8 @@ impl Partition<'_> {
     /// The drawn pieces in `plane`, and the jobs in front of it and behind.
     fn divide(&self, job: Job, plane: PlaneId) -> (Vec<Piece>, [Job; 2]) {
         let rough = self.planes.unit(plane).as_plane();
-        let (mut faces, mut sides) = (Vec::new(), [(); 2].map(|()| Vec::with_capacity(job.pieces.len() * 2 / 3 + 1)));
+        let mut faces = Vec::new();
+        let mut sides = [(); 2].map(|()| Vec::with_capacity(job.pieces.len() * 2 / 3 + 1));
         let mut foothold = (-1.0, job.foothold);
         for piece in job.pieces {
             /// In units, more than single precision can be off by within the coordinate limit.
@@ -145,7 +152,9 @@ impl Partition<'_> {
                 Split::Front => sides[0].push(piece),
                 Split::Back => sides[1].push(piece),
                 Split::Across(parts) => {
-                    sides.iter_mut().zip(parts).for_each(|(side, part)| side.push(Piece::new(part, piece.role)));
+                    for (side, part) in sides.iter_mut().zip(parts) {
+                        side.push(Piece::new(part, piece.role));
+                    }
                 }
                 Split::On => {
                     if piece.area > foothold.0 {
@@ -161,7 +170,8 @@ impl Partition<'_> {
             foothold.1 = section.centre();
         }
         let room_depth = job.room_depth.map(|depth| depth + 1);
-        let ([front, back], [ahead, behind]) = (sides, job.region.halves(self.planes, plane));
+        let [front, back] = sides;
+        let [ahead, behind] = job.region.halves(self.planes, plane);
         (
             faces,
             [(front, ahead), (back, behind)].map(|(pieces, region)| Job {

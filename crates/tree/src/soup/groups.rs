@@ -17,7 +17,8 @@ impl Groups {
     }
 
     pub fn join(&mut self, [a, b]: [usize; 2]) {
-        let (a, b) = (self.of(a), self.of(b));
+        let a = self.of(a);
+        let b = self.of(b);
         self.0[a.max(b)] = a.min(b) as u32;
     }
 }

@@ -22,7 +22,8 @@ pub(crate) struct Rooms {
 impl Rooms {
     /// Also returns `bsp` with only the forks that part rooms, or what is before the walls from what is behind.
     pub(super) fn new(bsp: Bsp, is_behind: &[bool], passages: Vec<Passage>) -> (Bsp, Self) {
-        let (mut doorways, rooms) = (BTreeMap::new(), bsp.rooms());
+        let mut doorways = BTreeMap::new();
+        let rooms = bsp.rooms();
         for Passage { leaves, doorway, .. } in passages {
             let Some(doorway) = doorway else { continue };
             let places = leaves.map(|leaf| (rooms[leaf], is_behind[leaf]));
@@ -48,7 +49,8 @@ impl Rooms {
         let rooms = bsp.rooms();
         let leaves_of: Vec<(usize, LeafId, bool)> =
             (0..rooms.len()).filter_map(|at| Some((rooms[at], leaf_ids[at], bsp.fill(at)?.is_behind_walls))).collect();
-        let (cells, leaves) = (tree.cells.to_mut(), tree.leaves.to_mut());
+        let cells = tree.cells.to_mut();
+        let leaves = tree.leaves.to_mut();
         let mut ids: Vec<[CellId; 2]> = Vec::new();
         for room in leaves_of.chunk_by(|a, b| a.0 == b.0) {
             let run = Run { first: room[0].1.0, count: room.len() as u32 };
@@ -58,7 +60,8 @@ impl Rooms {
                 if own.peek().is_none() {
                     continue;
                 }
-                let (id, mut bounds) = (CellId::new(cells.len()), Aabb::EMPTY);
+                let id = CellId::new(cells.len());
+                let mut bounds = Aabb::EMPTY;
                 for &(_, leaf, _) in own {
                     leaves[leaf.index()].cell = id;
                     bounds = bounds.union(leaves[leaf.index()].bounds);

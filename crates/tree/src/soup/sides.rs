@@ -19,7 +19,8 @@ struct Votes {
 pub(super) fn behind_walls(count: usize, passages: &[Passage]) -> Vec<bool> {
     let is_clear = |passage: &&Passage| passage.open.iter().all(|&area| area > 0.0);
     // Spaces are what is connected anywhere, and nooks what is connected within one room.
-    let (mut spaces, mut nooks) = (Groups::new(count), Groups::new(count));
+    let mut spaces = Groups::new(count);
+    let mut nooks = Groups::new(count);
     for passage in passages.iter().filter(is_clear) {
         spaces.join(passage.leaves);
         if passage.doorway.is_none() {
@@ -37,7 +38,8 @@ pub(super) fn behind_walls(count: usize, passages: &[Passage]) -> Vec<bool> {
     });
     let mut is_behind: Vec<Option<bool>> = (0..count)
         .map(|nook| {
-            let (space, own) = (space_votes[spaces.of(nook)], nook_votes[nook]);
+            let space = space_votes[spaces.of(nook)];
+            let own = nook_votes[nook];
             let is_plain = space.backs < STRAY_BACKS * space.fronts;
             (is_plain || own.fronts + own.backs > 0.0).then_some(!is_plain && own.backs > own.fronts)
         })

@@ -35,7 +35,9 @@ fn a_box_fits_exactly_where_it_touches_no_brush() {
             let [b, c] = if (b - a).cross(c - a).dot(d - a) > 0.0 { [b, c] } else { [c, b] };
             map.push_str("{\n");
             for side in [[a, b, c], [a, d, b], [a, c, d], [b, d, c]] {
-                side.iter().for_each(|DVec3 { x, y, z }| write!(map, "( {x} {y} {z} ) ").unwrap());
+                for DVec3 { x, y, z } in side.iter() {
+                    write!(map, "( {x} {y} {z} ) ").unwrap();
+                }
                 map.push_str("stone 0 0 0 1 1\n");
             }
             map.push_str("}\n");

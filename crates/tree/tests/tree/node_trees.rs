@@ -15,7 +15,8 @@ fn the_five_smallest_cases() {
             let held = tree.fragments[node.fragments.clone()]
                 .iter()
                 .map(|part| (part.source, polygon::area(&part.points).round()));
-            let (DPlane { normal, distance }, held) = (node.plane, held.collect::<Vec<_>>());
+            let DPlane { normal, distance } = node.plane;
+            let held = held.collect::<Vec<_>>();
             writeln!(text, "  {normal:.2} at {distance:.0}, children {:?}, holds {held:?}", node.children).unwrap();
         }
     }
@@ -63,7 +64,8 @@ fn painting_in_order_gives_what_a_depth_buffer_does() {
         let tree = NodeTree::of_polygons(&sources, &cutting);
         let mut hits = 0;
         for _ in 0..300 {
-            let (eye, direction) = (point(&mut random, 0.7), point(&mut random, 1.0));
+            let eye = point(&mut random, 0.7);
+            let direction = point(&mut random, 1.0);
             let depths =
                 sources.iter().enumerate().filter_map(|(index, source)| Some((depth(source, eye, direction)?, index)));
             let nearest = depths.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index)| index);

@@ -16,7 +16,9 @@ pub fn point(random: &mut Rng, reach: f64) -> DVec3 {
 pub fn mesh(polygons: &[Vec<DVec3>]) -> Scene<'static> {
     let mut text = String::new();
     for polygon in polygons {
-        polygon.iter().for_each(|DVec3 { x, y, z }| writeln!(text, "v {x} {y} {z}").unwrap());
+        for DVec3 { x, y, z } in polygon.iter() {
+            writeln!(text, "v {x} {y} {z}").unwrap();
+        }
         writeln!(text, "f{}", (1..=polygon.len()).rev().map(|back| format!(" -{back}")).collect::<String>()).unwrap();
     }
     let options =

@@ -93,7 +93,8 @@ impl<'w> Renderer<'w> {
     pub fn new(world: &'w World) -> Self {
         // The spare one stands in for a material that a damaged file lacks.
         let textures = (0..=world.level().scene.materials.len()).map(|_| OnceLock::new()).collect();
-        let (mut objects, portals) = (Objects::from_entities(world), AreaPortals::new(world));
+        let mut objects = Objects::from_entities(world);
+        let portals = AreaPortals::new(world);
         Self {
             props: Props::take_from(world, &mut objects),
             objects,
@@ -151,7 +152,8 @@ impl<'w> Renderer<'w> {
 
     /// Takes the mean of each pixel's samples.
     fn develop(&self, shot: &Shot, samples: &[[u8; 3]]) -> Picture {
-        let ([width, _], side) = (shot.sampled_size(), shot.samples.max(1) as usize);
+        let [width, _] = shot.sampled_size();
+        let side = shot.samples.max(1) as usize;
         let mut image = RgbImage::new(shot.size[0], shot.size[1]);
         let rows = image.par_chunks_mut(3 * shot.size[0].max(1) as usize).zip(samples.par_chunks(width.max(1) * side));
         rows.for_each(|(row, samples)| {

@@ -80,7 +80,8 @@ impl<'r> Painter<'r> {
     }
 
     fn patch(&self, draw: &'r Draw, indices: [u32; 3], number: u32) -> Option<Patch<'r>> {
-        let (level, pose) = (self.renderer.world.level(), draw.pose);
+        let level = self.renderer.world.level();
+        let pose = draw.pose;
         let [a, b, c] = indices.map(|index| level.mesh.vertices.get(index as usize));
         let vertices = [a?, b?, c?];
         let corners =
@@ -99,7 +100,8 @@ impl<'r> Painter<'r> {
     /// From 0 to 255, with the texture's alpha.
     #[inline]
     pub fn shade(&self, patch: &Patch, x: usize, y: usize) -> Vec4 {
-        let (flags, texture) = (patch.draw.flags, self.renderer.texture(patch.draw.material));
+        let flags = patch.draw.flags;
+        let texture = self.renderer.texture(patch.draw.material);
         if flags.contains(MaterialFlags::SKY) {
             // Just above level zero, so that the sky is smooth however it is magnified.
             return texture.sample(look::sky_uv(self.rays * Vec3::new(x as f32, y as f32, 1.0)), 0.01);

@@ -11,7 +11,9 @@ use portcullis_format::MaterialFlags;
 use rayon::prelude::*;
 
 pub(super) fn draw(painter: &Painter, list: &DrawList) -> Vec<[u8; 3]> {
-    let (renderer, [width, height], patches) = (painter.renderer, painter.size, painter.patches(list));
+    let renderer = painter.renderer;
+    let [width, height] = painter.size;
+    let patches = painter.patches(list);
     // From outside the level nothing is culled, and they would only hide it.
     let blinds = if renderer.world.cell_at(painter.eye).is_some() { &renderer.blinds[..] } else { &[] };
     let blinds: Vec<_> = blinds.par_iter().filter_map(|&corners| painter.project(corners, [Vec2::ZERO; 3])).collect();
@@ -23,22 +25,24 @@ pub(super) fn draw(painter: &Painter, list: &DrawList) -> Vec<[u8; 3]> {
 }
 
 fn paint(painter: &Painter, blinds: &[Triangle], patches: &[Patch], top: usize, samples: &mut [[u8; 3]]) {
-    let (width, rows) = (painter.size[0], top..top + samples.len() / painter.size[0]);
+    let width = painter.size[0];
+    let rows = top..top + samples.len() / painter.size[0];
     let (opaque, translucent) = patches.split_at(patches.partition_point(|patch| !patch.draw.is_translucent()));
     let rank = |patch: &Patch, x, y| u64::from(patch.triangle.nearness(x, y).to_bits()) << 32 | u64::from(patch.number);
 
     let mut nearest: Vec<(u64, Option<&Patch>)> = vec![(0, None); samples.len()];
     for blind in blinds {
         blind.cover(rows.clone(), width, |x, y| {
-            let (nearness, nearest) =
-                ((blind.nearness(x, y).recip() + SETBACK).recip(), &mut nearest[(y - top) * width + x].0);
+            let nearness = (blind.nearness(x, y).recip() + SETBACK).recip();
+            let nearest = &mut nearest[(y - top) * width + x].0;
             *nearest = (u64::from(nearness.to_bits()) << 32).max(*nearest);
         });
     }
     for patch in opaque {
         let has_holes = patch.draw.flags.contains(MaterialFlags::ALPHA_TESTED);
         patch.triangle.cover(rows.clone(), width, |x, y| {
-            let (rank, nearest) = (rank(patch, x, y), &mut nearest[(y - top) * width + x]);
+            let rank = rank(patch, x, y);
+            let nearest = &mut nearest[(y - top) * width + x];
             if rank > nearest.0 && (!has_holes || painter.shade(patch, x, y).w >= 127.5) {
                 *nearest = (rank, Some(patch));
             }

@@ -46,8 +46,10 @@ pub(super) fn draw(world: &World, frame: &Frame, shot: &Shot) -> Vec<[u8; 3]> {
     let floors = floor_triangles(world);
     let sheet = Sheet::new(Aabb::around(floors.iter().flatten().copied()), shot.sampled_size());
     let shown = shown_floors(world, frame, &sheet, &floors);
-    let ([width, _], line) = (sheet.size, shot.samples.max(1) as usize);
-    let (eye, heading) = (sheet.pixel(shot.camera.eye), Vec2::from_angle(-shot.camera.yaw.to_radians()));
+    let [width, _] = sheet.size;
+    let line = shot.samples.max(1) as usize;
+    let eye = sheet.pixel(shot.camera.eye);
+    let heading = Vec2::from_angle(-shot.camera.yaw.to_radians());
     let colour = |at: usize| {
         // An arrowhead at the eye, white with a black rim.
         let offset = (Vec2::new((at % width) as f32, (at / width) as f32) - eye) / line as f32;
@@ -82,7 +84,8 @@ fn floor_triangles(world: &World) -> Vec<[Vec3; 3]> {
 }
 
 fn shown_floors(world: &World, frame: &Frame, sheet: &Sheet, floors: &[[Vec3; 3]]) -> Vec<Option<Floor>> {
-    let ([width, height], bottom) = (sheet.size, sheet.bounds.min.z);
+    let [width, height] = sheet.size;
+    let bottom = sheet.bounds.min.z;
     let corner = |point: Vec3| Corner {
         place: DVec3::from((sheet.pixel(point).as_dvec2() - super::raster::SAMPLE, 1.0)),
         nearness: (point.z - bottom).into(),

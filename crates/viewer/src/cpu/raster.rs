@@ -66,7 +66,8 @@ impl Triangle {
     #[inline]
     pub fn cover(&self, rows: Range<usize>, width: usize, mut visit: impl FnMut(usize, usize)) {
         for y in rows.start.max(self.rows.start)..rows.end.min(self.rows.end) {
-            let (mut left, mut right) = (0.0, width as f64);
+            let mut left = 0.0;
+            let mut right = width as f64;
             for edge in self.edges {
                 let rest = at(edge, 0, y);
                 if edge.x > 0.0 {
@@ -78,7 +79,9 @@ impl Triangle {
                 }
             }
             if left < right {
-                (left.ceil() as usize..right.ceil() as usize).for_each(|x| visit(x, y));
+                for x in left.ceil() as usize..right.ceil() as usize {
+                    visit(x, y);
+                }
             }
         }
     }
@@ -98,7 +101,8 @@ impl Triangle {
     /// The texture coordinates, and how they change to the next column and to the next row.
     #[inline]
     pub fn uv(&self, x: usize, y: usize) -> [Vec2; 3] {
-        let ([u, v], scale) = (self.uv, at(self.weight, x, y).recip());
+        let [u, v] = self.uv;
+        let scale = at(self.weight, x, y).recip();
         let uv = DVec2::new(at(u, x, y), at(v, x, y)) * scale;
         let across = (DVec2::new(u.x, v.x) - uv * self.weight.x) * scale;
         let down = (DVec2::new(u.y, v.y) - uv * self.weight.y) * scale;

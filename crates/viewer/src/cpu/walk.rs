@@ -30,8 +30,8 @@ pub(super) fn draw(
     let walk = arrange(&patches.iter().map(|patch| patch.corners).collect::<Vec<_>>());
     let strokes: Vec<(&Patch, Triangle)> = (walk.parts.par_iter())
         .flat_map_iter(|(source, corners)| {
-            let (patch, fan) =
-                (patches.get(*source), (2..corners.len()).map(|at| [0, at - 1, at].map(|at| corners[at])));
+            let patch = patches.get(*source);
+            let fan = (2..corners.len()).map(|at| [0, at - 1, at].map(|at| corners[at]));
             fan.filter_map(move |corners| patch.zip(painter.project(corners, [Vec2::ZERO; 3])))
         })
         .collect();

@@ -30,7 +30,8 @@ impl Machine {
     /// `None` for anything but a door or a lift.
     pub fn new(world: &World, id: ObjectId, object: &Object) -> Option<Self> {
         let entity = world.entity(world.level().tree.models.get(object.model?.index())?.entity)?;
-        let (built, bounds) = (object.pose, object.world_bounds());
+        let built = object.pose;
+        let bounds = object.world_bounds();
         let lip = entity.number("lip").unwrap_or(LIP);
         let moved = match entity.classname() {
             "func_door" | "func_door_secret" => {

@@ -66,7 +66,9 @@ impl Gpu {
         mut panel: egui::FullOutput,
     ) -> Result<(), Error> {
         for (id, changes) in panel.textures_delta.set.drain() {
-            changes.iter().for_each(|change| self.egui.update_texture(&self.device, &self.queue, id, change));
+            for change in changes.iter() {
+                self.egui.update_texture(&self.device, &self.queue, id, change);
+            }
         }
         if let Some((target, depth)) = self.next_target(size) {
             let view = target.texture.create_view(&Default::default());
@@ -80,7 +82,9 @@ impl Gpu {
             self.queue.submit(uploads.into_iter().chain([encoder.finish()]));
             self.queue.present(target);
         }
-        panel.textures_delta.free.drain().for_each(|id| self.egui.free_texture(&id));
+        for id in panel.textures_delta.free.drain() {
+            self.egui.free_texture(&id);
+        }
         self.failure.get().map_or(Ok(()), |failure| Err(Error::Gpu(failure.clone())))
     }
 
@@ -104,7 +108,9 @@ impl Gpu {
     }
 
     fn draw_level(&self, encoder: &mut CommandEncoder, target: &TextureView, depth: &TextureView, session: &Session) {
-        let (world, draws, lines) = (session.level.world(), &session.list.draws, &session.lines.0);
+        let world = session.level.world();
+        let draws = &session.list.draws;
+        let lines = &session.lines.0;
         self.queue.write_buffer(&self.level.camera, 0, bytemuck::bytes_of(&self.camera(&world, session)));
         let mut styles = LightStyles::new(&world);
         styles.animate(session.seconds);
@@ -156,8 +162,8 @@ impl Gpu {
 
     fn camera(&self, world: &World, session: &Session) -> CameraUniform {
         let camera = &session.tour.camera;
-        let ([right, up, forward], spread) =
-            (camera.axes(), camera.spread(self.config.width as f32 / self.config.height as f32));
+        let [right, up, forward] = camera.axes();
+        let spread = camera.spread(self.config.width as f32 / self.config.height as f32);
         CameraUniform {
             eye: camera.eye,
             seconds: session.seconds,

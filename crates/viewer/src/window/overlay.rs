@@ -60,13 +60,18 @@ impl Lines {
 }
 
 pub(super) fn trace(lines: &mut Lines, world: &World, session: &Session) {
-    let (tree, Session { frame, overlays, tour, .. }) = (&world.level().tree, session);
+    let tree = &world.level().tree;
+    let Session { frame, overlays, tour, .. } = session;
     lines.0.clear();
     if overlays.wireframe {
-        frame.faces().iter().for_each(|&face| lines.add_face(tree, face, &Pose::default(), WHITE));
+        for &face in frame.faces().iter() {
+            lines.add_face(tree, face, &Pose::default(), WHITE);
+        }
         for object in frame.objects().iter().filter_map(|&id| tour.objects.get(id)) {
             let pieces = object.model.map_or(&[][..], |model| world.model_pieces(model));
-            pieces.iter().for_each(|piece| lines.add_face(tree, piece.face, &object.pose, WHITE));
+            for piece in pieces.iter() {
+                lines.add_face(tree, piece.face, &object.pose, WHITE);
+            }
         }
     }
     if overlays.portals {

@@ -39,7 +39,8 @@ pub(super) fn show(context: &Context, session: &mut Session, has_crosshair: bool
 fn figures(session: &Session) -> [(&'static str, String); 10] {
     let Counts { cells, faces, after_pvs, after_frustum, after_back_faces } = session.frame.counts();
     let step = |before: usize, after: usize| format!("{after} left, {} removed", before.saturating_sub(after));
-    let (eye, world) = (session.tour.camera.eye, session.level.world());
+    let eye = session.tour.camera.eye;
+    let world = session.level.world();
     let cell = world.cell_at(eye).map_or("none".into(), |cell| cell.0.to_string());
     let props = session.tour.props.visible.counts;
     let milliseconds = |time: std::time::Duration| time.as_secs_f32() * 1e3;

@@ -23,7 +23,8 @@ impl Pick {
         let hits = in_objects.chain(world.cast_ray(eye, end, mask).map(|hit| (hit, None)));
         let (hit, object) = hits.min_by(|a, b| a.0.distance.total_cmp(&b.0.distance))?;
 
-        let (level, face) = (world.level(), hit.face());
+        let level = world.level();
+        let face = hit.face();
         let side = face.and_then(|face| level.tree.faces.get(face.index())).map(|face| face.side);
         let brush = level.scene.brushes.get(hit.struck.brush.index());
         let triangle =

@@ -68,7 +68,8 @@ impl Pipelines {
         };
 
         let add = BlendComponent { dst_factor: BlendFactor::One, ..BlendComponent::REPLACE };
-        let (add, blend) = (Some(BlendState { color: add, alpha: add }), Some(BlendState::ALPHA_BLENDING));
+        let add = Some(BlendState { color: add, alpha: add });
+        let blend = Some(BlendState::ALPHA_BLENDING);
         let make = |primitives: &Primitives, paint, blend, test| {
             primitives.pipeline(device, &module, format, paint, blend, test)
         };
@@ -90,7 +91,8 @@ impl Pipelines {
 /// The shader with the constants that it shares with the CPU back end.
 fn source() -> String {
     use look::*;
-    let (sky, liquid) = (MaterialFlags::SKY.bits(), MaterialFlags::LIQUID.bits());
+    let sky = MaterialFlags::SKY.bits();
+    let liquid = MaterialFlags::LIQUID.bits();
     format!(
         "const SKY = {sky}u; const LIQUID = {liquid}u; const MIP_BIAS = {MIP_BIAS:?}; const NEAR = {NEAR:?};
         const AMBIENT = {AMBIENT:?}; const SUN = vec3f{:?}; const SHEEN = {SHEEN:?}; const RIPPLE = {RIPPLE:?};

@@ -67,7 +67,9 @@ impl Session {
         self.tour = Tour::resume(&world, self.tour.camera, self.tour.flying);
         self.frame = Frame::new(&world);
         self.structure.forget();
-        (self.level, self.picked, self.problem) = (level, None, None);
+        self.level = level;
+        self.picked = None;
+        self.problem = None;
     }
 
     /// Freezing the PVS is for flying out of it.
@@ -79,14 +81,16 @@ impl Session {
     pub fn advance(&mut self, controls: &mut Controls, [width, height]: [u32; 2], on_locate: &dyn Fn(&Camera)) {
         let elapsed = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
         let seconds = elapsed.as_secs_f32().min(LONGEST_FRAME);
-        let (turn, motion) = (controls.take_turn(seconds), controls.motion());
+        let turn = controls.take_turn(seconds);
+        let motion = controls.motion();
         for key in controls.pressed.drain(..) {
             self.on_key(key, on_locate);
         }
-        let (world, aspect) = (self.level.world(), width as f32 / height as f32);
+        let world = self.level.world();
+        let aspect = width as f32 / height as f32;
         let camera = &mut self.tour.camera;
-        (camera.yaw, camera.pitch) =
-            ((camera.yaw + turn.x).rem_euclid(360.0), (camera.pitch + turn.y).clamp(-90.0, 90.0));
+        camera.yaw = (camera.yaw + turn.x).rem_euclid(360.0);
+        camera.pitch = (camera.pitch + turn.y).clamp(-90.0, 90.0);
         self.tour.advance(&world, motion, seconds);
         self.seconds += seconds;
 
@@ -108,7 +112,8 @@ impl Session {
         props.add_draws(&world, &mut self.list);
 
         if let Some(click) = controls.click.take() {
-            let ([right, up, forward], offset) = (camera.axes(), click * camera.spread(aspect));
+            let [right, up, forward] = camera.axes();
+            let offset = click * camera.spread(aspect);
             self.picked = Pick::along(&world, objects, camera.eye, forward + right * offset.x + up * offset.y);
         }
         let mut lines = std::mem::take(&mut self.lines);

@@ -38,7 +38,8 @@ pub(super) struct Uploaded {
 
 impl Uploaded {
     pub fn new(device: &Device, queue: &Queue, pipelines: &Pipelines, world: &World) -> Self {
-        let (scene, tree) = (&world.level().scene, &world.level().tree);
+        let scene = &world.level().scene;
+        let tree = &world.level().tree;
         let camera = buffer(device, &[0; size_of::<CameraUniform>()], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
         let sampler = device.create_sampler(&SamplerDescriptor {
             address_mode_u: AddressMode::Repeat,
@@ -53,7 +54,8 @@ impl Uploaded {
         let nodes = buffer(device, bytemuck::cast_slice(&tree.nodes), BufferUsages::STORAGE);
         let colours = buffer(device, bytemuck::cast_slice(&colours), BufferUsages::STORAGE);
         let styles = buffer(device, &[0; size_of::<LightStyles>()], BufferUsages::STORAGE | BufferUsages::COPY_DST);
-        let (light, limit) = (&world.level().light, device.limits().max_texture_dimension_2d);
+        let light = &world.level().light;
+        let limit = device.limits().max_texture_dimension_2d;
         let atlas = Mip::atlas(light).filter(|atlas| atlas.width.max(atlas.height) <= limit);
         let unlit =
             || vec![LightVertex { layer_step: -1.0, ..LightVertex::default() }; world.level().mesh.vertices.len()];

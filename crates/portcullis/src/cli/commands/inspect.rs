@@ -39,7 +39,8 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
 }
 
 fn cull(level: &Level, console: &Console) {
-    let (leaks, scene) = (!level.tree.leak_path.is_empty(), &level.scene);
+    let leaks = !level.tree.leak_path.is_empty();
+    let scene = &level.scene;
     console.finding("format", "cull".into(), "Portcullis level");
     console.finding("stripped", level.stripped.into(), if level.stripped { ", stripped" } else { "" });
     console.finding("leaks", leaks.into(), if leaks { ", leaks\n" } else { "\n" });
@@ -103,7 +104,9 @@ fn visibility(report: Option<pvs::Report>, console: &Console) {
     let Some(report) = report else {
         return console.finding("pvs", Value::Null, "\nno PVS: everything is drawn from everywhere\n");
     };
-    let (mean, worst, bytes) = (report.mean_share * 100.0, report.worst_share * 100.0, HumanBytes(report.bytes as u64));
+    let mean = report.mean_share * 100.0;
+    let worst = report.worst_share * 100.0;
+    let bytes = HumanBytes(report.bytes as u64);
     let mut text = format!("\nPVS ({bytes}) draws {mean:.1}% of the level on average and {worst:.1}% at worst\n");
     let mut places = Vec::new();
     for place in &report.worst_places {

@@ -32,7 +32,8 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let light = args.light.options(if args.draft { Quality::Draft } else { Quality::Full });
-    let (bytes, flags) = (input::read_cull(&args.file)?, OutputFlags::default());
+    let bytes = input::read_cull(&args.file)?;
+    let flags = OutputFlags::default();
     let target = Target::new(args.output.as_ref().unwrap_or(&args.file), &flags).with_light(Some(light.clone()));
     let mut build = Build::from(input::level(&args.file, &bytes)?);
     if !target.is_bsp() {

@@ -73,8 +73,8 @@ enum WalkOrder {
 
 impl WalkOrder {
     fn through(self, triangles: &[[DVec3; 3]], eye: Vec3, percent: u8) -> Walk {
-        let (tree, is_nearest_first) =
-            (NodeTree::of_polygons(triangles, &Cutting::default()), self == Self::FrontToBack);
+        let tree = NodeTree::of_polygons(triangles, &Cutting::default());
+        let is_nearest_first = self == Self::FrontToBack;
         let walk = tree.walk(eye.as_dvec3(), if is_nearest_first { Order::FrontToBack } else { Order::BackToFront });
         let parts = walk.take(tree.fragments.len() * usize::from(percent) / 100);
         Walk { parts: parts.map(|part| (part.source, part.points.clone())).collect(), is_nearest_first }
@@ -99,7 +99,8 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     input::with_level(&args.file, &args.source, &inputs, console, |level| {
         input::require_tree(&args.file, &level)?;
         let path = args.output.clone().unwrap_or_else(|| default_output(&args.file, &level, &inputs, console));
-        let (start, world) = (Instant::now(), World::new(level));
+        let start = Instant::now();
+        let world = World::new(level);
         let shot = Shot { camera: args.camera.camera(&world), size, samples: args.samples, culling };
         let mut renderer = Renderer::new(&world);
         let (picture, painted) = match args.walk {

@@ -27,7 +27,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let (bytes, flags) = (input::read_cull(&args.file)?, OutputFlags::default());
+    let bytes = input::read_cull(&args.file)?;
+    let flags = OutputFlags::default();
     let target = Target::new(args.output.as_ref().unwrap_or(&args.file), &flags).with_hulls(args.tree.options());
     let mut build = Build::from(input::level(&args.file, &bytes)?);
     build.tree(&Options { tree: args.tree.options(), ..Options::default() }, console)?;

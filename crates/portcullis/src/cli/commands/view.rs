@@ -81,7 +81,8 @@ mod with_window {
 
     impl Source {
         fn load(&mut self, files: &dyn Files, console: &Console) -> Result<Loaded, Error> {
-            let (path, mut bytes) = (&self.path, Vec::new());
+            let path = &self.path;
+            let mut bytes = Vec::new();
             let read = if Kind::of(path) == Some(Kind::Source) {
                 console.open_source(path);
                 let built = portcullis::rebuild(self.previous.as_ref(), path, files, &self.options, console)?;

@@ -73,7 +73,8 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         return revis(&file, out, &options, &args.no_ambient, console);
     }
     let flags = OutputFlags::default();
-    let (target, bytes) = (Target::new(out, &flags), input::read_cull(&file)?);
+    let target = Target::new(out, &flags);
+    let bytes = input::read_cull(&file)?;
     let mut build = Build::from(input::level(&file, &bytes)?);
     build.vis(&Options { vis: options, ..Options::default() }, console)?;
     target.save(&build.level, &Inputs::default(), console)
@@ -94,7 +95,8 @@ fn revis(file: &Path, out: &Path, options: &pvs::Options, silenced: &[String], c
         wrong_usage("a .bsp can be written only as a .bsp");
     }
     let start = Instant::now();
-    let (prt, keys) = (file.with_extension("prt"), file.with_extension("texinfo.json"));
+    let prt = file.with_extension("prt");
+    let keys = file.with_extension("texinfo.json");
     let (mut bsp, format) = input::read_bsp(file)?;
     if !prt.exists() {
         let remedy = "the compiler writes it beside the .bsp, unless the level leaks";
