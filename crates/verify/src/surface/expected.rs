@@ -160,7 +160,7 @@ impl<'a> Passage<'a> {
         })
     }
 
-    /// Whether any of `side` within `reach` of `point` is not pressed against a brush that stops sight.
+    /// Whether any of `side` within `reach` of `point` is not pressed against a brush that would stop the ray.
     fn is_exposed(&self, subject: &Subject, side: &SourceSide, point: DVec3, reach: f64) -> bool {
         /// In units, how far in front of the side its cover is looked for.
         const FILM: f64 = 1e-4;
@@ -172,7 +172,7 @@ impl<'a> Passage<'a> {
         }
         let mut bare = vec![patch.into_iter().map(|corner| corner + side.plane.normal * FILM).collect::<Vec<_>>()];
         let covers = subject.brushes_at(self.brush.record.model, point, 2.0 * reach);
-        for cover in covers.filter(|cover| cover.stops_sight) {
+        for cover in covers.filter(|cover| cover.stops_sight && cover.clearance(self.line.start) > 0.0) {
             for mut part in std::mem::take(&mut bare) {
                 for wall in &cover.sides {
                     bare.push(wall.plane.flipped().keep_behind(&part));
