@@ -3,11 +3,11 @@
 #![no_main]
 
 use portcullis::format::CellId;
-use portcullis::quake::bsp::{Ambience, Bsp};
+use portcullis::bsp::{Ambience, Bsp};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok((mut bsp, format)) = Bsp::read(bytes) else { return };
-    portcullis::quake::vis::report(&bsp);
+    portcullis::bsp_report(&bsp);
     let cells: Vec<_> = (0..bsp.world_leaves().len()).map(CellId::new).collect();
     bsp.set_visibility(&bsp.leaf_visibility(), &cells, &Ambience::default());
     if let Ok(written) = bsp.write(format) {

@@ -4,13 +4,14 @@
 
 use portcullis::format::stage::Silent;
 use portcullis::pvs;
-use portcullis::quake::prt::PortalFile;
+use portcullis::bsp::PortalFile;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The number of leaves must match a BSP's. It is one of the header's numbers.
     let text = String::from_utf8_lossy(bytes);
     let mut counts = text.split_whitespace().take(4).filter_map(|word| word.parse::<u8>().ok());
     if let Some(file) = counts.find_map(|leaves| PortalFile::read("a.prt", bytes, leaves.into()).ok()) {
-        let _ = pvs::compute(&file.graph(), &pvs::Options::default(), &Silent);
+        let graph = pvs::Graph { cell_count: file.cell_count, portals: &file.portals, points: &file.points };
+        let _ = pvs::compute(&graph, &pvs::Options::default(), &Silent);
     }
 });

@@ -3,12 +3,15 @@
 #![no_main]
 
 use portcullis::format::stage::Silent;
-use portcullis::{Stage, parse::Memory, quake};
+use portcullis::{Build, Options, Stage, bsp, parse::Memory};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let name = if bytes.contains(&b'"') { "a.map" } else { "a.obj" };
     if let Some(level) = portcullis_fuzz::build(name, &Memory::default().with(name, bytes), Stage::Light) {
-        let options = quake::ExportOptions { light: Some(Default::default()), brush_list: true, ..Default::default() };
-        let _ = quake::export(&level.scene, &level.tree, Some(&level.visibility), &options, &Silent);
+        let options = Options { target: bsp::quake_target(), ..Options::default() };
+        let mut build = Build::from(level);
+        if build.fit(&options, &Silent).and_then(|()| build.light(&options, &Silent)).is_ok() {
+            let _ = bsp::export(&build.level, &build.target_data, &bsp::ExportOptions { format: None, brush_list: true });
+        }
     }
 });

@@ -18,7 +18,7 @@ pub fn build() -> Result<PathBuf> {
 /// As [`build`], for the program of that package that cargo's flag `target` picks.
 pub fn build_target(target: &str) -> Result<PathBuf> {
     let output = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["build", "--release", "--package=portcullis", target, "--no-default-features"])
+        .args(["build", "--release", "--package=portcullis", target, "--no-default-features", "--features=cli"])
         .arg("--message-format=json-render-diagnostics")
         .current_dir(root())
         .stderr(Stdio::inherit())

@@ -1,6 +1,7 @@
 //! A whole level, and the list of its sections.
 
-use crate::{Areas, Collision, Lighting, Mesh, OpenError, Scene, Table, Tree, Visibility};
+use crate::stage::Error;
+use crate::{Areas, Collision, Lighting, Mesh, OpenError, OpenedFrom, Scene, Table, Tree, Visibility};
 use bytemuck::Pod;
 
 /// Everything in a `.cull` file. The tables of a stage that has not run are empty.
@@ -26,6 +27,8 @@ pub struct Level<'a> {
     pub light: Lighting<'a>,
     /// Sections that this version does not know. They are written back unchanged.
     pub unknown: Vec<Section<'a>>,
+    /// The file that it was opened from, if any.
+    pub opened_from: OpenedFrom<'a>,
 }
 
 /// One table as bytes.
@@ -74,9 +77,18 @@ macro_rules! sections {
 
             /// The same level, borrowing every table from this one.
             pub fn borrowed(&self) -> Level<'_> {
-                let Self { units_per_metre, stripped, .. } = *self;
-                let mut level = Level { units_per_metre, stripped, unknown: self.unknown.clone(), ..Level::default() };
+                let Self { units_per_metre, stripped, opened_from, .. } = *self;
+                let unknown = self.unknown.clone();
+                let mut level = Level { units_per_metre, stripped, unknown, opened_from, ..Level::default() };
                 $($(level.$group.$table = Table::Borrowed(&self.$group.$table);)+)+
+                level
+            }
+
+            /// The same level, owning every table. Sections that this version does not know are left out.
+            pub fn into_owned(self) -> Level<'static> {
+                let Self { units_per_metre, stripped, .. } = self;
+                let mut level = Level { units_per_metre, stripped, ..Level::default() };
+                $($(level.$group.$table = Table::Owned(self.$group.$table.into_owned());)+)+
                 level
             }
 
@@ -118,6 +130,7 @@ sections! {
         images: ToPlay,
         pixels: ToPlay,
         palettes: ToPlay,
+        game: ToCompile,
     }
     tree {
         models: ToPlay,
@@ -173,6 +186,20 @@ impl Level<'_> {
     pub fn has_tree(&self) -> bool {
         !self.tree.models.is_empty()
     }
+
+    /// Checks that it has all that the stages after the tree need.
+    ///
+    /// # Errors
+    /// If it is stripped, or has no tree.
+    pub fn require_tree(&self) -> Result<(), Error> {
+        if self.stripped {
+            Err(Error::Stripped)
+        } else if !self.has_tree() {
+            Err(Error::NoTree)
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl Default for Level<'_> {
@@ -188,6 +215,7 @@ impl Default for Level<'_> {
             areas: Areas::default(),
             light: Lighting::default(),
             unknown: Vec::new(),
+            opened_from: OpenedFrom::default(),
         }
     }
 }

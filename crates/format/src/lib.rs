@@ -20,10 +20,12 @@ compile_error!("records are cast straight from the file's little-endian bytes");
 
 mod file;
 mod level;
+pub mod lights;
 mod records;
 pub mod stage;
+pub mod target;
 
-pub use file::{AlignedBytes, MAGIC, OpenError, VERSION};
+pub use file::{AlignedBytes, MAGIC, OpenError, OpenedFrom, VERSION};
 pub use level::{Level, Section};
 pub use records::*;
 pub use {glam, portcullis_geom as geom};

@@ -1,6 +1,8 @@
 //! What every compile stage takes and gives besides its records: progress, cancellation and diagnostics.
 
-use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
 
 /// Hears how far a stage has come, from any thread, and may cancel it.
 pub trait Progress: Sync {
@@ -38,13 +40,80 @@ pub struct Built<T> {
 
 /// Why a stage has no result.
 #[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", self.diagnostic())]
+#[non_exhaustive]
 pub enum Error {
     /// Its [`Progress`] asked it to stop.
-    #[error("cancelled")]
     Cancelled,
-    /// Its input is unusable.
-    #[error("{0}")]
+    /// A file could not be read.
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: Arc<io::Error>,
+    },
+    /// A file could not be written.
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: Arc<io::Error>,
+    },
+    /// A file was read, but it or one that it names cannot be used.
+    Invalid {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and on which line.
+        diagnostic: Box<Diagnostic>,
+    },
+    /// The level has not been through the tree stage.
+    NoTree,
+    /// The level has been stripped of what the compile stages need.
+    Stripped,
+    /// The input is unusable in some other way, such as being past a limit.
     Failed(Box<Diagnostic>),
+}
+
+impl Error {
+    /// An [`Error::Read`].
+    pub fn read(path: &Path, cause: io::Error) -> Self {
+        Self::Read { path: path.to_owned(), cause: Arc::new(cause) }
+    }
+
+    /// An [`Error::Write`].
+    pub fn write(path: &Path, cause: io::Error) -> Self {
+        Self::Write { path: path.to_owned(), cause: Arc::new(cause) }
+    }
+
+    /// Blames the file at `path` for an error that names no file yet.
+    #[must_use]
+    pub fn in_file(self, path: &Path) -> Self {
+        match self {
+            Self::Failed(diagnostic) => Self::Invalid { path: path.to_owned(), diagnostic },
+            other => other,
+        }
+    }
+
+    /// The file concerned, if there is one.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Read { path, .. } | Self::Write { path, .. } | Self::Invalid { path, .. } => Some(path),
+            Self::Cancelled | Self::NoTree | Self::Stripped | Self::Failed(_) => None,
+        }
+    }
+
+    /// The message for the user.
+    pub fn diagnostic(&self) -> Diagnostic {
+        match self {
+            Self::Cancelled => Diagnostic::error("cancelled"),
+            Self::Read { path, cause } => Diagnostic::error(format!("cannot read {}: {cause}", path.display())),
+            Self::Write { path, cause } => Diagnostic::error(format!("cannot write {}: {cause}", path.display())),
+            Self::NoTree => Diagnostic::error("the level has no tree yet").remedy("run `portcullis tree` on it first"),
+            Self::Stripped => Diagnostic::error("the level was stripped of its brushes and portals")
+                .remedy("use the file that it was stripped from, or build it again"),
+            Self::Invalid { diagnostic, .. } | Self::Failed(diagnostic) => (**diagnostic).clone(),
+        }
+    }
 }
 
 impl From<Diagnostic> for Error {

@@ -11,19 +11,19 @@
 
 pub mod bevel;
 mod bounds;
-mod box_tree;
 pub mod exact;
 mod frustum;
 mod plane;
 pub mod polygon;
+mod polyhedron;
 mod ray;
 pub mod simd;
 mod volumes;
 
 pub use bounds::{Aabb, Sphere};
-pub use box_tree::BoxTree;
 pub use frustum::{Crossed, Frustum};
 pub use glam;
 pub use plane::{DPlane, Plane};
+pub use polyhedron::{Polyhedron, PolyhedronSide};
 pub use ray::Ray;
 pub use volumes::{BoundingVolume, Cylinder, Dop, Dop14, Dop18, Dop26, Obb, Side};

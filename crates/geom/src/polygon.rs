@@ -39,14 +39,6 @@ pub fn clip(corners: &[DVec3], plane: DPlane) -> Vec<DVec3> {
     kept
 }
 
-/// For each of `planes`, its face on the convex solid behind them all, within `reach` of the origin.
-///
-/// A plane that does not touch the solid gets an empty face.
-pub fn solid_faces(planes: &[DPlane], reach: f64) -> Vec<Vec<DVec3>> {
-    let face = |index: usize| section(planes[index], planes[..index].iter().chain(&planes[index + 1..]), reach);
-    (0..planes.len()).map(face).collect()
-}
-
 /// The part of `plane` that is behind all of `walls`, within `reach` of the origin.
 pub fn section<'a>(plane: DPlane, walls: impl IntoIterator<Item = &'a DPlane>, reach: f64) -> Vec<DVec3> {
     let (u, v) = plane.normal.any_orthonormal_pair();

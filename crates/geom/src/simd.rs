@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 /// The most capable instructions that may be used. The result is the same at every level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SimdLevel {
     /// What every processor of this architecture has.
     Baseline,

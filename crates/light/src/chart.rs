@@ -1,41 +1,18 @@
-//! A grid of luxels laid over faces, and the light that it comes to hold.
+//! A grid of luxels laid over faces.
 
 use glam::{Mat3, Vec2, Vec3, Vec4};
-use portcullis_format::{FaceId, NO_STYLE};
+use portcullis_format::FaceId;
 use portcullis_geom::Plane;
 
 /// A grid of luxels over one face, or over several of one model that face nearly the same way.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chart {
-    /// The faces that it covers. The first one's keys say how all take light.
+    /// The faces that it covers. The first one's shading says how all take light.
     pub faces: Vec<FaceId>,
     /// A point's column and row are `axis · (x, y, z, 1)`, in its model's coordinates. Luxels lie at whole numbers.
     pub axes: [Vec4; 2],
     /// How many columns and rows there are.
     pub size: [u32; 2],
-}
-
-/// The light on one [`Chart`].
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Lightmap {
-    /// At most four, the brightest first. A chart that is black has none.
-    pub layers: Vec<Layer>,
-}
-
-/// The light of one style on one [`Chart`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct Layer {
-    /// Style 0 is steady; a game animates or switches the others.
-    pub style: u8,
-    /// Red, green and blue, row by row. At 128 a texture shows its own colour.
-    pub luxels: Vec<[u8; 3]>,
-}
-
-impl Lightmap {
-    /// Each layer's style, then [`NO_STYLE`].
-    pub fn styles(&self) -> [u8; 4] {
-        std::array::from_fn(|at| self.layers.get(at).map_or(NO_STYLE, |layer| layer.style))
-    }
 }
 
 impl Chart {

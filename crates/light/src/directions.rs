@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 const TURN: f32 = 2.399_963_2;
 
 /// How many rays stand for each kind of light. Those over a sphere send half to any one sample.
-pub struct Effort {
+pub struct RayCounts {
     pub penumbra: usize,
     pub dome: usize,
     pub dirt_sphere: usize,
@@ -15,11 +15,11 @@ pub struct Effort {
     pub bounce_sphere: usize,
     /// For the light that it passes on, which is averaged over many samples.
     pub relay_sphere: usize,
-    /// The most lamps that stand for one with `_deviance`.
+    /// The most lamps that stand for one that is spread over a ball.
     pub ball: usize,
 }
 
-impl Effort {
+impl RayCounts {
     pub fn of(quality: Quality) -> Self {
         match quality {
             Quality::Draft => {
@@ -45,7 +45,7 @@ pub fn on_sphere(count: usize) -> impl Iterator<Item = Vec3> {
     shares(count).map(|(index, share)| at_height(index, 1.0 - 2.0 * share))
 }
 
-/// Even in elevation up to 72 degrees, and one straight up: the spread that `_sunlight2` has in ericw-tools.
+/// Even in elevation up to 72 degrees, and one straight up: the spread that ericw-tools gives the sky's light.
 pub fn on_dome(count: usize) -> impl Iterator<Item = Vec3> {
     shares(count - 1).map(|(index, share)| at_height(index, (share * 72_f32.to_radians()).sin())).chain([Vec3::Z])
 }

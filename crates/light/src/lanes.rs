@@ -1,7 +1,7 @@
 //! Sixteen samples' worth of a number, in loops that the compiler vectorises.
 
 use glam::Vec3;
-use std::ops::{Add, Div, Mul, Sub};
+use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
 pub const LANES: usize = 16;
 
@@ -87,6 +87,13 @@ macro_rules! operators {
 }
 
 operators!(Add add, Sub sub, Mul mul, Div div,);
+
+impl AddAssign for Lanes {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
 
 impl From<Vec3> for Lanes3 {
     #[inline(always)]

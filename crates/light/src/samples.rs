@@ -2,10 +2,10 @@
 
 use crate::chart::Chart;
 use crate::lanes::{LANES, Lanes3, Mask};
-use crate::rig::Rig;
-use crate::rig::roles::Shadow;
-use crate::skin::{Skin, Spot};
+use crate::setup::Setup;
+use crate::surface::{Surface, SurfacePoint};
 use glam::{Vec2, Vec3};
+use portcullis_format::lights::Shadow;
 use portcullis_format::{CellId, Child, Contents, ModelId};
 use portcullis_geom::{Aabb, polygon};
 use rayon::prelude::*;
@@ -23,7 +23,7 @@ pub struct Sample {
     /// Whether the normal differs from its face's.
     pub is_smooth: bool,
     pub cell: CellId,
-    /// Which of the caller's [`Seat`]s it fills.
+    /// Which of the caller's [`Slot`]s it fills.
     pub number: u32,
 }
 
@@ -34,7 +34,7 @@ pub struct Packet {
     pub bounds: Aabb,
     pub used: Mask,
     pub smooth: Mask,
-    /// In [`Roles::receivers`](crate::rig::roles::Roles::receivers).
+    /// In [`Faces::receivers`](crate::setup::faces::Faces::receivers).
     pub receiver: u32,
     pub cells: SmallVec<[CellId; 4]>,
 }
@@ -47,11 +47,11 @@ impl Packet {
     }
 }
 
-/// A packet and a lane, or none for a sample that is buried or that no face needs.
+/// Where a sample is kept: a packet and a lane, or none for a sample that is buried or that no face needs.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Seat(u32);
+pub struct Slot(u32);
 
-impl Seat {
+impl Slot {
     pub const NONE: Self = Self(u32::MAX);
 
     #[inline]
@@ -60,11 +60,20 @@ impl Seat {
     }
 }
 
+/// What charts must have in common to share packets.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ChartGroup {
+    receiver: u32,
+    neighbourhood: [i32; 3],
+    /// The normal, rounded to one of 27.
+    facing: [i32; 3],
+}
+
 #[derive(Default)]
 pub struct Samples {
     pub packets: Vec<Packet>,
-    /// For each chart, row by row, the seats of each luxel's samples.
-    pub seats: Vec<Vec<Seat>>,
+    /// For each chart, row by row, the slots of each luxel's samples.
+    pub slots: Vec<Vec<Slot>>,
     pub per_luxel: usize,
     /// How many of the packets, from the first, are of the charts.
     pub on_charts: usize,
@@ -72,54 +81,55 @@ pub struct Samples {
 
 impl Samples {
     /// Takes `side` by `side` samples for each luxel.
-    pub fn place(rig: &Rig, skin: &Skin, charts: &[Chart], side: u32) -> Self {
-        let space = &rig.space;
+    pub fn place(setup: &Setup, surface: &Surface, charts: &[Chart], side: u32) -> Self {
+        let space = &setup.space;
         let kind = |chart: &Chart| {
             let face = chart.faces[0].index();
             let facing = (space.tree.faces[face].plane.normal * 0.9).round().as_ivec3().to_array();
-            (rig.roles.of(face).receiver, (skin.centre(face) / NEIGHBOURHOOD).floor().as_ivec3().to_array(), facing)
+            let neighbourhood = (surface.centre(face) / NEIGHBOURHOOD).floor().as_ivec3().to_array();
+            ChartGroup { receiver: setup.faces.of(face).receiver, neighbourhood, facing }
         };
         let mut order: Vec<_> = charts.par_iter().map(kind).zip(0..charts.len()).collect();
         order.par_sort_unstable();
         let casters: Vec<_> = (1..space.tree.models.len())
-            .filter(|&model| rig.roles.shadows[model] == Shadow::All)
+            .filter(|&model| setup.faces.shadows[model] == Shadow::All)
             .map(ModelId::new)
             .collect();
-        let placer = Placer { rig, skin, casters, side };
+        let placer = Placer { setup, surface, casters, side };
         let per_luxel = (side * side) as usize;
 
-        let pack = |alike: &[((u32, _, _), usize)]| {
+        let pack = |alike: &[(ChartGroup, usize)]| {
             let mut samples = Vec::new();
             let mut count = 0;
             for &(_, chart) in alike {
                 placer.place(&charts[chart], count, &mut samples);
                 count += charts[chart].luxel_count() * per_luxel;
             }
-            packets(samples, count, alike[0].0.0)
+            packets(samples, count, alike[0].0.receiver)
         };
         let groups: Vec<_> = order.chunk_by(|a, b| a.0 == b.0).collect();
         let packed: Vec<_> = groups.par_iter().map(|alike| pack(alike)).collect();
-        let mut all = Self { packets: Vec::new(), seats: vec![Vec::new(); charts.len()], per_luxel, on_charts: 0 };
+        let mut all = Self { packets: Vec::new(), slots: vec![Vec::new(); charts.len()], per_luxel, on_charts: 0 };
         all.packets.reserve_exact(packed.iter().map(|(packets, _)| packets.len()).sum());
         for (alike, packed) in groups.into_iter().zip(packed) {
-            let mut seats = all.add(packed);
+            let mut slots = all.add(packed);
             for &(_, chart) in alike {
-                all.seats[chart] = seats.by_ref().take(charts[chart].luxel_count() * per_luxel).collect();
+                all.slots[chart] = slots.by_ref().take(charts[chart].luxel_count() * per_luxel).collect();
             }
         }
         Self { on_charts: all.packets.len(), ..all }
     }
 
-    /// Takes in what [`packets`] made, and gives its seats as they now are.
-    pub fn add(&mut self, (packets, seats): (Vec<Packet>, Vec<Seat>)) -> impl Iterator<Item = Seat> + use<> {
+    /// Takes in what [`packets`] made, and gives its slots as they now are.
+    pub fn add(&mut self, (packets, slots): (Vec<Packet>, Vec<Slot>)) -> impl Iterator<Item = Slot> + use<> {
         let first = (self.packets.len() * LANES) as u32;
         self.packets.extend(packets);
-        seats.into_iter().map(move |seat| Seat(seat.0.saturating_add(first)))
+        slots.into_iter().map(move |slot| Slot(slot.0.saturating_add(first)))
     }
 }
 
-/// Packs samples whose numbers are below `count`, and gives each number's seat. Equal samples share one.
-pub fn packets(mut samples: Vec<Sample>, count: usize, receiver: u32) -> (Vec<Packet>, Vec<Seat>) {
+/// Packs samples whose numbers are below `count`, and gives each number's slot. Equal samples share one.
+pub fn packets(mut samples: Vec<Sample>, count: usize, receiver: u32) -> (Vec<Packet>, Vec<Slot>) {
     let mut twins = Vec::new();
     let place = |sample: &Sample| (sample.position * 16.0 + 0.37).as_ivec3().to_array();
     let mut seen = rustc_hash::FxHashMap::with_capacity_and_hasher(samples.len(), rustc_hash::FxBuildHasher);
@@ -131,12 +141,12 @@ pub fn packets(mut samples: Vec<Sample>, count: usize, receiver: u32) -> (Vec<Pa
     });
     arrange(&mut samples);
 
-    let mut seats = vec![Seat::NONE; count];
-    for (seat, sample) in (0..).zip(&samples) {
-        seats[sample.number as usize] = Seat(seat);
+    let mut slots = vec![Slot::NONE; count];
+    for (slot, sample) in (0..).zip(&samples) {
+        slots[sample.number as usize] = Slot(slot);
     }
     for (twin, first) in twins {
-        seats[twin as usize] = seats[first as usize];
+        slots[twin as usize] = slots[first as usize];
     }
     let packet = |samples: &[Sample]| {
         let mut packet = Packet {
@@ -157,7 +167,7 @@ pub fn packets(mut samples: Vec<Sample>, count: usize, receiver: u32) -> (Vec<Pa
         }
         packet
     };
-    (samples.chunks(LANES).map(packet).collect(), seats)
+    (samples.chunks(LANES).map(packet).collect(), slots)
 }
 
 /// Halves the samples along their longest side until each packet's worth lies together.
@@ -172,9 +182,18 @@ fn arrange(samples: &mut [Sample]) {
     }
 }
 
+/// The face that a luxel is sampled on.
+#[derive(Clone, Copy)]
+struct Owner {
+    face: Option<usize>,
+    /// In luxels, how far outside that face it lies.
+    outside: f32,
+}
+
+/// Places the samples of one chart after another.
 struct Placer<'a> {
-    rig: &'a Rig<'a>,
-    skin: &'a Skin<'a>,
+    setup: &'a Setup<'a>,
+    surface: &'a Surface<'a>,
     /// The brush entities that cast shadows, and so bury the samples inside them.
     casters: Vec<ModelId>,
     side: u32,
@@ -182,12 +201,12 @@ struct Placer<'a> {
 
 impl Placer<'_> {
     /// For each luxel, the nearest of the chart's faces among those whose filtering reads it.
-    fn owners(&self, chart: &Chart) -> Vec<(f32, Option<usize>)> {
-        let mut owners = vec![(0.999, None); chart.luxel_count()];
+    fn owners(&self, chart: &Chart) -> Vec<Owner> {
+        let mut owners = vec![Owner { face: None, outside: 0.999 }; chart.luxel_count()];
         let last = Vec2::from_array(chart.size.map(|side| side as f32)) - 1.0;
         for face in chart.faces.iter().map(|face| face.index()) {
             let corners: SmallVec<[Vec2; 16]> =
-                self.skin.corners(face).iter().map(|at| chart.place(at.position)).collect();
+                self.surface.corners(face).iter().map(|at| chart.place(at.position)).collect();
             let winding =
                 polygon::edges(&corners).map(|(a, b)| (a - corners[0]).perp_dot(b - corners[0])).sum::<f32>().signum();
             // Scaled so that a luxel whose square touches the edge is 1 outside it.
@@ -201,8 +220,8 @@ impl Placer<'_> {
                     let luxel = Vec2::new(x as f32, y as f32);
                     let outside = lines.iter().map(|&(on, out)| out.dot(luxel - on)).fold(f32::MIN, f32::max);
                     let owner = &mut owners[y * chart.size[0] as usize + x];
-                    if outside < owner.0 {
-                        *owner = (outside, Some(face));
+                    if outside < owner.outside {
+                        *owner = Owner { face: Some(face), outside };
                     }
                 }
             }
@@ -211,23 +230,27 @@ impl Placer<'_> {
     }
 
     fn place(&self, chart: &Chart, first: usize, samples: &mut Vec<Sample>) {
-        let space = &self.rig.space;
-        let skin = self.skin;
-        let model = self.rig.roles.of(chart.faces[0].index()).model;
-        let lifted =
-            |spot: Spot| spot.position + space.tree.faces[spot.face].plane.normal * LIFT + space.origins[model.index()];
+        let space = &self.setup.space;
+        let surface = self.surface;
+        let model = self.setup.faces.of(chart.faces[0].index()).model;
+        let lifted = |spot: SurfacePoint| {
+            spot.position + space.tree.faces[spot.face].plane.normal * LIFT + space.origins[model.index()]
+        };
         let mut spots = Vec::with_capacity(chart.luxel_count());
         let mut mapping = None;
-        for (luxel, (_, owner)) in (0..).zip(self.owners(chart)) {
-            let Some(face) = owner else { continue };
+        for (luxel, owner) in (0..).zip(self.owners(chart)) {
+            let Some(face) = owner.face else { continue };
             mapping.take_if(|(mapped, _)| *mapped != face);
             let (_, onto) = mapping.get_or_insert_with(|| (face, chart.onto(space.tree.faces[face].plane)));
             let cell = |index: u32, width: u32| Vec2::new((index % width) as f32, (index / width) as f32);
             for part in 0..self.side * self.side {
                 let position =
                     onto(cell(luxel, chart.size[0]) + (cell(part, self.side) + 0.5) / self.side as f32 - 0.5);
-                let position = if position.is_finite() { position } else { skin.centre(face) };
-                spots.push((first as u32 + luxel * self.side * self.side + part, skin.settle(Spot { face, position })));
+                let position = if position.is_finite() { position } else { surface.centre(face) };
+                spots.push((
+                    first as u32 + luxel * self.side * self.side + part,
+                    surface.settle(SurfacePoint { face, position }),
+                ));
             }
         }
 
@@ -247,10 +270,10 @@ impl Placer<'_> {
         let near = space.subtree(ModelId::WORLD, bounds);
         let root = space.tree.models[0].root;
         samples.extend(spots.into_iter().filter_map(|(number, spot)| {
-            let sample = |spot: Spot, below| {
+            let sample = |spot: SurfacePoint, below| {
                 let position = lifted(spot);
                 let cell = open_cell(below, position)?;
-                let normal = skin.normal(spot);
+                let normal = surface.normal(spot);
                 Some(Sample {
                     position,
                     normal,
@@ -261,7 +284,7 @@ impl Placer<'_> {
             };
             // In a sharp corner the lift itself enters the other wall.
             let farther_in =
-                || Spot { position: spot.position.move_towards(skin.centre(spot.face), 3.0 * LIFT), ..spot };
+                || SurfacePoint { position: spot.position.move_towards(surface.centre(spot.face), 3.0 * LIFT), ..spot };
             sample(spot, near).or_else(|| sample(farther_in(), root))
         }));
     }

@@ -11,13 +11,24 @@ pub struct Space<'a> {
     pub origins: Vec<Vec3>,
 }
 
+/// A face of the tree, with its index and its model.
+pub struct PlacedFace<'a> {
+    pub index: usize,
+    pub model: ModelId,
+    pub face: &'a Face,
+}
+
 impl<'a> Space<'a> {
-    /// Every face, with its index and its model.
-    pub fn faces(&self) -> impl Iterator<Item = (usize, ModelId, &'a Face)> + use<'a> {
+    /// Every face.
+    pub fn faces(&self) -> impl Iterator<Item = PlacedFace<'a>> + use<'a> {
         let tree = self.tree;
         let models = tree.models.iter().enumerate();
         models.flat_map(move |(id, model)| {
-            model.faces.range().map(move |face| (face, ModelId::new(id), &tree.faces[face]))
+            model.faces.range().map(move |index| PlacedFace {
+                index,
+                model: ModelId::new(id),
+                face: &tree.faces[index],
+            })
         })
     }
 

@@ -41,40 +41,65 @@ impl Patch {
     }
 }
 
+/// A curve by its rounded control points.
+type EdgeKey = [I64Vec3; 3];
+
+/// A curve that lies along the side of a strip.
+#[derive(Clone, Copy)]
+struct Edge {
+    key: EdgeKey,
+    /// How many halvings of the strip's side give it.
+    halvings: u32,
+}
+
 /// For each patch, how many times each of its strips is halved, so that strips that share an edge agree on it.
 pub fn depths(patches: &[&Patch]) -> Vec<Vec<u32>> {
     let mut depths = Vec::new();
-    // The edges of each strip, and the strips on each edge, each with how many halvings of the strip give the edge.
-    let mut edges_of = Vec::new();
-    let mut strips_on = FxHashMap::<_, Vec<(usize, u32)>>::default();
+    let mut edges_of_strips = Vec::new();
     for strip in patches.iter().flat_map(|patch| patch.strips()) {
         let sag = strip.iter().map(|[a, b, c]| (a + c - 2.0 * b).length() / 4.0).fold(0.0, f64::max);
-        let mut edges = Vec::new();
-        for edge in [strip[0], strip[strip.len() - 1]] {
-            add_edges(edge, 0, &mut edges);
-        }
-        for &(edge, halvings) in edges.iter() {
-            strips_on.entry(edge).or_default().push((depths.len(), halvings));
-        }
-        edges_of.push(edges);
         depths.push((0..DEEPEST).find(|depth| sag <= TOLERANCE * f64::from(1 << (2 * depth))).unwrap_or(DEEPEST));
+        let mut edges = Vec::new();
+        add_edges(strip[0], 0, &mut edges);
+        add_edges(strip[strip.len() - 1], 0, &mut edges);
+        edges_of_strips.push(edges);
     }
+    deepen_to_match(&mut depths, &edges_of_strips);
 
+    let mut by_patch = Vec::new();
+    let mut rest = &depths[..];
+    for patch in patches {
+        let (own, later) = rest.split_at(patch.size().iter().map(|side| side / 2).sum());
+        by_patch.push(own.to_vec());
+        rest = later;
+    }
+    limit_triangles(patches, &mut by_patch);
+    by_patch
+}
+
+/// Deepens each strip until it divides its edges as finely as its neighbours do.
+fn deepen_to_match(depths: &mut [u32], edges_of_strips: &[Vec<Edge>]) {
+    let mut strips_on = FxHashMap::<EdgeKey, Vec<(usize, Edge)>>::default();
+    for (strip, edges) in edges_of_strips.iter().enumerate() {
+        for &edge in edges {
+            strips_on.entry(edge.key).or_default().push((strip, edge));
+        }
+    }
     let mut settled = FxHashMap::default();
     let mut waiting: Vec<_> = (0..depths.len()).collect();
     while let Some(strip) = waiting.pop() {
-        for &(edge, halvings) in &edges_of[strip] {
-            let depth = depths[strip].saturating_sub(halvings);
-            if settled.get(&edge).is_some_and(|&known| known >= depth) {
+        for edge in &edges_of_strips[strip] {
+            let depth = depths[strip].saturating_sub(edge.halvings);
+            if settled.get(&edge.key).is_some_and(|&known| known >= depth) {
                 continue;
             }
-            settled.insert(edge, depth);
-            let sharers = &strips_on[&edge];
-            if sharers.iter().all(|&(_, halvings)| halvings > 0) {
+            settled.insert(edge.key, depth);
+            let sharers = &strips_on[&edge.key];
+            if sharers.iter().all(|(_, shared)| shared.halvings > 0) {
                 continue;
             }
-            for &(other, halvings) in sharers {
-                let needed = (depth + halvings).min(DEEPEST);
+            for &(other, shared) in sharers {
+                let needed = (depth + shared.halvings).min(DEEPEST);
                 if depths[other] < needed {
                     depths[other] = needed;
                     waiting.push(other);
@@ -82,32 +107,32 @@ pub fn depths(patches: &[&Patch]) -> Vec<Vec<u32>> {
             }
         }
     }
+}
 
-    let mut rest = depths.into_iter();
-    let by_patch = |patch: &&Patch| rest.by_ref().take(patch.size().iter().map(|side| side / 2).sum()).collect();
-    let mut depths: Vec<Vec<u32>> = patches.iter().map(by_patch).collect();
+/// Lowers the greatest depth until the patches make few enough triangles.
+fn limit_triangles(patches: &[&Patch], depths: &mut [Vec<u32>]) {
+    let steps = |depths: &[u32]| depths.iter().map(|depth| 1 << depth).sum::<usize>();
+    let triangles = |(patch, depths): (&&Patch, &Vec<u32>)| {
+        let (along, down) = depths.split_at(patch.size()[0] / 2);
+        2 * steps(along) * steps(down)
+    };
     for deepest in (0..DEEPEST).rev() {
-        let count = |(patch, depths): (&&Patch, &Vec<u32>)| {
-            let halves = <[_; 2]>::from(depths.split_at(patch.size()[0] / 2));
-            2 * halves.map(|depths| depths.iter().map(|depth| 1 << depth).sum::<usize>()).iter().product::<usize>()
-        };
-        if patches.iter().zip(&depths).map(count).sum::<usize>() > TRIANGLE_LIMIT / 10 {
+        if patches.iter().zip(&*depths).map(triangles).sum::<usize>() > TRIANGLE_LIMIT / 10 {
             for depth in depths.iter_mut().flatten() {
                 *depth = deepest.min(*depth);
             }
         }
     }
-    depths
 }
 
 /// Adds `curve`, and its halves and quarters, which are the edges of a neighbour that has had rows inserted.
-fn add_edges([a, b, c]: Curve, halvings: u32, edges: &mut Vec<([I64Vec3; 3], u32)>) {
+fn add_edges([a, b, c]: Curve, halvings: u32, edges: &mut Vec<Edge>) {
     let mut edge = [a, b, c].map(|point| (point / GRID).round().as_i64vec3());
     if edge[0].to_array() > edge[2].to_array() {
         edge.reverse();
     }
     if edge[0] != edge[2] {
-        edges.push((edge, halvings));
+        edges.push(Edge { key: edge, halvings });
     }
     if halvings < 2 {
         let first = a.midpoint(b);

@@ -1,6 +1,6 @@
 //! Where sources come from, and how a path written on another machine is found on this one.
 
-use portcullis_format::stage::{Diagnostic, Error};
+use portcullis_format::stage::Error;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -120,7 +120,7 @@ pub(crate) fn read(files: &dyn Files, path: &Path) -> io::Result<Vec<u8>> {
 
 /// The whole of a file that the stage cannot do without.
 pub(crate) fn read_source(files: &dyn Files, path: &Path) -> Result<Vec<u8>, Error> {
-    read(files, path).map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())).into())
+    read(files, path).map_err(|error| Error::read(path, error))
 }
 
 /// Exactly `length` bytes from `offset` on.

@@ -21,13 +21,13 @@
 
 mod assemble;
 mod bezier;
-mod conventions;
 pub mod doom;
 mod external;
 mod files;
-mod game;
+mod games;
 mod gltf;
 mod layers;
+mod lights;
 mod map;
 mod mesh;
 mod obj;
@@ -38,7 +38,8 @@ mod textures;
 mod trust;
 
 pub use files::{Disk, Files, Memory, Reader};
-pub use game::Game;
+pub use games::Game;
+pub use lights::lights;
 pub use mesh::Up;
 pub use {glam, portcullis_format as format, portcullis_geom as geom};
 
@@ -67,25 +68,39 @@ pub struct Options {
     pub up: Option<Up>,
     /// Which level of a Doom WAD to read, such as `MAP01`; `None` is its first.
     pub level: Option<String>,
-    /// How a Doom level's walls are partitioned. The `portcullis` crate supplies one.
-    pub partition: Option<doom::Partitioner>,
 }
 
 /// Reads the source at `path` and the files that it names, all through `files`.
 ///
 /// Its extension tells its format: `.obj`, `.gltf`, `.glb`, Doom's `.wad`, or else a map.
+///
+/// # Errors
+/// [`Error::Read`] or [`Error::Invalid`], with the file's path; or if `progress` cancels it.
 pub fn parse(
     path: &Path,
     files: &dyn Files,
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Built<Scene<'static>>, Error> {
-    let read = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("obj") => obj::read,
-        Some("gltf" | "glb") => gltf::read,
-        Some("wad") => doom::read,
-        _ => return parse_map(path, files, options, progress),
+    let scene = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("obj") => parse_mesh(obj::read, path, files, options, progress),
+        Some("gltf" | "glb") => parse_mesh(gltf::read, path, files, options, progress),
+        Some("wad") => parse_mesh(doom::read, path, files, options, progress),
+        _ => parse_map(path, files, options, progress),
     };
+    scene.map_err(|error| error.in_file(path))
+}
+
+/// Reads the bytes of one format into a mesh.
+type MeshReader = fn(&[u8], &mut Companions, &Options, &mut Soup) -> Result<(), Error>;
+
+fn parse_mesh(
+    read: MeshReader,
+    path: &Path,
+    files: &dyn Files,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Built<Scene<'static>>, Error> {
     let source = files::read_source(files, path)?;
     let mut soup = Soup::new(path.file_name().unwrap_or_default().to_string_lossy().into());
     let mut companions = Companions::new(files, path, &options.assets);
@@ -110,7 +125,6 @@ fn parse_map(
     external::include(&mut map, &mut document.entities, files, folder, name, options, progress)?;
     regions::crop(&mut map, &mut document.entities);
     let game = options.game.unwrap_or_else(|| Game::detect(&map, &document));
-    game.translate_lights(&mut map, &mut document.entities);
     let library = Library::load(&mut map, &document.entities, files, path, &options.assets)?;
     progress.checkpoint()?;
     Ok(assemble::scene(map, document.entities, library, game, options))

@@ -4,7 +4,7 @@ use crate::projection::Projection;
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 use portcullis_format::stage::{Diagnostic, Place};
 use portcullis_format::{COORDINATE_LIMIT, Property, Run, SourceLine};
-use portcullis_geom::{Aabb, DPlane, polygon};
+use portcullis_geom::{Aabb, DPlane, Polyhedron};
 use rustc_hash::FxHashMap;
 
 /// The tables that a map and the maps it includes share.
@@ -167,9 +167,8 @@ impl Map {
 
     /// The box around `brush` where it is placed.
     pub fn bounds(&self, brush: &Brush) -> Aabb {
-        let planes: Vec<_> =
-            brush.sides.of(&self.sides).iter().filter_map(|side| DPlane::from_clockwise(side.points)).collect();
-        let corners = polygon::solid_faces(&planes, 4.0 * COORDINATE_LIMIT).into_iter().flatten();
+        let planes = brush.sides.of(&self.sides).iter().map(|side| DPlane::from_clockwise(side.points));
+        let corners = Polyhedron::behind(planes, COORDINATE_LIMIT).into_iter().flat_map(|solid| solid.corners);
         let placement = brush.placement.as_deref().unwrap_or(&DAffine3::IDENTITY);
         // Clipping leaves noise far below this grid, which would otherwise reach `origin` keys.
         let snap = |corner: DVec3| -> Vec3 { ((corner * 1024.0).round() / 1024.0).as_vec3() };

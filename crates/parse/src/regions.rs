@@ -2,7 +2,7 @@
 
 use crate::map::{Brush, Entity, Map, Paint, Side};
 use crate::projection::Projection;
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 use portcullis_format::stage::Diagnostic;
 use portcullis_format::{Run, SourceLine};
 use portcullis_geom::Aabb;
@@ -80,7 +80,7 @@ fn walls(map: &mut Map, room: Aabb, texture: usize, source: SourceLine) -> Vec<B
         }
         let sides = directions().map(|(axis, is_high)| {
             let [u, v] = [1, 2].map(|step| DVec3::AXES[(axis + step) % 3]);
-            let (corner, u, v): (Vec3, _, _) = if is_high { (wall.max, u, v) } else { (wall.min, v, u) };
+            let (corner, u, v) = if is_high { (wall.max, u, v) } else { (wall.min, v, u) };
             Side { points: [u, DVec3::ZERO, v].map(|step| corner.as_dvec3() + step), paint, line: source.line }
         });
         Brush { sides: Run::append(&mut map.sides, sides), placement: None, source }

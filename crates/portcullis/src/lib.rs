@@ -21,18 +21,31 @@
 //!
 //! let mut file = Vec::new();
 //! build.level.write(&mut file)?;
+//!
+//! // The same stages, for a Quake engine.
+//! let options = portcullis::Options { target: portcullis::bsp::quake_target(), ..Default::default() };
+//! let build = portcullis::build("rock.map".as_ref(), &files, &options, &Silent)?;
+//! let export = portcullis::bsp::export(&build.level, &build.target_data, &Default::default())?.value;
+//! assert_eq!(export.bsp[0], 29);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod glb;
+mod options;
 mod pipeline;
-mod plan;
+mod report;
 mod reuse;
+mod revis;
 
-pub use pipeline::{Build, Observer, Options, Stage, StageReport, build, rebuild};
-pub use plan::partition;
+pub use options::{Options, Stage, Vis};
+pub use pipeline::{Build, build, rebuild};
+#[cfg(feature = "verify")]
+pub use portcullis_verify as verify;
+#[cfg(feature = "viewer")]
+pub use portcullis_viewer as viewer;
+pub use report::{Observer, StageReport};
+pub use revis::{bsp_report, revis};
 pub use {
-    glam, portcullis_format as format, portcullis_geom as geom, portcullis_light as light, portcullis_parse as parse,
-    portcullis_pvs as pvs, portcullis_quake as quake, portcullis_runtime as runtime, portcullis_tree as tree,
-    portcullis_verify as verify, portcullis_viewer as viewer,
+    glam, portcullis_bsp as bsp, portcullis_format as format, portcullis_geom as geom, portcullis_gltf as glb,
+    portcullis_light as light, portcullis_parse as parse, portcullis_pvs as pvs, portcullis_runtime as runtime,
+    portcullis_tree as tree,
 };

@@ -1,76 +1,20 @@
 //! The stages in order, each timed and counted.
 
 use crate::parse::{self, Files};
-use crate::{light, pvs, reuse, tree};
-use portcullis_format::stage::{Built, Diagnostic, Error, Progress, Silent};
-use portcullis_format::{Face, MaterialFlags};
-use portcullis_format::{Level, Visibility};
+use crate::{Observer, Options, Stage, StageReport, Vis, light, pvs, reuse, tree};
+use portcullis_format::stage::{Built, Diagnostic, Error};
+use portcullis_format::target::{Geometry, TargetData};
+use portcullis_format::{Areas, Collision, Face, Level, Lighting, Mesh, Visibility};
 use std::path::Path;
-use std::time::{Duration, Instant};
-
-/// A step of the pipeline.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    /// Source files to a scene.
-    Parse,
-    /// The tree, its portals and faces, and what the runtime derives from them.
-    Tree,
-    /// The potentially visible sets.
-    Vis,
-    /// Lightmaps and probes.
-    #[default]
-    Light,
-}
-
-/// What to build. The default is everything, at full quality.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// How sources are read.
-    pub parse: parse::Options,
-    /// How the tree is built.
-    pub tree: tree::Options,
-    /// How visibility is computed.
-    pub vis: pvs::Options,
-    /// Finds visibility by casting these rays instead, which can hide what is visible.
-    pub rays: Option<pvs::Rays>,
-    /// How light is baked.
-    pub light: light::Options,
-    /// Leaves out the PVS, so that everything is drawn.
-    pub skip_vis: bool,
-    /// The last stage to run.
-    pub until: Stage,
-    /// A level that leaks gets no PVS and no light.
-    pub stop_at_leak: bool,
-    /// Leaves out the mesh, collision, areas and light atlas, which a Quake BSP does not need.
-    pub skip_runtime_sections: bool,
-}
-
-/// What one step took and made.
-#[derive(Clone, Debug)]
-pub struct StageReport {
-    /// A short word for it.
-    pub name: &'static str,
-    /// By the clock on the wall.
-    pub time: Duration,
-    /// How many it made of each thing.
-    pub counts: Vec<(&'static str, usize)>,
-    /// Its warnings and notes.
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-/// Hears of each step as it ends, so that a leak is known before visibility is computed.
-pub trait Observer: Progress {
-    /// A step has ended.
-    fn finished(&self, _report: &StageReport) {}
-}
-
-impl Observer for Silent {}
+use std::time::Instant;
 
 /// A level, and the steps that have been run on it.
 #[derive(Clone, Debug, Default)]
 pub struct Build<'a> {
     /// The level so far.
     pub level: Level<'a>,
+    /// What the target needs besides.
+    pub target_data: TargetData,
     /// In the order they ran.
     pub reports: Vec<StageReport>,
 }
@@ -112,10 +56,10 @@ pub fn rebuild(
     if options.stop_at_leak && build.leaks() {
         return Ok(build);
     }
-    if options.until >= Stage::Vis && !options.skip_vis && !is_reused {
+    if options.until >= Stage::Vis && !is_reused {
         build.vis(options, observer)?;
     }
-    if options.until >= Stage::Light && !options.skip_runtime_sections {
+    if options.until >= Stage::Light {
         build.light(options, observer)?;
     }
     Ok(build)
@@ -123,7 +67,7 @@ pub fn rebuild(
 
 impl<'a> From<Level<'a>> for Build<'a> {
     fn from(level: Level<'a>) -> Self {
-        Self { level, reports: Vec::new() }
+        Self { level, ..Self::default() }
     }
 }
 
@@ -146,9 +90,7 @@ impl<'a> Build<'a> {
         observer: &dyn Observer,
     ) -> Result<(), Error> {
         let start = Instant::now();
-        let partition = options.parse.partition.or(Some(crate::partition));
-        let options = parse::Options { partition, ..options.parse.clone() };
-        let Built { value: scene, diagnostics } = parse::parse(path, files, &options, observer)?;
+        let Built { value: scene, diagnostics } = parse::parse(path, files, &options.parse, observer)?;
         let counts = vec![
             ("entities", scene.entities.len()),
             ("brushes", scene.brushes.len()),
@@ -165,9 +107,13 @@ impl<'a> Build<'a> {
     /// # Errors
     /// If the level is stripped or its scene unusable, or `observer` cancels.
     pub fn tree(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
-        self.refuse_stripped()?;
+        if self.level.stripped {
+            return Err(Error::Stripped);
+        }
         let start = Instant::now();
-        let Built { value: tree, diagnostics } = tree::build(&self.level.scene, &options.tree, observer)?;
+        let Built { value, diagnostics } =
+            tree::build_for(&self.level.scene, &options.target, &options.tree, observer)?;
+        let tree::Fitted { tree, hulls } = value;
         let counts = vec![
             ("nodes", tree.nodes.len()),
             ("leaves", tree.leaves.len()),
@@ -177,8 +123,24 @@ impl<'a> Build<'a> {
         ];
         self.level.tree = tree;
         self.level.visibility = Visibility::default();
+        self.target_data.hulls = hulls;
         self.record(StageReport { name: "tree", time: start.elapsed(), counts, diagnostics }, observer);
-        self.derive_runtime_sections(options, observer)
+        self.derive(options, observer)
+    }
+
+    /// Makes a level that was built for a `.cull` file fit the target of `options`. It keeps its PVS and loses its light.
+    ///
+    /// # Errors
+    /// If the level is stripped, has no tree or cannot suit the target, or `observer` cancels.
+    pub fn fit(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
+        self.level.require_tree()?;
+        let start = Instant::now();
+        let fitted = tree::fit(&self.level.scene, self.level.tree.clone(), &options.target, &options.tree, observer)?;
+        let counts = vec![("faces", fitted.tree.faces.len())];
+        self.level.tree = fitted.tree;
+        self.target_data.hulls = fitted.hulls;
+        self.record(StageReport { name: "fit", time: start.elapsed(), counts, diagnostics: Vec::new() }, observer);
+        self.derive(options, observer)
     }
 
     /// Computes the PVS from the level's tree.
@@ -186,16 +148,17 @@ impl<'a> Build<'a> {
     /// # Errors
     /// If the level is stripped or has no tree, or `observer` cancels.
     pub fn vis(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
-        self.require_tree()?;
+        self.level.require_tree()?;
         let start = Instant::now();
         let Level { scene, tree, .. } = &self.level;
-        let is_opaque = |face: &Face| {
-            let material = &scene.materials[scene.surfaces[face.surface.index()].material.index()];
-            !material.flags.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT | MaterialFlags::LIQUID)
-        };
-        let Built { value, diagnostics } = match &options.rays {
-            Some(rays) => pvs::by_rays(tree, is_opaque, rays, observer)?,
-            None => pvs::of_tree(tree, &options.vis, observer)?,
+        let is_opaque = |face: &Face| scene.material_of(face.surface).flags.is_opaque();
+        let Built { value, diagnostics } = match &options.vis {
+            Vis::Portals(options) => pvs::of_tree(tree, options, observer)?,
+            Vis::Rays(rays) => pvs::by_rays(tree, is_opaque, rays, observer)?,
+            Vis::None => {
+                self.level.visibility = Visibility::default();
+                return Ok(());
+            }
         };
         let counts = vec![("cells", value.rows.len()), ("bytes", value.byte_size())];
         self.level.visibility = value;
@@ -203,17 +166,30 @@ impl<'a> Build<'a> {
         Ok(())
     }
 
-    /// Bakes the level's lightmaps and probes, and gives its switchable lights their styles.
+    /// Bakes the light in the form that the target takes, and gives the switchable lights their styles.
     ///
     /// # Errors
     /// If the level is stripped or has no tree, or `observer` cancels.
     pub fn light(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
-        self.require_tree()?;
+        self.level.require_tree()?;
         let start = Instant::now();
-        let Built { value, diagnostics } = light::bake_level(&self.level, &options.light, observer)?;
-        value.switches.write_into(&mut self.level.scene);
-        self.level.light = value.light.unwrap_or_default();
-        let counts = vec![("luxels", self.level.light.atlas.len()), ("probes", self.level.light.probes.len())];
+        let Built { value: lights, mut diagnostics } = parse::lights(&self.level.scene);
+        let counts = match &options.target.geometry {
+            Geometry::Mesh => {
+                let baked = light::bake_level(&self.level, &lights, &options.light, observer)?;
+                diagnostics.extend(baked.diagnostics);
+                self.level.light = baked.value.unwrap_or_default();
+                vec![("luxels", self.level.light.atlas.len()), ("probes", self.level.light.probes.len())]
+            }
+            Geometry::Faces(limits) => {
+                let baked = light::bake_faces(&self.level, &lights, limits, &options.light, observer)?;
+                diagnostics.extend(baked.diagnostics);
+                self.target_data.lightmaps = baked.value.unwrap_or_default();
+                let layers = self.target_data.lightmaps.iter().flat_map(|lightmap| &lightmap.layers);
+                vec![("luxels", layers.map(|layer| layer.luxels.len()).sum())]
+            }
+        };
+        lights.switches.write_into(&mut self.level.scene);
         self.record(StageReport { name: "light", time: start.elapsed(), counts, diagnostics }, observer);
         Ok(())
     }
@@ -221,52 +197,40 @@ impl<'a> Build<'a> {
     /// Takes the tree and PVS of `previous` if they fit the scene, and says whether they did.
     fn reuse(&mut self, previous: &Level<'a>, options: &Options, observer: &dyn Observer) -> Result<bool, Error> {
         let start = Instant::now();
-        if !reuse::fits(previous, &self.level.scene, &options.tree, observer)? {
+        if !reuse::fits(previous, &self.level.scene, options, observer)? {
             return Ok(false);
         }
         self.level.tree = reuse::tree_for(previous, &self.level.scene);
         self.level.visibility = previous.visibility.clone();
+        self.target_data.hulls = tree::hulls(&self.level.scene, &options.target.hulls, &options.tree, observer)?;
         let counts = vec![("faces", self.level.tree.faces.len()), ("cells", self.level.tree.cells.len())];
         self.record(StageReport { name: "reuse", time: start.elapsed(), counts, diagnostics: Vec::new() }, observer);
-        self.derive_runtime_sections(options, observer).map(|()| true)
+        self.derive(options, observer).map(|()| true)
     }
 
-    fn derive_runtime_sections(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
+    /// Drops what was made from the faces of an earlier tree, and makes what the runtime needs if the target is that.
+    fn derive(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
         let level = &mut self.level;
-        (level.mesh, level.collision, level.areas, level.light) = Default::default();
-        if options.skip_runtime_sections {
-            return Ok(());
-        }
+        level.mesh = Mesh::default();
+        level.collision = Collision::default();
+        level.areas = Areas::default();
+        level.light = Lighting::default();
+        self.target_data.lightmaps.clear();
+        let Geometry::Mesh = options.target.geometry else { return Ok(()) };
+
         observer.checkpoint()?;
         let start = Instant::now();
-        let scene = &level.scene;
-        let built = &level.tree;
+        let Level { scene, tree, .. } = &*level;
         let (collision, (mesh, areas)) = rayon::join(
-            || tree::collision::build(scene),
-            || (tree::mesh::build(scene, built), tree::areas::build(scene, built)),
+            || tree::derived::collision(scene),
+            || (tree::derived::mesh(scene, tree), tree::derived::areas(scene, tree)),
         );
         let counts = vec![("triangles", mesh.indices.len() / 3), ("solids", collision.solids.len())];
         level.mesh = mesh;
         level.collision = collision;
         level.areas = areas.value;
-        self.record(
-            StageReport { name: "runtime", time: start.elapsed(), counts, diagnostics: areas.diagnostics },
-            observer,
-        );
-        Ok(())
-    }
-
-    fn require_tree(&self) -> Result<(), Error> {
-        self.refuse_stripped()?;
-        let error = Diagnostic::error("the level has no tree yet").remedy("run `portcullis tree` on it first");
-        if self.level.has_tree() { Ok(()) } else { Err(error.into()) }
-    }
-
-    fn refuse_stripped(&self) -> Result<(), Error> {
-        if self.level.stripped {
-            let error = Diagnostic::error("the level was stripped of what the compile stages need");
-            return Err(error.remedy("build it again from its source").into());
-        }
+        let diagnostics = areas.diagnostics;
+        self.record(StageReport { name: "runtime", time: start.elapsed(), counts, diagnostics }, observer);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use crate::shaft::{Shaft, Targets};
 use crate::{Graph, Options, compute};
 use fearless_simd::dispatch;
 use portcullis_format::stage::{Built, Error, Progress};
-use portcullis_format::{CellFlags, CellId, Tree, Visibility};
+use portcullis_format::{CellFlags, CellId, Portal, Tree, Visibility};
 use portcullis_geom::Aabb;
 use rayon::prelude::*;
 
@@ -15,54 +15,104 @@ pub(crate) fn is_behind(tree: &Tree, cell: usize) -> bool {
     tree.cells.get(cell).is_some_and(|cell| cell.flags.contains(CellFlags::BEHIND_WALLS))
 }
 
+/// The PVS of a tree that has cells behind the walls.
 pub(crate) fn see_through(
     tree: &Tree,
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Built<Visibility<'static>>, Error> {
-    // The flow needs no number for a cell behind the walls, and is quickest when neighbours have near ones.
-    let count = tree.cells.len();
-    let mut portals = tree.portals.to_vec();
-    let mut places: Vec<_> = (0..count).filter(|&cell| !is_behind(tree, cell)).map(|cell| (cell, None)).collect();
-    portals.retain(|portal| portal.cells.iter().any(|cell| !is_behind(tree, cell.index())));
-    for (index, portal) in portals.iter().enumerate() {
-        let behind = portal.cells.iter().position(|cell| is_behind(tree, cell.index()));
-        places.extend(behind.map(|side| (portal.cells[1 - side].index(), Some((index, side)))));
-    }
-    places.sort_unstable();
-    let number = |cell: usize| places.binary_search(&(cell, None)).map_or(CellId::NONE, CellId::new);
-    for portal in portals.iter_mut() {
-        portal.cells = portal.cells.map(|cell| number(cell.index()));
-    }
-    let mut holes = vec![None; places.len()];
-    for (place, (portal, side)) in places.iter().enumerate().filter_map(|(place, (_, hole))| Some((place, (*hole)?))) {
-        portals[portal].cells[side] = CellId::new(place);
-        holes[place] = Some(Aabb::around(portals[portal].points.of(&tree.portal_points).iter().copied()));
-    }
-    let graph = Graph { cell_count: places.len(), portals: &portals, points: &tree.portal_points };
+    let front = FrontGraph::new(tree);
+    let graph = Graph { cell_count: front.places.len(), portals: &front.portals, points: &tree.portal_points };
     let Built { value: direct, diagnostics } = compute(&graph, options, progress)?;
+    Ok(Built { value: add_views_through_holes(tree, &front, &direct, options), diagnostics })
+}
 
+/// A cell of the [`FrontGraph`]: one of the tree's that is before the walls, or a hole that leads out of one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    /// The tree's cell.
+    cell: CellId,
+    hole: Option<Hole>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Hole {
+    /// In [`FrontGraph::portals`].
+    portal: usize,
+    /// The portal's side that is behind the walls.
+    side: usize,
+}
+
+/// The space before the walls, as input for the portal flow.
+struct FrontGraph {
+    /// Sorted, so that neighbours have near numbers, which is quickest for the flow.
+    places: Vec<Place>,
+    /// Between places.
+    portals: Vec<Portal>,
+}
+
+impl FrontGraph {
+    fn new(tree: &Tree) -> Self {
+        let is_before = |cell: &CellId| !is_behind(tree, cell.index());
+        let portals: Vec<Portal> =
+            tree.portals.iter().filter(|portal| portal.cells.iter().any(is_before)).copied().collect();
+        let cells = (0..tree.cells.len()).map(CellId::new).filter(is_before);
+        let mut places: Vec<Place> = cells.map(|cell| Place { cell, hole: None }).collect();
+        for (portal, Portal { cells, .. }) in portals.iter().enumerate() {
+            if let Some(side) = cells.iter().position(|cell| !is_before(cell)) {
+                places.push(Place { cell: cells[1 - side], hole: Some(Hole { portal, side }) });
+            }
+        }
+        places.sort_unstable();
+
+        let mut graph = Self { places, portals };
+        for at in 0..graph.portals.len() {
+            graph.portals[at].cells = graph.portals[at].cells.map(|cell| graph.number(cell));
+        }
+        for (number, place) in graph.places.iter().enumerate() {
+            if let Some(Hole { portal, side }) = place.hole {
+                graph.portals[portal].cells[side] = CellId::new(number);
+            }
+        }
+        graph
+    }
+
+    /// The number of the place that is the tree's `cell`; `NONE` if that is behind the walls.
+    fn number(&self, cell: CellId) -> CellId {
+        self.places.binary_search(&Place { cell, hole: None }).map_or(CellId::NONE, CellId::new)
+    }
+}
+
+/// Turns the `direct` visibility between places into that between the tree's cells.
+fn add_views_through_holes(
+    tree: &Tree,
+    front: &FrontGraph,
+    direct: &Visibility,
+    options: &Options,
+) -> Visibility<'static> {
+    let count = tree.cells.len();
+    let hole_bounds =
+        |hole: Hole| Aabb::around(front.portals[hole.portal].points.of(&tree.portal_points).iter().copied());
+    let holes: Vec<Option<Aabb>> = front.places.iter().map(|place| place.hole.map(hole_bounds)).collect();
     let targets = Targets::new(tree.cells.iter().map(|cell| cell.bounds).collect());
     let level = options.simd.detect();
     let mut all = vec![0_u64; count.div_ceil(64)];
     for cell in 0..count {
         all[cell / 64] |= 1 << (cell % 64);
     }
+
     let row = |eye: usize| {
         let mut hidden = all.clone();
-        for place in direct.visible_from(number(eye).some()?, places.len()).map(CellId::index) {
-            let cell = places[place].0;
+        for place in direct.visible_from(front.number(CellId::new(eye)).some()?, front.places.len()) {
+            let cell = front.places[place.index()].cell.index();
             hidden[cell / 64] &= !(1 << (cell % 64));
-            if let Some(hole) = holes[place] {
+            if let Some(hole) = holes[place.index()] {
                 let shaft = Shaft::new(tree.cells[eye].bounds, hole);
                 dispatch!(level, simd => targets.reveal(simd, &shaft, &mut hidden));
             }
         }
-        for (word, all) in hidden.iter_mut().zip(&all) {
-            *word ^= all;
-        }
-        Some(hidden)
+        Some(hidden.iter().zip(&all).map(|(hidden, all)| hidden ^ all).collect::<Vec<u64>>())
     };
     let rows: Vec<_> = (0..count).into_par_iter().map(row).collect();
-    Ok(Built { value: Visibility::from_rows(rows.iter().map(|row| row.as_deref().unwrap_or(&all))), diagnostics })
+    Visibility::from_rows(rows.iter().map(|row| row.as_deref().unwrap_or(&all)))
 }

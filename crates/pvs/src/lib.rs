@@ -74,6 +74,7 @@ pub struct Graph<'a> {
 
 /// How hard to work at hiding. Neither mode hides anything that can be seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mode {
     /// One rough pass, for a quick test of a level.
     Fast,

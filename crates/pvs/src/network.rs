@@ -1,4 +1,4 @@
-//! The input, checked and arranged for the flow: each cell's ways out, side by side.
+//! The input, checked and arranged for the flow: each cell's outgoing portals, side by side.
 
 use crate::heading::Heading;
 use crate::opening::Opening;
@@ -10,13 +10,13 @@ use portcullis_geom::Aabb;
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// One way through an opening.
+/// A directed portal: the opening from one cell into the next.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
-pub(crate) struct Gate {
+pub(crate) struct DirectedPortal {
     /// In [`Network::openings`].
     pub opening: u32,
-    /// The other way through.
+    /// The directed portal that crosses the same opening the other way.
     pub reverse: u32,
     /// The cell it leaves.
     pub from: u32,
@@ -24,7 +24,7 @@ pub(crate) struct Gate {
     pub to: u32,
     /// The opening's normal on the side of `to`.
     pub forward: Vec3,
-    /// What crossing it says of a line.
+    /// The directions in which a line that crosses it must run.
     pub heading: Heading,
     /// The lowest and highest of its corners exactly as they were given; wider only for a hairline.
     pub bounds: [Vec3A; 2],
@@ -33,8 +33,8 @@ pub(crate) struct Gate {
 /// Two unit normals that cancel to within this are opposite but for rounding.
 pub(crate) const OPPOSITE: f32 = 2.5e-7;
 
-impl Gate {
-    /// Whether some line might cross this gate and then `next`, which leaves the cell that this one enters.
+impl DirectedPortal {
+    /// Whether some line might cross this portal and then `next`, which leaves the cell that this one enters.
     #[inline(always)]
     pub fn may_lead_to(&self, next: &Self) -> bool {
         // A line never returns to a convex cell.
@@ -48,14 +48,14 @@ impl Gate {
     }
 }
 
-/// Cells joined by gates.
+/// The cells and the directed portals between them.
 pub(crate) struct Network {
     pub openings: Vec<Opening>,
     /// Sorted by the cell they leave.
-    pub gates: Vec<Gate>,
-    /// Where each cell's gates begin, and where the last cell's end.
-    first_gates: Vec<u32>,
-    /// Up the axis along which the level is longest.
+    pub portals: Vec<DirectedPortal>,
+    /// Where each cell's portals begin, and where the last cell's end.
+    first_portals: Vec<u32>,
+    /// The heading of the first pass: up the axis along which the level is longest.
     pub sweep: Heading,
 }
 
@@ -93,12 +93,12 @@ fn corners(graph: &Graph, pieces: &[&Portal]) -> impl Iterator<Item = Vec3> {
 impl Network {
     pub fn new(graph: &Graph) -> Result<Self, Error> {
         check(graph)?;
-        let mut portals: Vec<&Portal> =
+        let mut inputs: Vec<&Portal> =
             graph.portals.iter().filter(|portal| portal.cells[0] != portal.cells[1]).collect();
-        portals.sort_by_key(|portal| portal.cells);
+        inputs.sort_by_key(|portal| portal.cells);
         // Two convex cells meet in one convex polygon, so its pieces can be joined.
-        let joined: Vec<_> = portals.chunk_by(|a, b| a.cells == b.cells && a.plane == b.plane).collect();
-        let bounds = Aabb::around(portals.iter().map(|portal| portal.points.of(graph.points)[0]));
+        let joined: Vec<_> = inputs.chunk_by(|a, b| a.cells == b.cells && a.plane == b.plane).collect();
+        let bounds = Aabb::around(inputs.iter().map(|portal| portal.points.of(graph.points)[0]));
         let normal = |pieces: &[&Portal]| pieces[0].plane.normal.as_dvec3().normalize();
         let middle = bounds.centre();
         let opening = |pieces: &&[&Portal]| {
@@ -106,24 +106,24 @@ impl Network {
         };
         let openings: Vec<_> = joined.par_iter().map(opening).collect();
 
-        let mut first_gates = vec![0; graph.cell_count + 1];
+        let mut first_portals = vec![0; graph.cell_count + 1];
         for cell in joined.iter().flat_map(|pieces| pieces[0].cells) {
-            first_gates[cell.index()] += 1;
+            first_portals[cell.index()] += 1;
         }
-        for cell in 1..first_gates.len() {
-            first_gates[cell] += first_gates[cell - 1];
+        for cell in 1..first_portals.len() {
+            first_portals[cell] += first_portals[cell - 1];
         }
-        let mut gates = vec![Gate::default(); 2 * openings.len()];
+        let mut portals = vec![DirectedPortal::default(); 2 * openings.len()];
         for (opening, pieces) in joined.iter().enumerate() {
             let cells = pieces[0].cells.map(|cell| cell.0);
             let slots = cells.map(|cell| {
-                first_gates[cell as usize] -= 1;
-                first_gates[cell as usize]
+                first_portals[cell as usize] -= 1;
+                first_portals[cell as usize]
             });
             let normal = normal(pieces).as_vec3();
             let bounds = exact_bounds(corners(graph, pieces), normal, openings[opening].slack);
             for (side, forward) in [-normal, normal].into_iter().enumerate() {
-                gates[slots[side] as usize] = Gate {
+                portals[slots[side] as usize] = DirectedPortal {
                     opening: opening as u32,
                     reverse: slots[1 - side],
                     from: cells[side],
@@ -134,21 +134,21 @@ impl Network {
                 };
             }
         }
-        Ok(Self { openings, gates, first_gates, sweep: Heading::along(bounds.size().max_position()) })
+        Ok(Self { openings, portals, first_portals, sweep: Heading::along(bounds.size().max_position()) })
     }
 
     pub fn cell_count(&self) -> usize {
-        self.first_gates.len() - 1
+        self.first_portals.len() - 1
     }
 
-    /// The gates that leave `cell`.
+    /// The portals that leave `cell`.
     #[inline(always)]
     pub fn exits(&self, cell: u32) -> Range<usize> {
-        self.first_gates[cell as usize] as usize..self.first_gates[cell as usize + 1] as usize
+        self.first_portals[cell as usize] as usize..self.first_portals[cell as usize + 1] as usize
     }
 
     #[inline(always)]
-    pub fn opening(&self, gate: &Gate) -> &Opening {
-        &self.openings[gate.opening as usize]
+    pub fn opening(&self, portal: &DirectedPortal) -> &Opening {
+        &self.openings[portal.opening as usize]
     }
 }

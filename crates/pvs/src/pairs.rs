@@ -18,12 +18,12 @@ pub(crate) fn bit_of(cell: usize) -> u32 {
 }
 
 /// Rows of words. The system provides memory only for the pages that are touched.
-pub(crate) struct Grid {
+pub(crate) struct BitMatrix {
     words: Vec<AtomicU32>,
     width: usize,
 }
 
-impl Grid {
+impl BitMatrix {
     pub fn new(height: usize, width: usize) -> Result<Self, Error> {
         let words = height.checked_mul(width).and_then(|length| bytemuck::allocation::try_zeroed_vec(length).ok());
         let words = words.ok_or_else(|| {
@@ -63,14 +63,14 @@ impl Grid {
 pub(crate) struct Pairs {
     cell_count: usize,
     /// Marked visible for good. A pair may be marked in the row of either cell.
-    settled: Grid,
+    settled: BitMatrix,
     /// In the row of the cell that a pass reached: the cells that it set out from.
-    reached: Grid,
+    reached: BitMatrix,
 }
 
 impl Pairs {
     pub fn new(cell_count: usize) -> Result<Self, Error> {
-        let grid = || Grid::new(cell_count, 2 * cell_count.div_ceil(2 * BLOCK));
+        let grid = || BitMatrix::new(cell_count, 2 * cell_count.div_ceil(2 * BLOCK));
         Ok(Self { cell_count, settled: grid()?, reached: grid()? })
     }
 

@@ -1,8 +1,8 @@
-//! What the passes have in common: their setting, what one hands to the next, and how they share out work.
+//! One pass over the level: its inputs, what it hands to the next pass, and how it shares work among threads.
 
 use crate::heading::Heading;
 use crate::network::Network;
-use crate::pairs::{BLOCK, Grid, Pairs};
+use crate::pairs::{BLOCK, BitMatrix, Pairs};
 use crate::ray::Tracer;
 use fearless_simd::Level;
 use portcullis_format::stage::{Error, Progress};
@@ -23,13 +23,16 @@ pub(crate) struct Pass<'a> {
     pub progress: &'a dyn Progress,
 }
 
-/// For each block of cells and each gate: the cells whose lines may cross that gate on the way to an undecided cell.
-pub(crate) type Corridors = Grid;
+/// For each block of cells and each portal: the cells whose lines may cross that portal on the way to an undecided cell.
+pub(crate) type Corridors = BitMatrix;
 
 impl Pass<'_> {
     /// For this pass to fill in. The last pass leaves none.
     pub fn empty_corridors(&self) -> Result<Corridors, Error> {
-        Grid::new(if self.is_last { 0 } else { self.network.cell_count().div_ceil(BLOCK) }, self.network.gates.len())
+        BitMatrix::new(
+            if self.is_last { 0 } else { self.network.cell_count().div_ceil(BLOCK) },
+            self.network.portals.len(),
+        )
     }
 
     /// Does `jobs` in their order on all threads, each with one of `workers`. A job returns the progress that it made.

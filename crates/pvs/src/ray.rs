@@ -1,6 +1,6 @@
 //! Sample sight lines. One that gets through spares the later passes a pair; one that fails decides nothing.
 
-use crate::network::{Gate, Network};
+use crate::network::{DirectedPortal, Network};
 use crate::opening::Opening;
 use crate::outline::Outline;
 use crate::simd::{Eight, Vectors, ones};
@@ -40,7 +40,7 @@ impl Sampler {
     }
 }
 
-/// Up to eight gates out of one cell, one to a lane.
+/// Up to eight portals out of one cell, one to a lane.
 #[derive(Default)]
 struct Exits {
     forward: [Eight; 3],
@@ -49,7 +49,7 @@ struct Exits {
     middle: [Eight; 3],
     extent: [Eight; 3],
     to: [u32; 8],
-    first_gate: u32,
+    first_portal: u32,
     /// The lanes whose box is not the whole story.
     irregular: u8,
     /// Where the cell's next eight are, if it has more.
@@ -69,7 +69,7 @@ impl<'a> Tracer<'a> {
         for cell in 0..network.cell_count() {
             let mut at = cell;
             for (count, index) in network.exits(cell as u32).enumerate() {
-                let gate = &network.gates[index];
+                let portal = &network.portals[index];
                 let lane = count % 8;
                 if lane == 0 && count > 0 {
                     exits[at].more = Some(exits.len() as u32);
@@ -77,15 +77,15 @@ impl<'a> Tracer<'a> {
                     exits.push(Exits::default());
                 }
                 let group = &mut exits[at];
-                let opening = network.opening(gate);
+                let opening = network.opening(portal);
                 for axis in 0..3 {
-                    group.forward[axis].0[lane] = gate.forward[axis];
+                    group.forward[axis].0[lane] = portal.forward[axis];
                     group.middle[axis].0[lane] = opening.around.centre()[axis];
                     group.extent[axis].0[lane] = opening.around.size()[axis] / 2.0;
                 }
-                group.distance.0[lane] = gate.forward.dot(opening.origin);
-                group.to[lane] = gate.to;
-                group.first_gate = (index - lane) as u32;
+                group.distance.0[lane] = portal.forward.dot(opening.origin);
+                group.to[lane] = portal.to;
+                group.first_portal = (index - lane) as u32;
                 let is_box = opening.slanted == 0 && opening.axes.iter().any(|axis| axis.abs().max_element() == 1.0);
                 group.irregular |= u8::from(!is_box) << lane;
             }
@@ -95,7 +95,14 @@ impl<'a> Tracer<'a> {
 
     /// Calls `visit` with each cell that the line from `start`, on `source`, passes on its way through `aim` and beyond.
     #[inline(always)]
-    pub fn trace<S: Simd>(&self, simd: S, source: &Gate, start: Vec3, aim: Vec3, mut visit: impl FnMut(usize)) {
+    pub fn trace<S: Simd>(
+        &self,
+        simd: S,
+        source: &DirectedPortal,
+        start: Vec3,
+        aim: Vec3,
+        mut visit: impl FnMut(usize),
+    ) {
         /// Rounding could lead a line round an edge for ever.
         const MOST_CELLS: usize = 4096;
         let direction = aim - start;
@@ -126,7 +133,7 @@ impl<'a> Tracer<'a> {
                 if exits.irregular >> lane & 1 == 0 {
                     return Some(exits.to[lane % 8]);
                 }
-                let opening = self.network.opening(&self.network.gates[exits.first_gate as usize + lane]);
+                let opening = self.network.opening(&self.network.portals[exits.first_portal as usize + lane]);
                 let hit = start + direction * time[lane % 8] - opening.origin;
                 let [x, y] = opening.directions(simd);
                 if (x * hit.dot(opening.axes[0]) + y * hit.dot(opening.axes[1]))

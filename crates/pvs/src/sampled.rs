@@ -2,7 +2,7 @@
 
 use glam::{IVec3, Vec3};
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
-use portcullis_format::{CellFlags, CellId, Child, Face, Subtree, Tree, Visibility};
+use portcullis_format::{Cell, CellFlags, CellId, Child, Face, Subtree, Tree, Visibility};
 use portcullis_geom::{Aabb, Ray};
 use portcullis_spatial::{Builder, TriangleBvh};
 use rayon::prelude::*;
@@ -75,49 +75,68 @@ pub fn by_rays(
         triangles.extend(fan);
     }
     let walls = TriangleBvh::build(&triangles, Builder::Sah).map_err(|error| Diagnostic::error(error.to_string()))?;
-    let count = tree.cells.len();
-    let reach = world.bounds.size().element_sum() + 256.0;
 
-    progress.begin("rays", count as u64);
-    let row = |(index, cell): (usize, &portcullis_format::Cell)| {
+    progress.begin("rays", tree.cells.len() as u64);
+    let row = |cell: usize| {
         progress.checkpoint()?;
-        let is_inside = |eye: &Vec3| tree.leaves[tree.leaf_below(world.root, *eye).index()].cell.index() == index;
-        let middles = cell.leaves.of(&tree.leaves).iter().map(|leaf| leaf.bounds.centre());
-        let mut eyes: Vec<Vec3> = rays.eyes(cell.bounds).into_iter().filter(is_inside).collect();
-        if eyes.is_empty() && rays.heights.is_empty() {
-            eyes.extend(middles.filter(is_inside));
+        let mut seen = seen_from(tree, &walls, rays, cell);
+        if !rays.heights.is_empty() {
+            seen = with_columns(tree, &seen);
         }
-        let mut seen = vec![eyes.is_empty() || cell.flags.contains(CellFlags::BEHIND_WALLS); count];
-        let mut stack = Vec::new();
-        for (number, &eye) in eyes.iter().enumerate().filter(|_| !cell.flags.contains(CellFlags::BEHIND_WALLS)) {
-            for direction in rays.directions(((index + number) as f32 * 0.618_034).fract()) {
-                let ray = Ray { origin: eye, direction, reach };
-                let end = walls.closest_hit_where(ray, |hit| hit.front).map_or(reach, |hit| hit.distance - 0.01);
-                stack.push((world.root, [0.0, end.max(0.0)]));
-                cross(tree, ray, &mut stack, |cell| seen[cell.index()] = true);
-            }
-        }
-        let level =
-            |at: usize| Aabb { min: tree.cells[at].bounds.min.with_z(0.0), max: tree.cells[at].bounds.max.with_z(0.0) };
-        let columns: Vec<Aabb> =
-            (0..count).filter(|&at| seen[at] && !rays.heights.is_empty()).map(|at| level(at).grown(-0.5)).collect();
-        let mut row = vec![0_u64; count.div_ceil(64)];
-        let is_seen = |&at: &usize| seen[at] || columns.iter().any(|column| column.overlaps(level(at).grown(0.5)));
-        for at in (0..count).filter(is_seen) {
-            row[at / 64] |= 1 << (at % 64);
-        }
+        let word = |cells: &[bool]| cells.iter().rfold(0, |word, &is_seen| word << 1 | u64::from(is_seen));
         progress.advance(1);
-        Ok(row)
+        Ok(seen.chunks(64).map(word).collect())
     };
-    let rows = tree.cells.par_iter().enumerate().map(row).collect::<Result<Vec<_>, Error>>()?;
+    let rows = (0..tree.cells.len()).into_par_iter().map(row).collect::<Result<Vec<Vec<u64>>, Error>>()?;
     Ok(Built { value: Visibility::from_rows(rows.iter().map(Vec::as_slice)), diagnostics: Vec::new() })
+}
+
+/// For each cell, whether a ray from the cell at `index` reaches it.
+fn seen_from(tree: &Tree, walls: &TriangleBvh, rays: &Rays, index: usize) -> Vec<bool> {
+    let world = &tree.models[0];
+    let cell = &tree.cells[index];
+    let is_inside = |eye: &Vec3| tree.leaves[tree.leaf_below(world.root, *eye).index()].cell.index() == index;
+    let mut eyes: Vec<Vec3> = rays.eyes(cell.bounds).into_iter().filter(is_inside).collect();
+    if eyes.is_empty() && rays.heights.is_empty() {
+        eyes.extend(cell.leaves.of(&tree.leaves).iter().map(|leaf| leaf.bounds.centre()).filter(is_inside));
+    }
+    if eyes.is_empty() || cell.flags.contains(CellFlags::BEHIND_WALLS) {
+        return vec![true; tree.cells.len()];
+    }
+
+    let reach = world.bounds.size().element_sum() + 256.0;
+    let mut seen = vec![false; tree.cells.len()];
+    let mut stack = Vec::new();
+    for (number, &eye) in eyes.iter().enumerate() {
+        for direction in rays.directions(((index + number) as f32 * 0.618_034).fract()) {
+            let ray = Ray { origin: eye, direction, reach };
+            let end = walls.closest_hit_where(ray, |hit| hit.front).map_or(reach, |hit| hit.distance - 0.01);
+            stack.push((world.root, [0.0, end.max(0.0)]));
+            cross(tree, ray, &mut stack, |cell| seen[cell.index()] = true);
+        }
+    }
+    seen
+}
+
+/// The cells that are `seen`, and all that lie above or below one of those.
+fn with_columns(tree: &Tree, seen: &[bool]) -> Vec<bool> {
+    let footprint = |cell: &Cell| Aabb { min: cell.bounds.min.with_z(0.0), max: cell.bounds.max.with_z(0.0) };
+    let cells = || tree.cells.iter().zip(seen);
+    let columns: Vec<Aabb> =
+        cells().filter(|(_, is_seen)| **is_seen).map(|(cell, _)| footprint(cell).grown(-0.5)).collect();
+    let is_in_column = |cell| columns.iter().any(|column| column.overlaps(footprint(cell).grown(0.5)));
+    cells().map(|(cell, &is_seen)| is_seen || is_in_column(cell)).collect()
 }
 
 /// Gives `found` the cell of each leaf that the stretches of `ray` on `stack` pass through.
 fn cross(tree: &Tree, ray: Ray, stack: &mut Vec<(Child, [f32; 2])>, mut found: impl FnMut(CellId)) {
     while let Some((child, [start, end])) = stack.pop() {
         match child.get() {
-            Subtree::Leaf(leaf) => tree.leaves[leaf.index()].cell.some().into_iter().for_each(&mut found),
+            Subtree::Leaf(leaf) => {
+                if let Some(cell) = tree.leaves[leaf.index()].cell.some() {
+                    found(cell);
+                }
+            }
             Subtree::Node(node) => {
                 let node = &tree.nodes[node.index()];
                 let height = node.plane.distance_to(ray.origin);

@@ -1,11 +1,13 @@
 //! Portals that the game opens and closes.
 
 use crate::World;
+use crate::made_for::MadeFor;
 use portcullis_format::{AreaId, Areas, CellId, EntityId};
 
 /// Which of a level's `func_areaportal`s are open. A closed one hides all that lies behind it, but not what is inside it.
 #[derive(Clone, Debug, Default)]
 pub struct AreaPortals {
+    pub(crate) made_for: MadeFor,
     /// For each area: whether it is the inside of a closed portal.
     closed: Vec<bool>,
     /// For each area: the lowest area that it is joined to through open ones.
@@ -17,14 +19,22 @@ impl AreaPortals {
     /// All open.
     pub fn new(world: &World) -> Self {
         let count = world.level.areas.areas.len();
-        let mut portals =
-            Self { closed: vec![false; count], groups: vec![AreaId::NONE; count], pending: Vec::with_capacity(count) };
+        let mut portals = Self {
+            made_for: MadeFor::new(world),
+            closed: vec![false; count],
+            groups: vec![AreaId::NONE; count],
+            pending: Vec::with_capacity(count),
+        };
         portals.regroup(&world.level.areas);
         portals
     }
 
     /// Opens or closes the area portal that is `entity`. Any other entity changes nothing.
     pub fn set_open(&mut self, world: &World, entity: EntityId, open: bool) {
+        if self.made_for.is_unset() {
+            *self = Self::new(world);
+        }
+        self.made_for.check(world, "AreaPortals");
         let mut changed = false;
         for (area, closed) in world.level.areas.areas.iter().zip(&mut self.closed) {
             if area.portal.some() == Some(entity) && *closed == open {
@@ -39,6 +49,7 @@ impl AreaPortals {
 
     /// Whether nothing that is closed stands between the two cells. Sound can follow the same rule.
     pub fn joins(&self, world: &World, a: CellId, b: CellId) -> bool {
+        self.made_for.check(world, "AreaPortals");
         let areas = &world.level.areas;
         let (Some(&a), Some(&b)) = (areas.cell_areas.get(a.index()), areas.cell_areas.get(b.index())) else {
             return true;
@@ -58,7 +69,9 @@ impl AreaPortals {
                 continue;
             }
             self.groups[seed.index()] = seed;
-            self.pending.extend((!self.closed[seed.index()]).then_some(seed));
+            if !self.closed[seed.index()] {
+                self.pending.push(seed);
+            }
             while let Some(area) = self.pending.pop() {
                 for &next in neighbours(areas, area) {
                     if self.groups.get(next.index()) == Some(&AreaId::NONE) && !self.closed[next.index()] {

@@ -86,7 +86,7 @@ fn descend_from<'t>(
                     let [front, back] = node.children;
                     if let Some(slot) = waiting.get_mut(count) {
                         *slot = back;
-                        count = count + 1;
+                        count += 1;
                         child = front;
                     } else {
                         descend_from(tree, front, volume, budget, visit)?;

@@ -1,6 +1,6 @@
 //! Entities as keys and values.
 
-use crate::World;
+use crate::{World, classes};
 use glam::Vec3;
 use portcullis_format::{Entity, EntityFlags, EntityId, ModelId, Scene, SourceLine};
 use std::str::FromStr;
@@ -33,9 +33,8 @@ impl World<'_> {
 
     /// The first `info_player_start`, or else the first start of any other kind.
     pub fn player_start(&self) -> Option<EntityView<'_>> {
-        let other = || self.entities().find(|entity| entity.classname().starts_with("info_player_"));
-        let first_of = |class| self.entities_with("classname", class).next();
-        first_of("info_player_start").or_else(|| first_of("info_player_deathmatch")).or_else(other)
+        let starts = self.entities().filter_map(|entity| Some((classes::start_rank(entity.classname())?, entity)));
+        starts.min_by_key(|&(rank, _)| rank).map(|(_, entity)| entity)
     }
 }
 

@@ -2,26 +2,41 @@
 
 use crate::World;
 use memmap2::Mmap;
-use portcullis_format::{Level, OpenError};
-use std::{fs::File, io, path::Path};
+use portcullis_format::{AlignedBytes, Level, OpenError};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs::File, io};
 
-/// A `.cull` file in memory. Its pages are read when they are first used, and shared between processes.
+/// A `.cull` file in memory. It owns its bytes, and may be kept anywhere and shared between threads.
 ///
-/// The file must not be written to while it is mapped. The compiler never does: it renames a new file into place.
-#[derive(Debug)]
-pub struct LevelFile {
-    map: Mmap,
+/// A file from disk is mapped: its pages are read when they are first used, and shared between processes. It must not
+/// be written to meanwhile. The compiler never does: it renames a new file into place.
+pub struct LevelFile(Storage);
+
+enum Storage {
+    Mapped(Mmap),
+    Copied(AlignedBytes),
 }
 
 /// Why a file could not be opened.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum LoadError {
     /// It could not be mapped.
-    #[error(transparent)]
-    Io(#[from] io::Error),
+    #[error("cannot read {}: {cause}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// It is not a usable level.
-    #[error(transparent)]
-    Open(#[from] OpenError),
+    #[error("cannot read {}: {cause}", path.display())]
+    Open {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: OpenError,
+    },
 }
 
 impl LevelFile {
@@ -30,9 +45,7 @@ impl LevelFile {
     /// # Errors
     /// If it cannot be read, or is not a sound level.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        let map = map(path.as_ref())?;
-        Level::open(&map)?;
-        Ok(Self { map })
+        Self::mapped(path.as_ref(), |bytes| Level::open(bytes).map(drop))
     }
 
     /// Maps the file in constant time and checks only its header, as [`Level::open_trusted`] does.
@@ -40,15 +53,29 @@ impl LevelFile {
     /// # Errors
     /// If it cannot be read, is cut short, or has a damaged header.
     pub fn open_trusted(path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        let map = map(path.as_ref())?;
-        Level::open_trusted(&map)?;
-        Ok(Self { map })
+        Self::mapped(path.as_ref(), |bytes| Level::open_trusted(bytes).map(drop))
     }
 
-    /// Its tables, borrowed from the mapping in constant time.
+    /// Copies a file that came from an archive, a network or an asset loader, and checks all of it.
+    ///
+    /// # Errors
+    /// If it is not a sound level.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, OpenError> {
+        let bytes = AlignedBytes::new(bytes);
+        Level::open(&bytes)?;
+        Ok(Self(Storage::Copied(bytes)))
+    }
+
+    fn mapped(path: &Path, check: impl Fn(&[u8]) -> Result<(), OpenError>) -> Result<Self, LoadError> {
+        let map = map(path).map_err(|cause| LoadError::Io { path: path.to_owned(), cause })?;
+        check(&map).map_err(|cause| LoadError::Open { path: path.to_owned(), cause })?;
+        Ok(Self(Storage::Mapped(map)))
+    }
+
+    /// Its tables, borrowed in constant time.
     pub fn level(&self) -> Level<'_> {
         // Opening has shown that this succeeds.
-        Level::open_trusted(&self.map).unwrap_or_default()
+        Level::open_trusted(self.bytes()).unwrap_or_default()
     }
 
     /// The level, ready for queries. It takes constant time, so a game may keep the file and ask once a frame.
@@ -58,7 +85,16 @@ impl LevelFile {
 
     /// The whole file.
     pub fn bytes(&self) -> &[u8] {
-        &self.map
+        match &self.0 {
+            Storage::Mapped(map) => map,
+            Storage::Copied(bytes) => bytes,
+        }
+    }
+}
+
+impl fmt::Debug for LevelFile {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "LevelFile({} bytes)", self.bytes().len())
     }
 }
 

@@ -3,6 +3,8 @@
 //! A [`World`] borrows the file and never changes. What the game changes is kept beside it, in [`Objects`] and
 //! [`AreaPortals`]. Queries take `&self`, allocate nothing, and may run on many threads at once.
 //!
+//! Those two and a [`Frame`] belong to the level that they were made for. Using one with another level panics.
+//!
 //! ```
 //! use portcullis_runtime::glam::Vec3;
 //! use portcullis_runtime::*;
@@ -35,12 +37,14 @@
 
 mod areas;
 mod cells;
+mod classes;
 mod collide;
 mod controller;
 mod entity;
 mod file;
 mod frame;
 mod light;
+mod made_for;
 mod objects;
 mod world;
 

@@ -1,6 +1,7 @@
 //! Things that move. They stay out of the tree, and are linked into the cells that they touch.
 
-use crate::World;
+use crate::made_for::MadeFor;
+use crate::{World, classes};
 use glam::{Mat3, Quat, Vec3};
 use portcullis_format::{CellId, ModelId};
 use portcullis_geom::Aabb;
@@ -100,6 +101,7 @@ struct Slot {
 /// Moving an object allocates only while the lists of its cells are still growing.
 #[derive(Clone, Debug, Default)]
 pub struct Objects {
+    pub(crate) made_for: MadeFor,
     slots: Vec<Slot>,
     free: Vec<u32>,
     /// The objects that reach where the PVS does not, and then those in each cell.
@@ -108,22 +110,14 @@ pub struct Objects {
     solid: Vec<ObjectId>,
 }
 
-/// Brush entities that games neither draw nor collide with, by the start of their class name.
-const VOLUMES: [&str; 7] =
-    ["trigger", "func_ladder", "func_areaportal", "func_buyzone", "func_bomb_target", "func_monsterclip", "env_"];
-
-/// Brush entities that games draw but let things pass through.
-const PASSABLE: [&str; 2] = ["func_illusionary", "func_water"];
-
 impl Objects {
     /// Every brush entity's model at its entity's origin. Triggers and the like are neither drawn nor solid.
     pub fn from_entities(world: &World) -> Self {
         let mut objects = Self::default();
         for entity in world.entities() {
             let Some(model) = entity.model().filter(|&model| model != ModelId::WORLD) else { continue };
-            let is_one_of = |classes: &[&str]| classes.iter().any(|class| entity.classname().starts_with(class));
-            let drawn = !is_one_of(&VOLUMES);
-            let solid = drawn && !is_one_of(&PASSABLE);
+            let drawn = classes::is_drawn(entity.classname());
+            let solid = classes::is_solid(entity.classname());
             objects.insert(world, Object { drawn, solid, ..Object::model(world, model, Pose::at(entity.origin())) });
         }
         objects
@@ -131,6 +125,8 @@ impl Objects {
 
     /// Adds `object`.
     pub fn insert(&mut self, world: &World, object: Object) -> ObjectId {
+        self.made_for.check(world, "Objects");
+        self.made_for = MadeFor::new(world);
         let index = self.free.pop().unwrap_or_else(|| {
             self.slots.push(Slot::default());
             self.slots.len() as u32 - 1
@@ -147,6 +143,7 @@ impl Objects {
 
     /// Changes anything about an object. `false` if it has been removed.
     pub fn replace(&mut self, world: &World, id: ObjectId, object: Object) -> bool {
+        self.made_for.check(world, "Objects");
         let Some(old) = self.get(id) else { return false };
         if *old != object {
             self.unlink(id);

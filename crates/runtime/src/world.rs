@@ -3,18 +3,25 @@
 use crate::Batch;
 use portcullis_format::{FaceId, Level, MaterialId, ModelId, Piece, Run};
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 /// A level that answers queries. Making one copies and computes nothing.
 #[derive(Clone, Debug)]
 pub struct World<'a> {
     pub(crate) level: Level<'a>,
     pub(crate) simd: fearless_simd::Level,
+    fingerprint: OnceLock<u64>,
 }
 
 impl<'a> World<'a> {
     /// Wraps a level: one opened from bytes, or one straight from the compiler.
     pub fn new(level: Level<'a>) -> Self {
-        Self { level, simd: fearless_simd::Level::new() }
+        Self { level, simd: fearless_simd::Level::new(), fingerprint: OnceLock::new() }
+    }
+
+    #[inline]
+    pub(crate) fn fingerprint(&self) -> u64 {
+        *self.fingerprint.get_or_init(|| self.level.fingerprint())
     }
 
     /// The same world, using only the instructions that the program was compiled for. Every answer stays the same.

@@ -10,6 +10,7 @@
 //! # Ok::<(), portcullis_spatial::Error>(())
 //! ```
 
+mod box_tree;
 mod build;
 mod bvh;
 mod error;
@@ -22,6 +23,7 @@ mod threads;
 mod triangles;
 mod walk;
 
+pub use box_tree::BoxTree;
 pub use build::{Builder, Hierarchy};
 pub use bvh::Bvh;
 pub use error::Error;

@@ -3,7 +3,7 @@
 use crate::Error;
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x8, prelude::*};
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use portcullis_geom::Aabb;
 
 /// Children of a node, and triangles or objects in a leaf.
@@ -55,7 +55,7 @@ impl Node {
     /// The box around all its children.
     #[inline(always)]
     pub fn bounds(&self) -> Aabb {
-        let halves = |side: usize| bytemuck::cast::<_, [glam::Vec4; 2]>(self.sides[side]);
+        let halves = |side: usize| bytemuck::cast::<_, [Vec4; 2]>(self.sides[side]);
         let low = |side| halves(side)[0].min(halves(side)[1]).min_element();
         let high = |side| halves(side)[0].max(halves(side)[1]).max_element();
         Aabb { min: Vec3::new(low(0), low(2), low(4)), max: Vec3::new(high(1), high(3), high(5)) }
@@ -76,6 +76,20 @@ impl Node {
             all &= f32x8::load_array_ref(simd, &self.sides[2 * axis + 1]).simd_ge(query.min[axis]);
         }
         all.to_bitmask()
+    }
+
+    /// The same as [`overlapping`](Self::overlapping), for a caller that does too little to repay choosing a SIMD level.
+    #[inline]
+    pub(crate) fn overlapping_lanes(&self, query: Aabb) -> u64 {
+        let sides: &[[Vec4; 2]; 6] = bytemuck::cast_ref(&self.sides);
+        let half = |half: usize| {
+            let along = |axis: usize| {
+                sides[2 * axis][half].cmple(Vec4::splat(query.max[axis]))
+                    & sides[2 * axis + 1][half].cmpge(Vec4::splat(query.min[axis]))
+            };
+            u64::from((along(0) & along(1) & along(2)).bitmask())
+        };
+        half(0) | half(1) << 4
     }
 
     /// The largest magnitude of any child's coordinates.

@@ -216,7 +216,7 @@ impl OcclusionBuffer {
             for column in (touched.start..inner.start).chain(inner.end..touched.end) {
                 let cover = &mut self.covers[start + column];
                 cover.closeness = cover.closeness.min(closeness(column));
-                cover.middle = cover.middle | halved.contains(&column);
+                cover.middle |= halved.contains(&column);
             }
             widen(&mut self.touched[row], touched);
         }

@@ -92,8 +92,10 @@ pub(crate) struct Stack<'a> {
 }
 
 impl<'a> Stack<'a> {
+    /// A stack for a tree of this `depth`.
     #[inline(always)]
-    pub fn new(memory: &'a mut [MaybeUninit<u32>]) -> Self {
+    pub fn new(memory: &'a mut [MaybeUninit<u32>], depth: usize) -> Self {
+        assert!(stack_words(depth) <= memory.len(), "the tree is deeper than its traversal stack allows");
         memory[0].write(NONE);
         let to_distance = memory.len() / 2;
         let bottom = memory.as_mut_ptr().cast::<u32>().wrapping_add(1);
@@ -103,7 +105,7 @@ impl<'a> Stack<'a> {
     /// Pushes the children of `node` that `ray` enters. `DISTANCES` keeps what `cull` needs.
     ///
     /// # Safety
-    /// The memory has `stack_words` for the depth of the tree, which passes `checked_depth`, and `node` is its root
+    /// The stack was made for the depth of the tree, which passes `checked_depth`, and `node` is its root
     /// at the first call and afterwards the child last popped.
     #[inline(always)]
     pub unsafe fn descend<S: Simd, const DISTANCES: bool>(&mut self, simd: S, node: &Node, ray: &Slabs) {
@@ -153,7 +155,8 @@ impl<'a> Stack<'a> {
                 let distance = from.add(self.to_distance).read();
                 to.write(from.read());
                 to.add(self.to_distance).write(distance);
-                (from, to) = (from.add(1), to.add(usize::from(f32::from_bits(distance) <= reach)));
+                from = from.add(1);
+                to = to.add(usize::from(f32::from_bits(distance) <= reach));
             }
         }
         self.top = to;

@@ -1,7 +1,8 @@
 //! Plain double-precision geometry. The compiler has its own, and sharing it would hide its faults.
 
 use glam::{DVec3, Vec3};
-use portcullis_format::geom::{Aabb, BoxTree};
+use portcullis_format::geom::Aabb;
+use portcullis_spatial::BoxTree;
 
 /// The points where `normal · p = distance`.
 #[derive(Clone, Copy, Debug)]

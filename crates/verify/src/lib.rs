@@ -30,7 +30,7 @@ pub use report::{Check, Fault, Report};
 pub use {glam, portcullis_format as format};
 
 use portcullis_format::Level;
-use portcullis_format::stage::{Diagnostic, Error, Progress};
+use portcullis_format::stage::{Error, Progress};
 use portcullis_runtime::World;
 use sampler::Sampler;
 use subject::Subject;
@@ -61,13 +61,7 @@ impl Default for Options {
 /// # Errors
 /// If `progress` cancels it, or the level has no tree yet or no source any more.
 pub fn verify(level: &Level, options: &Options, progress: &dyn Progress) -> Result<Report, Error> {
-    if !level.has_tree() {
-        return Err(Diagnostic::error("the level has no tree to verify").remedy("run `portcullis tree` on it").into());
-    }
-    if level.stripped {
-        let problem = Diagnostic::error("the level was stripped of the source brushes that it is checked against");
-        return Err(problem.remedy("verify the file that it was stripped from").into());
-    }
+    level.require_tree()?;
     let subject = Subject::new(level);
     let sampler = Sampler { options, progress };
     let mut checks = vec![

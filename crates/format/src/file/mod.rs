@@ -1,8 +1,11 @@
 //! The container: a header, a directory, and the sections that it lists. `formats/cull-1.md` specifies it.
 
 mod check;
+mod identity;
 mod read;
 mod write;
+
+pub use identity::OpenedFrom;
 
 use bytemuck::{Pod, Zeroable};
 

@@ -1,6 +1,8 @@
 //! From bytes to a level that borrows them.
 
-use super::{ALIGNMENT, Entry, Header, MAGIC, OpenError, SECTION_LIMIT, STRIPPED, VERSION, checksum, is_section_name};
+use super::{
+    ALIGNMENT, Entry, Header, MAGIC, OpenError, OpenedFrom, SECTION_LIMIT, STRIPPED, VERSION, checksum, is_section_name,
+};
 use crate::{Level, Section};
 
 impl<'a> Level<'a> {
@@ -32,8 +34,12 @@ impl<'a> Level<'a> {
     /// A fault in the header or the directory, or a file that is cut short.
     pub fn open_trusted(bytes: &'a [u8]) -> Result<Self, OpenError> {
         let (header, entries) = directory(bytes)?;
-        let mut level =
-            Self { units_per_metre: header.units_per_metre, stripped: header.flags & STRIPPED != 0, ..Self::default() };
+        let mut level = Self {
+            units_per_metre: header.units_per_metre,
+            stripped: header.flags & STRIPPED != 0,
+            opened_from: OpenedFrom(bytes),
+            ..Self::default()
+        };
         let mut free_from = (size_of::<Header>() + size_of_val(entries)) as u64;
         for entry in entries {
             let section = section(bytes, entry)?;
@@ -47,7 +53,7 @@ impl<'a> Level<'a> {
     }
 }
 
-fn directory(bytes: &[u8]) -> Result<(&Header, &[Entry]), OpenError> {
+pub(super) fn directory(bytes: &[u8]) -> Result<(&Header, &[Entry]), OpenError> {
     let damaged = |problem| OpenError::damaged("the header", problem);
     if !bytes.starts_with(&MAGIC) {
         return Err(OpenError::NotALevel);

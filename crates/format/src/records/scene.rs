@@ -3,7 +3,7 @@
 use crate::stage::Place;
 use crate::{EntityId, FileId, Image, Material, MaterialId, ModelId, Palette, Run, SurfaceId, Table};
 use glam::{DVec3, Vec3};
-use portcullis_geom::DPlane;
+use portcullis_geom::{DPlane, Polyhedron};
 
 /// No brush may reach farther than this many units from the origin along any axis.
 pub const COORDINATE_LIMIT: f64 = 131_072.0;
@@ -40,6 +40,8 @@ pub struct Scene<'a> {
     pub pixels: Table<'a, u8>,
     /// The colours of indexed images. The first is the game's.
     pub palettes: Table<'a, Palette>,
+    /// The number of the game whose rules the entities' keys follow. It is empty for Quake.
+    pub game: Table<'a, u32>,
 }
 
 impl Scene<'_> {
@@ -49,6 +51,22 @@ impl Scene<'_> {
         properties
             .find(|property| property.key.of(&self.text) == key.as_bytes())
             .map(|found| found.value.of(&self.text))
+    }
+
+    /// The material that `surface` shows.
+    pub fn material_of(&self, surface: SurfaceId) -> &Material {
+        &self.materials[self.surfaces[surface.index()].material.index()]
+    }
+
+    /// The polygons of `brush`. `None` if it has no volume, no end or too many sides.
+    pub fn polyhedron(&self, brush: &Brush) -> Option<Polyhedron> {
+        let sides = Some(brush.sides.of(&self.sides)).filter(|sides| sides.len() <= SIDE_LIMIT)?;
+        Polyhedron::behind(sides.iter().map(Side::plane), COORDINATE_LIMIT)
+    }
+
+    /// How many models the entities have, counting the world.
+    pub fn model_count(&self) -> usize {
+        self.entities.iter().filter_map(|entity| entity.model.some()).max().map_or(1, |last| last.index() + 1)
     }
 
     /// `line` as a place that a diagnostic can name.

@@ -55,6 +55,11 @@ flags! {
 impl MaterialFlags {
     /// A picture that does not hide all that is behind it.
     pub const SEE_THROUGH: Self = Self::ALPHA_TESTED.union(Self::TRANSLUCENT);
+
+    /// Whether a face with this material hides all that is behind it, in every engine.
+    pub fn is_opaque(self) -> bool {
+        !self.intersects(Self::SEE_THROUGH.union(Self::LIQUID))
+    }
 }
 
 record! {

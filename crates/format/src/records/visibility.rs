@@ -49,33 +49,34 @@ record! {
 impl Visibility<'_> {
     /// Packs one plain bit set for each cell, in which bit `i % 64` of word `i / 64` stands for cell `i`.
     pub fn from_rows<'r>(plain_rows: impl IntoIterator<Item = &'r [u64]>) -> Visibility<'static> {
-        let mut rows = Vec::new();
-        let mut blocks = Vec::new();
-        let mut words = Vec::new();
+        let mut visibility = Visibility::default();
         let mut packed = HashMap::new();
-        let pack = |plain: &[u64], blocks: &mut Vec<_>, words: &mut Vec<u32>| {
-            let parts = || plain.chunks(BITS / 2);
-            let is_used = |part: &[u64]| part.iter().any(|&pair| pair != 0);
-            let skipped = parts().position(is_used).unwrap_or(0);
-            let end = parts().rposition(is_used).map_or(0, |last| last + 1);
-            let block = |part: &[u64]| {
-                let mut block = VisibilityBlock { stored: 0, first_word: words.len() as u32 };
-                let halves = part.iter().flat_map(|&pair| [pair as u32, (pair >> 32) as u32]);
-                for (position, word) in halves.enumerate().filter(|&(_, word)| word != 0) {
-                    block.stored |= 1 << position;
-                    words.push(word);
-                }
-                block
-            };
-            VisibilityRow {
-                skipped: skipped as u32,
-                blocks: Run::append(blocks, parts().take(end).skip(skipped).map(block)),
-            }
-        };
         for plain in plain_rows {
-            rows.push(*packed.entry(plain).or_insert_with(|| pack(plain, &mut blocks, &mut words)));
+            let row = *packed.entry(plain).or_insert_with(|| visibility.pack(plain));
+            visibility.rows.to_mut().push(row);
         }
-        Visibility { rows: rows.into(), blocks: blocks.into(), words: words.into() }
+        visibility
+    }
+
+    /// Stores the blocks and words of one plain row.
+    fn pack(&mut self, plain: &[u64]) -> VisibilityRow {
+        let parts = || plain.chunks(BITS / 2);
+        let is_used = |part: &[u64]| part.iter().any(|&pair| pair != 0);
+        let skipped = parts().position(is_used).unwrap_or(0);
+        let end = parts().rposition(is_used).map_or(0, |last| last + 1);
+        let blocks = self.blocks.to_mut();
+        let words = self.words.to_mut();
+        let first_block = blocks.len();
+        for part in parts().take(end).skip(skipped) {
+            let mut block = VisibilityBlock { stored: 0, first_word: words.len() as u32 };
+            let halves = part.iter().flat_map(|&pair| [pair as u32, (pair >> 32) as u32]);
+            for (position, word) in halves.enumerate().filter(|&(_, word)| word != 0) {
+                block.stored |= 1 << position;
+                words.push(word);
+            }
+            blocks.push(block);
+        }
+        VisibilityRow { skipped: skipped as u32, blocks: (first_block..blocks.len()).into() }
     }
 
     /// Whether it has no rows, so that everything is visible.

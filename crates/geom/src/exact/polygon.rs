@@ -168,8 +168,8 @@ impl ExactPolygon {
         for corner in &self.corners {
             let side = filtered(corner.point, corner.denominator)
                 .unwrap_or_else(|| planes.exact_side(plane, [self.plane, arriving, corner.edge]) as i8);
-            front = front | (side > 0);
-            back = back | (side < 0);
+            front |= side > 0;
+            back |= side < 0;
             arriving = corner.edge;
             each(side);
         }

@@ -1,12 +1,12 @@
 //! Axis-aligned and oriented boxes.
 
-use super::{BoundingVolume, Span, slack, survey};
+use super::{BoundingVolume, Span, measure, slack};
 use crate::{Aabb, Ray};
 use glam::{Affine3A, Mat3, Vec3};
 
 impl BoundingVolume for Aabb {
     fn fit(points: &[Vec3]) -> Option<Self> {
-        Some(survey(points)?.0)
+        Some(measure(points)?.0)
     }
 
     #[inline]
@@ -86,8 +86,8 @@ fn frame(first: Vec3, second: Vec3) -> Mat3 {
 /// Likely axes for a volume around `points`: the world's, and those of each edge of each face of a large
 /// tetrahedron among them (after Larsson and Källberg, 2011).
 pub(super) fn likely_axes(points: &[Vec3]) -> impl Iterator<Item = Mat3> {
-    let most = |measure: &dyn Fn(Vec3) -> f32| {
-        points.iter().copied().max_by(|&a, &b| measure(a).total_cmp(&measure(b))).unwrap_or_default()
+    let most = |score: &dyn Fn(Vec3) -> f32| {
+        points.iter().copied().max_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or_default()
     };
     let a = most(&|point| point.distance_squared(points[0]));
     let b = most(&|point| point.distance_squared(a));
@@ -99,7 +99,7 @@ pub(super) fn likely_axes(points: &[Vec3]) -> impl Iterator<Item = Mat3> {
 
 impl BoundingVolume for Obb {
     fn fit(points: &[Vec3]) -> Option<Self> {
-        let slack = survey(points)?.1;
+        let slack = measure(points)?.1;
         let boxes = likely_axes(points).map(|axes| Self::along(axes, points, slack));
         boxes.min_by(|a, b| a.local().half_area().total_cmp(&b.local().half_area()))
     }

@@ -1,6 +1,6 @@
 //! Discrete oriented polytopes.
 
-use super::{BoundingVolume, Span, slack, survey};
+use super::{BoundingVolume, Span, measure, slack};
 use crate::{Aabb, Ray};
 use glam::{Affine3A, Vec3, vec3};
 
@@ -64,7 +64,7 @@ impl<const SLABS: usize> BoundingVolume for Dop<SLABS> {
     const LOOSE_DIRECTIONS: &'static [Vec3] = Self::DIRECTIONS;
 
     fn fit(points: &[Vec3]) -> Option<Self> {
-        survey(points)?;
+        measure(points)?;
         Some(Self::from_extents(|direction| points.iter().fold(f32::MIN, |most, point| most.max(point.dot(direction)))))
     }
 

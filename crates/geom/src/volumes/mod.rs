@@ -105,7 +105,7 @@ pub trait BoundingVolume: Copy {
 }
 
 /// The box around `points` and the slack that they need, if they can be fitted.
-fn survey(points: &[Vec3]) -> Option<(Aabb, f32)> {
+fn measure(points: &[Vec3]) -> Option<(Aabb, f32)> {
     let bounds = Aabb::around(points.iter().copied());
     (!points.is_empty() && points.iter().all(|point| point.is_finite())).then(|| (bounds, slack(bounds)))
 }

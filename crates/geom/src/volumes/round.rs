@@ -1,7 +1,7 @@
 //! Spheres and cylinders.
 
 use super::boxes::{Obb, likely_axes};
-use super::{BoundingVolume, SLACK, Span, survey};
+use super::{BoundingVolume, SLACK, Span, measure};
 use crate::{Ray, Sphere};
 use glam::{Affine3A, Mat3, Vec3};
 
@@ -34,7 +34,7 @@ fn stretch(matrix: Mat3) -> f32 {
 
 impl BoundingVolume for Sphere {
     fn fit(points: &[Vec3]) -> Option<Self> {
-        let (bounds, slack) = survey(points)?;
+        let (bounds, slack) = measure(points)?;
         let (centre, radius) = ball(points.iter().copied(), bounds.centre());
         Some(Self { centre, radius: radius + slack })
     }
@@ -81,7 +81,7 @@ pub struct Cylinder {
 
 impl BoundingVolume for Cylinder {
     fn fit(points: &[Vec3]) -> Option<Self> {
-        let slack = survey(points)?.1;
+        let slack = measure(points)?.1;
         let along = |(bounds, at): (Obb, usize)| {
             let axis = bounds.axes.col(at);
             let flat = points.iter().map(|&point| (point - bounds.centre).reject_from_normalized(axis));

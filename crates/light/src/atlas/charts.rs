@@ -1,8 +1,8 @@
 //! Chooses charts from the faces' shapes alone, whatever their textures do.
 
 use crate::chart::Chart;
-use crate::rig::Rig;
-use crate::skin::Skin;
+use crate::setup::Setup;
+use crate::surface::Surface;
 use glam::{Vec2, Vec3};
 use portcullis_format::FaceId;
 
@@ -17,6 +17,19 @@ const LONGEST_SPAN: f32 = 1000.0;
 const ROUNDED_FACES: usize = 8;
 const ROUNDED_SPAN: f32 = 5.0;
 
+/// The rectangle around some faces, in luxels.
+#[derive(Clone, Copy)]
+struct Span {
+    low: Vec2,
+    high: Vec2,
+}
+
+impl Span {
+    fn longest_side(self) -> f32 {
+        (self.high - self.low).max_element()
+    }
+}
+
 /// Two directions in a plane. They depend only on its normal, so that the luxels of coplanar charts line up.
 fn directions(normal: Vec3) -> [Vec3; 2] {
     let up = if normal.z.abs() > 0.7 { Vec3::Y } else { Vec3::Z };
@@ -25,37 +38,37 @@ fn directions(normal: Vec3) -> [Vec3; 2] {
 }
 
 /// A chart for every face that takes light, with luxels `spacing` units apart.
-pub fn charts(rig: &Rig, skin: &Skin, spacing: f32) -> Vec<Chart> {
-    let faces = &rig.space.tree.faces;
-    let mut is_free: Vec<bool> = (0..faces.len()).map(|face| rig.roles.of(face).takes_light).collect();
+pub fn charts(setup: &Setup, surface: &Surface, spacing: f32) -> Vec<Chart> {
+    let faces = &setup.space.tree.faces;
+    let mut is_free: Vec<bool> = (0..faces.len()).map(|face| setup.faces.of(face).takes_light).collect();
     let mut charts = Vec::new();
     for seed in 0..faces.len() {
         if !std::mem::take(&mut is_free[seed]) {
             continue;
         }
         let normal = faces[seed].plane.normal;
-        let role = rig.roles.of(seed);
+        let role = setup.faces.of(seed);
         let axes = directions(normal).map(|direction| direction / spacing);
-        let with = |span: (Vec2, Vec2), face: usize| {
+        let with = |span: Span, face: usize| {
             let places =
-                skin.corners(face).iter().map(|corner| Vec2::from_array(axes.map(|axis| axis.dot(corner.position))));
-            places.fold(span, |(low, high), place| (low.min(place), high.max(place)))
+                surface.corners(face).iter().map(|corner| Vec2::from_array(axes.map(|axis| axis.dot(corner.position))));
+            places.fold(span, |span, place| Span { low: span.low.min(place), high: span.high.max(place) })
         };
         let mut members = vec![FaceId::new(seed)];
-        let mut span = with((Vec2::MAX, Vec2::MIN), seed);
+        let mut span = with(Span { low: Vec2::MAX, high: Vec2::MIN }, seed);
         let mut visited = 0;
         while let Some(&member) = members.get(visited) {
             visited += 1;
-            for next in skin.corners(member.index()).iter().filter_map(|corner| corner.neighbour) {
+            for next in surface.corners(member.index()).iter().filter_map(|corner| corner.neighbour) {
                 let at = next.index();
-                let other = rig.roles.of(next.index());
+                let other = setup.faces.of(next.index());
                 if is_free[at]
                     && (other.receiver, other.material) == (role.receiver, role.material)
                     && faces[at].plane.normal.dot(normal) > LEAST_AGREEMENT
-                    && let (low, high) = with(span, at)
-                    && (high - low).max_element() <= SHARED_SPAN
+                    && let wider = with(span, at)
+                    && wider.longest_side() <= SHARED_SPAN
                 {
-                    span = (low, high);
+                    span = wider;
                     is_free[at] = false;
                     members.push(next);
                 }
@@ -63,10 +76,10 @@ pub fn charts(rig: &Rig, skin: &Skin, spacing: f32) -> Vec<Chart> {
         }
         let is_rounded = members.len() >= ROUNDED_FACES
             && members.iter().any(|face| faces[face.index()].plane.normal.dot(normal) < 0.95);
-        let across = (span.1 - span.0).max_element().max(1e-3);
+        let across = span.longest_side().max(1e-3);
         let shrink = across / across.clamp(if is_rounded { ROUNDED_SPAN } else { 0.0 }, LONGEST_SPAN);
-        let low = (span.0 / shrink + 1e-3).floor();
-        let high = (span.1 / shrink - 1e-3).ceil();
+        let low = (span.low / shrink + 1e-3).floor();
+        let high = (span.high / shrink - 1e-3).ceil();
         charts.push(Chart {
             faces: members,
             axes: [0, 1].map(|axis| (axes[axis] / shrink).extend(-low[axis])),

@@ -1,7 +1,8 @@
 //! Lays the lightmaps out on shelves in one image, and points the mesh's vertices at them.
 
-use crate::chart::{Chart, Lightmap};
+use crate::chart::Chart;
 use glam::{UVec2, Vec2};
+use portcullis_format::target::Lightmap;
 use portcullis_format::{FULL_LIGHT, LightVertex, Mesh, NO_STYLE};
 
 pub struct Atlas {

@@ -1,9 +1,9 @@
 //! A grid of ambient cubes (McTaggart 2004) through the open space: each is six samples that face along the axes.
 
-use crate::develop;
-use crate::rig::Rig;
-use crate::samples::{self, Sample, Samples, Seat};
-use crate::shade::Glow;
+use crate::lightmaps;
+use crate::samples::{self, Sample, Samples, Slot};
+use crate::setup::Setup;
+use crate::shade::StyledLight;
 use glam::{UVec3, Vec3};
 use portcullis_format::{Contents, ModelId, Probe};
 use rayon::prelude::*;
@@ -21,13 +21,13 @@ pub struct Grid {
     pub counts: UVec3,
     pub places: Vec<u32>,
     /// Six for each place.
-    seats: Vec<Seat>,
+    slots: Vec<Slot>,
 }
 
 impl Grid {
     /// Adds the probes' samples to `samples`.
-    pub fn place(rig: &Rig, samples: &mut Samples) -> Self {
-        let space = &rig.space;
+    pub fn place(setup: &Setup, samples: &mut Samples) -> Self {
+        let space = &setup.space;
         let bounds = space.tree.models[0].bounds;
         let size = bounds.size().max(Vec3::ZERO);
         let mut spacing = SPACING;
@@ -37,7 +37,7 @@ impl Grid {
                 // The odd half unit keeps probes off the walls of a level built on a grid.
                 let origin = (bounds.centre() - (counts - 1.0) * spacing / 2.0).round() + 0.5;
                 let mut grid =
-                    Self { origin, spacing, counts: counts.as_uvec3(), places: Vec::new(), seats: Vec::new() };
+                    Self { origin, spacing, counts: counts.as_uvec3(), places: Vec::new(), slots: Vec::new() };
                 let is_open =
                     |&place: &u32| !space.leaf(ModelId::WORLD, grid.point(place)).contents.intersects(Contents::OPAQUE);
                 grid.places = (0..grid.counts.element_product()).into_par_iter().filter(is_open).collect();
@@ -49,7 +49,7 @@ impl Grid {
             spacing = (spacing / 16.0).floor() * 16.0 + 16.0;
         };
 
-        if !rig.has_sources() && rig.settings.minimum.level <= 0.0 {
+        if !setup.has_sources() && setup.settings.minimum.max_element() <= 0.0 {
             grid.places.clear();
         }
         let mut all = Vec::with_capacity(grid.places.len() * SIDES.len());
@@ -64,7 +64,7 @@ impl Grid {
             }));
         }
         let count = all.len();
-        grid.seats = samples.add(samples::packets(all, count, 0)).collect();
+        grid.slots = samples.add(samples::packets(all, count, 0)).collect();
         grid
     }
 
@@ -73,19 +73,19 @@ impl Grid {
         self.origin + UVec3::new(place % x, place / x % y, place / (x * y)).as_vec3() * self.spacing
     }
 
-    pub fn probes(&self, off: &[u8], glows: &[Glow]) -> Vec<Probe> {
-        let side = |seat: Seat| {
-            let light = seat.get().map_or(Vec3::ZERO, |(packet, lane)| {
-                glows[packet]
+    pub fn probes(&self, off: &[u8], lights: &[StyledLight]) -> Vec<Probe> {
+        let side = |slot: Slot| {
+            let light = slot.get().map_or(Vec3::ZERO, |(packet, lane)| {
+                lights[packet]
                     .layers
                     .iter()
                     .filter(|(style, _)| !off.contains(style))
                     .map(|(_, light)| light.get(lane))
                     .sum()
             });
-            let [red, green, blue] = develop::store(light);
+            let [red, green, blue] = lightmaps::store(light);
             [red, green, blue, 255]
         };
-        self.seats.as_chunks().0.iter().map(|seats| Probe { sides: seats.map(side) }).collect()
+        self.slots.as_chunks().0.iter().map(|slots| Probe { sides: slots.map(side) }).collect()
     }
 }

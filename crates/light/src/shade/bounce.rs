@@ -2,13 +2,13 @@
 //!
 //! Every bounce but the last needs only the patches' means, and so takes few rays. The last gathers them all at once.
 
-use super::{Glow, Lit, Shader};
+use super::{PacketLight, Shader, StyledLight};
 use crate::chart::Chart;
 use crate::lanes::{Lanes, each};
-use crate::rig::Rig;
 use crate::samples::Samples;
+use crate::setup::Setup;
 use crate::trace::{ENDLESS, Rays, SKY};
-use crate::{directions, paint};
+use crate::{directions, texture};
 use glam::{Quat, UVec2, Vec2, Vec3, Vec4};
 use portcullis_format::MaterialId;
 use rayon::prelude::*;
@@ -71,12 +71,12 @@ pub struct Patches<'c> {
 }
 
 impl<'c> Patches<'c> {
-    pub fn new(rig: &Rig, charts: &'c [Chart]) -> Self {
-        let space = &rig.space;
-        let settings = &rig.settings;
+    pub fn new(setup: &Setup, charts: &'c [Chart]) -> Self {
+        let space = &setup.space;
+        let settings = &setup.settings;
         let albedo = |material: usize| {
-            let texture = paint::mean_colour(space.scene, MaterialId::new(material));
-            let albedo = paint::GREY.lerp(texture, settings.bounce_colour) / paint::GREY * GREY_ALBEDO;
+            let texture = texture::mean_colour(space.scene, MaterialId::new(material));
+            let albedo = texture::GREY.lerp(texture, settings.bounce_colour) / texture::GREY * GREY_ALBEDO;
             albedo / (albedo.max_element() / HIGHEST_ALBEDO).max(1.0) * settings.bounce_scale
         };
         let albedos: Vec<_> = (0..space.scene.materials.len()).into_par_iter().map(albedo).collect();
@@ -84,10 +84,10 @@ impl<'c> Patches<'c> {
         let mut face_charts = vec![u32::MAX; space.tree.faces.len()];
         let mut count = 0;
         for chart in charts {
-            for face in chart.faces.iter().filter(|face| rig.roles.of(face.index()).reflects) {
+            for face in chart.faces.iter().filter(|face| setup.faces.of(face.index()).reflects) {
                 face_charts[face.index()] = grids.len() as u32;
             }
-            let origin = space.origins[rig.roles.of(chart.faces[0].index()).model.index()];
+            let origin = space.origins[setup.faces.of(chart.faces[0].index()).model.index()];
             grids.push(PATCH_SIZES.map(|units| {
                 let step = ((units / chart.luxel_size()).round() as u32).clamp(2, 1024);
                 let axes = chart.axes.map(|axis| axis.with_w(axis.w - axis.truncate().dot(origin) + 0.5) / step as f32);
@@ -102,7 +102,7 @@ impl<'c> Patches<'c> {
             }));
         }
         let albedos =
-            charts.iter().map(|chart| albedos[rig.roles.of(chart.faces[0].index()).material.index()]).collect();
+            charts.iter().map(|chart| albedos[setup.faces.of(chart.faces[0].index()).material.index()]).collect();
         Self {
             charts,
             albedos,
@@ -114,10 +114,10 @@ impl<'c> Patches<'c> {
     }
 
     /// Reflects the light that has just arrived.
-    pub fn absorb(&mut self, samples: &Samples, lit: &[Lit]) {
+    pub fn absorb(&mut self, samples: &Samples, lit: &[PacketLight]) {
         let of_patch = |index: usize, Grid { size, step, .. }: Grid, patch: u32| {
             let [width, height] = self.charts[index].size;
-            let seats = &samples.seats[index];
+            let slots = &samples.slots[index];
             let span = |at: u32, size: u32| (at * step) as usize..size.min((at + 1) * step) as usize;
             let columns = span(patch % size.x, width);
             let rows = span(patch / size.x, height);
@@ -125,8 +125,8 @@ impl<'c> Patches<'c> {
             let mut count = 0;
             for start in rows.map(|row| row * width as usize) {
                 let own =
-                    &seats[(start + columns.start) * samples.per_luxel..(start + columns.end) * samples.per_luxel];
-                for (packet, lane) in own.iter().filter_map(|seat| seat.get()) {
+                    &slots[(start + columns.start) * samples.per_luxel..(start + columns.end) * samples.per_luxel];
+                for (packet, lane) in own.iter().filter_map(|slot| slot.get()) {
                     for (style, light) in lit[packet].arrived.layers.iter() {
                         sum.add(*style, light.get(lane));
                     }
@@ -181,32 +181,36 @@ impl Shader<'_> {
     pub fn relay(&mut self, patches: &Patches, sets: &[Vec<Vec3>]) {
         let pick = self.packet.bounds.centre().dot(Vec3::new(7.1, 13.3, 29.7)).abs() as usize;
         let gathered = self.gather(patches, &sets[pick % sets.len()]);
-        self.lit.arrived = Glow::default();
+        self.lit.arrived = StyledLight::default();
         self.add_dirtied(&gathered, |lit| &mut lit.arrived);
     }
 
     pub fn add_bounced_light(&mut self, patches: &Patches, directions: &[Vec3]) {
         let gathered = self.gather(patches, directions);
-        self.lit.arrived = Glow::default();
+        self.lit.arrived = StyledLight::default();
         self.add_dirtied(&gathered, |lit| &mut lit.shown);
     }
 
-    fn add_dirtied(&mut self, (gathered, weights): &(Glow, Lanes), to: impl FnOnce(&mut Lit) -> &mut Glow) {
-        let settings = &self.stage.rig.settings;
+    fn add_dirtied(
+        &mut self,
+        (gathered, weights): &(StyledLight, Lanes),
+        to: impl FnOnce(&mut PacketLight) -> &mut StyledLight,
+    ) {
+        let settings = &self.context.setup.settings;
         if gathered.layers.iter().any(|(_, light)| light.dot(Vec3::ONE).above(0.01) != 0) {
-            let clean = self.cleanness(settings.is_dirty.then_some(settings.dirt));
+            let clean = self.dirt_factor(settings.bounce_dirt);
             to(self.lit).add_scaled(gathered, clean / weights.at_least(1e-3));
         }
     }
 
     /// The weighted sum of the light that rays in these directions meet, and the sum of the weights.
-    fn gather(&mut self, patches: &Patches, directions: &[Vec3]) -> (Glow, Lanes) {
-        let mut glow = Glow::default();
+    fn gather(&mut self, patches: &Patches, directions: &[Vec3]) -> (StyledLight, Lanes) {
+        let mut glow = StyledLight::default();
         let mut weights = Lanes::default();
         if self.receiver.channels & 1 == 0 {
             return (glow, weights);
         }
-        let solid = &self.stage.occluders.solid;
+        let solid = &self.context.occluders.solid;
         let stops = self.stops(1 | SKY);
         let mut steady = [Vec3::ZERO; crate::lanes::LANES];
         for &direction in directions {
@@ -216,7 +220,7 @@ impl Shader<'_> {
             if rays.live == 0 {
                 continue;
             }
-            weights = weights + dot.at_least(0.0).only(rays.live);
+            weights += dot.at_least(0.0).only(rays.live);
             let hits = solid.nearest(&rays, &stops, self.scratch);
             let shares = cosine * (hits.t * hits.t * NEAREST.powi(-2)).at_most(1.0);
             for lane in each(hits.lanes) {

@@ -2,9 +2,9 @@
 //! under that wall, and would bleed its darkness out, so it moves to the wall's front (after Castaño 2010).
 
 use crate::lanes::{LANES, Lanes, each};
-use crate::rig::Rig;
 use crate::samples::Packet;
-use crate::trace::{Occluders, Rays, Scratch, Stops};
+use crate::setup::Setup;
+use crate::trace::{Occluders, Rays, Scratch, ShadowFilter};
 use glam::Vec2;
 use portcullis_format::{MaterialFlags, ModelId};
 use portcullis_geom::Aabb;
@@ -13,10 +13,10 @@ use portcullis_geom::Aabb;
 const CLEARANCE: f32 = 0.5;
 
 /// `reach` is how far filtering carries a sample's light.
-pub fn unbury(rig: &Rig, occluders: &Occluders, packet: &mut Packet, reach: f32, scratch: &mut Scratch) {
+pub fn unbury(setup: &Setup, occluders: &Occluders, packet: &mut Packet, reach: f32, scratch: &mut Scratch) {
     let solid = &occluders.solid;
-    let space = &rig.space;
-    let stops = Stops { rig, model: rig.roles.receivers[packet.receiver as usize].model, channels: 1 };
+    let space = &setup.space;
+    let stops = ShadowFilter { setup, model: setup.faces.receivers[packet.receiver as usize].model, channels: 1 };
     let mut moved = packet.positions;
     let mut nearest = Lanes::from(reach);
     let mut waiting = packet.used;
@@ -34,7 +34,7 @@ pub fn unbury(rig: &Rig, occluders: &Occluders, packet: &mut Packet, reach: f32,
                 let t = hits.t.0[lane];
                 let is_wall =
                     space.tree.faces.get(quad.face as usize).is_some_and(|face| face.triangle.some().is_some())
-                        && !rig.roles.of(quad.face as usize).flags.contains(MaterialFlags::ALPHA_TESTED);
+                        && !setup.faces.of(quad.face as usize).flags.contains(MaterialFlags::ALPHA_TESTED);
                 if is_wall && quad.normal().dot(direction) > 0.0 && t < nearest.0[lane] {
                     nearest.0[lane] = t;
                     moved.set(lane, rays.point(lane, t) + quad.normal() * CLEARANCE);

@@ -29,12 +29,12 @@ pub struct Quad {
     /// It stops the rays that have any of these.
     channels: u32,
     /// Whether [`Filter::stops`] has the last word.
-    is_choosy: bool,
+    needs_filter: bool,
 }
 
 impl Quad {
     /// With its bounds. A triangle repeats its last corner.
-    pub fn new(corners: [Vec3; 4], plane: Plane, face: u32, channels: u32, is_choosy: bool) -> (Self, Aabb) {
+    pub fn new(corners: [Vec3; 4], plane: Plane, face: u32, channels: u32, needs_filter: bool) -> (Self, Aabb) {
         let bounds = Aabb::around(corners);
         let slack = SLACK + ROUNDING * bounds.max.max(-bounds.min).max_element();
         let edges = std::array::from_fn(|at| {
@@ -42,7 +42,7 @@ impl Quad {
             inward.extend(slack - inward.dot(corners[at]))
         });
         let plane = plane.normal.extend(-plane.distance);
-        (Self { plane, edges, face, channels, is_choosy }, bounds.grown(2.0 * slack))
+        (Self { plane, edges, face, channels, needs_filter }, bounds.grown(2.0 * slack))
     }
 
     pub fn normal(&self) -> Vec3 {
@@ -54,7 +54,7 @@ impl Quad {
 pub trait Filter {
     fn channels(&self) -> u32;
 
-    /// Whether a choosy polygon stops the ray that meets it at `point`.
+    /// Whether a polygon that needs the filter stops the ray that meets it at `point`.
     fn stops(&self, quad: &Quad, point: Vec3) -> bool;
 }
 
@@ -308,8 +308,8 @@ impl<S: Simd, const NEAREST: bool> Cast<S, NEAREST> {
         for edge in quad.edges {
             stopped &= dot(points, edge).simd_ge(-edge.w);
         }
-        if quad.is_choosy {
-            let lanes = chosen(stopped.to_bitmask() as Mask, quad, t.to_array(), rays, filter);
+        if quad.needs_filter {
+            let lanes = filtered(stopped.to_bitmask() as Mask, quad, t.to_array(), rays, filter);
             stopped = mask32x16::from_bitmask(simd, lanes);
         }
         self.reach = stopped.select(if NEAREST { ranked } else { zero }, self.reach);
@@ -323,6 +323,6 @@ impl<S: Simd, const NEAREST: bool> Cast<S, NEAREST> {
 }
 
 #[inline(never)]
-fn chosen(lanes: Mask, quad: &Quad, t: [f32; LANES], rays: &Rays, filter: &impl Filter) -> u64 {
+fn filtered(lanes: Mask, quad: &Quad, t: [f32; LANES], rays: &Rays, filter: &impl Filter) -> u64 {
     each(lanes).filter(|&lane| filter.stops(quad, rays.point(lane, t[lane]))).fold(0, |kept, lane| kept | 1 << lane)
 }

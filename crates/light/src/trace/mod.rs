@@ -4,13 +4,13 @@ mod beam;
 
 pub use beam::{Polygons, Rays, Scratch};
 
-use crate::paint;
-use crate::rig::Rig;
-use crate::rig::roles::Shadow;
+use crate::setup::Setup;
+use crate::texture;
 use beam::{Filter, Quad};
 use fearless_simd::Level;
 use glam::{DVec3, Vec2, Vec3};
-use portcullis_format::{COORDINATE_LIMIT, CellFlags, Contents, MaterialFlags, ModelId};
+use portcullis_format::lights::Shadow;
+use portcullis_format::{CellFlags, Contents, MaterialFlags, ModelId};
 use portcullis_geom::{Aabb, DPlane, polygon};
 use rayon::prelude::*;
 
@@ -33,25 +33,25 @@ pub struct Occluders {
 }
 
 /// Which polygons stop the rays from one model.
-pub struct Stops<'a> {
-    pub rig: &'a Rig<'a>,
+pub struct ShadowFilter<'a> {
+    pub setup: &'a Setup<'a>,
     pub model: ModelId,
     pub channels: u32,
 }
 
-impl Filter for Stops<'_> {
+impl Filter for ShadowFilter<'_> {
     #[inline(always)]
     fn channels(&self) -> u32 {
         self.channels
     }
 
     fn stops(&self, quad: &Quad, point: Vec3) -> bool {
-        let space = &self.rig.space;
-        let role = self.rig.roles.of(quad.face as usize);
+        let space = &self.setup.space;
+        let role = self.setup.faces.of(quad.face as usize);
         let is_hole = || {
             let surface = &space.scene.surfaces[space.tree.faces[quad.face as usize].surface.index()];
             let texel = surface.axes.map(|axis| axis.axis.dot(point - space.origins[role.model.index()]) + axis.offset);
-            paint::is_hole(space.scene, role.material, Vec2::from_array(texel))
+            texture::is_hole(space.scene, role.material, Vec2::from_array(texel))
         };
         let is_for_others = matches!(role.shadow, Shadow::Only(models) if !models.contains(&self.model));
         !(is_for_others || role.flags.contains(MaterialFlags::ALPHA_TESTED) && is_hole())
@@ -63,7 +63,7 @@ fn quads(
     normal: Vec3,
     face: u32,
     channels: u32,
-    is_choosy: bool,
+    needs_filter: bool,
 ) -> impl Iterator<Item = (Quad, Aabb)> {
     let corners = polygon::without_straight_corners(corners, STRAIGHT);
     (1..corners.len().saturating_sub(1)).step_by(2).filter_map(move |at| {
@@ -72,24 +72,24 @@ fn quads(
             DPlane { normal: normal.as_dvec3(), distance: normal.as_dvec3().dot(fan.iter().sum::<DVec3>() / 4.0) };
         // Without area, its edges would bound nothing.
         let has_area = polygon::area(&fan) > 1e-4;
-        has_area.then(|| Quad::new(fan.map(|corner| corner.as_vec3()), plane.as_plane(), face, channels, is_choosy))
+        has_area.then(|| Quad::new(fan.map(|corner| corner.as_vec3()), plane.as_plane(), face, channels, needs_filter))
     })
 }
 
 impl Occluders {
-    pub fn new(rig: &Rig, simd: Level) -> Self {
-        let space = &rig.space;
+    pub fn new(setup: &Setup, simd: Level) -> Self {
+        let space = &setup.space;
         let of_faces = |wanted: fn(Shadow, bool) -> bool| -> Vec<_> {
             let of_face = |(index, face): (usize, &portcullis_format::Face)| {
-                let role = rig.roles.of(index);
+                let role = setup.faces.of(index);
                 let is_sky = role.flags.contains(MaterialFlags::SKY);
                 let channels = if is_sky { SKY } else { role.channels & !SKY };
-                let (name, is_choosy) = match role.shadow {
+                let (name, needs_filter) = match role.shadow {
                     Shadow::Switched(style) => (style.into(), false),
                     shadow => (index as u32, shadow != Shadow::All || role.flags.contains(MaterialFlags::ALPHA_TESTED)),
                 };
                 wanted(role.shadow, is_sky)
-                    .then(|| quads(space.corners(role.model, face), face.plane.normal, name, channels, is_choosy))
+                    .then(|| quads(space.corners(role.model, face), face.plane.normal, name, channels, needs_filter))
             };
             space.tree.faces.par_iter().enumerate().filter_map(of_face).flatten_iter().collect()
         };
@@ -102,17 +102,15 @@ impl Occluders {
         for brush in
             space.scene.brushes.iter().filter(|brush| brush.contents == Contents::SOLID && is_unseen(brush.model))
         {
-            let (list, name) = match rig.roles.shadows[brush.model.index()] {
+            let (list, name) = match setup.faces.shadows[brush.model.index()] {
                 Shadow::All => (&mut solid, u32::MAX),
                 Shadow::Switched(style) => (&mut switched, style.into()),
                 _ => continue,
             };
-            let planes: Vec<_> = brush.sides.of(&space.scene.sides).iter().filter_map(|side| side.plane()).collect();
-            for (mut corners, plane) in polygon::solid_faces(&planes, 2.0 * COORDINATE_LIMIT).into_iter().zip(&planes) {
-                for corner in corners.iter_mut() {
-                    *corner += space.origins[brush.model.index()].as_dvec3();
-                }
-                list.extend(quads(corners, plane.normal.as_vec3(), name, 1, false));
+            let origin = space.origins[brush.model.index()].as_dvec3();
+            for side in space.scene.polyhedron(brush).into_iter().flat_map(|solid| solid.sides) {
+                let corners = side.winding.iter().map(|corner| corner + origin).collect();
+                list.extend(quads(corners, side.plane.normal.as_vec3(), name, 1, false));
             }
         }
 

@@ -11,10 +11,11 @@ fn the_bytes_are_the_same_at_any_thread_count_and_simd_level_and_without_the_pvs
     let walls = [[-100, -256], [0, -200], [100, -256]].map(|[x, y]| brush([x, y, 0], [x + 16, y + 456, 256], "stone"));
     let lights = [light("origin=-200 0 99; style=1"), light("origin=200 0 99; delay=2; _deviance=8")];
     let mut level = Room { ceiling: "sky1", brushes: walls.concat(), ..Room::with(keys) }.lit(&lights).level;
+    let lights = portcullis_parse::lights(&level.scene).value;
     for (threads, simd) in [(1, SimdLevel::Baseline), (3, SimdLevel::Avx2), (8, SimdLevel::Best)] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let again = pool.install(|| bake_level(&level, &Options { simd, ..Options::default() }, &Silent));
-        assert!(again.unwrap().value.light.unwrap() == level.light, "{threads} threads");
+        let again = pool.install(|| bake_level(&level, &lights, &Options { simd, ..Options::default() }, &Silent));
+        assert!(again.unwrap().value.unwrap() == level.light, "{threads} threads");
         level.visibility = Default::default();
     }
 }
@@ -53,5 +54,6 @@ fn a_bake_can_be_cancelled() {
         }
     }
     let level = Room::default().lit(&[light("")]).level;
-    assert!(matches!(bake_level(&level, &Options::default(), &Impatient), Err(Error::Cancelled)));
+    let lights = portcullis_parse::lights(&level.scene).value;
+    assert!(matches!(bake_level(&level, &lights, &Options::default(), &Impatient), Err(Error::Cancelled)));
 }

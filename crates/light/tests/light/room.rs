@@ -88,12 +88,13 @@ impl Lit {
         let tree = portcullis_tree::build(&scene, &Default::default(), &Silent).unwrap().value;
         let visibility = portcullis_pvs::of_tree(&tree, &Default::default(), &Silent).unwrap().value;
         let mut level =
-            Level { mesh: portcullis_tree::mesh::build(&scene, &tree), scene, tree, visibility, ..Level::default() };
-        let baked = portcullis_light::bake_level(&level, options, &Silent).unwrap();
-        baked.value.switches.write_into(&mut level.scene);
-        level.light = baked.value.light.unwrap_or_default();
+            Level { mesh: portcullis_tree::derived::mesh(&scene, &tree), scene, tree, visibility, ..Level::default() };
+        let lights = portcullis_parse::lights(&level.scene);
+        let baked = portcullis_light::bake_level(&level, &lights.value, options, &Silent).unwrap();
+        lights.value.switches.write_into(&mut level.scene);
+        level.light = baked.value.unwrap_or_default();
         level.check().unwrap();
-        Self { level, diagnostics: baked.diagnostics }
+        Self { level, diagnostics: [lights.diagnostics, baked.diagnostics].concat() }
     }
 
     /// The luxel nearest `point` in one style, for each triangle there that `is_wanted`.

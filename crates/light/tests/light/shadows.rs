@@ -37,8 +37,10 @@ fn a_sealed_room_beside_a_bright_one_is_black() {
         assert_eq!(lit.floor(4, 0), 255.0);
         let mut level = lit.level;
         level.visibility = Default::default();
-        let light = portcullis_light::bake_level(&level, &Options::default(), &portcullis_format::stage::Silent);
-        let vertices = light.unwrap().value.light.unwrap().vertices;
+        let lights = portcullis_parse::lights(&level.scene).value;
+        let light =
+            portcullis_light::bake_level(&level, &lights, &Options::default(), &portcullis_format::stage::Silent);
+        let vertices = light.unwrap().value.unwrap().vertices;
         let dark: Vec<_> = level.mesh.vertices.iter().zip(&*vertices).filter(|(at, _)| at.position.x >= 6.0).collect();
         assert!(dark.len() >= 24 && dark.iter().all(|(_, light)| light.styles == [255; 4]));
     }
@@ -104,10 +106,10 @@ fn a_mesh_is_lit_up_to_a_wall_that_stands_on_its_floor() {
         keys.map(|&key| portcullis_format::Property { key: store(key.key), value: store(key.value), ..key }).collect();
     let properties = portcullis_format::Run::append(scene.properties.to_mut(), keys);
     scene.entities.to_mut().push(portcullis_format::Entity { properties, ..donor.entities[1] });
-    level.light = portcullis_light::bake_level(&level, &Options::default(), &portcullis_format::stage::Silent)
+    let lights = portcullis_parse::lights(&level.scene).value;
+    level.light = portcullis_light::bake_level(&level, &lights, &Options::default(), &portcullis_format::stage::Silent)
         .unwrap()
         .value
-        .light
         .unwrap();
     let lit = Lit { level, diagnostics: Vec::new() };
     assert_eq!([0, 63, 128].map(|x| lit.floor(x, 0)), [100.0, 100.0, 0.0]);

@@ -2,7 +2,7 @@
 
 use super::Assembly;
 use super::role::Role;
-use crate::conventions::{self, Fill};
+use crate::games::meaning::{self, BrushFill, Fill};
 use crate::map;
 use crate::projection::{self, Axes, Projection};
 use glam::{DAffine3, DVec3};
@@ -11,9 +11,9 @@ use portcullis_geom::DPlane;
 
 impl Assembly {
     /// What the sides of `brush` say that it holds, and whether they disagree.
-    pub(super) fn fill(&self, brush: &map::Brush) -> (Fill, bool) {
+    pub(super) fn fill(&self, brush: &map::Brush) -> BrushFill {
         let sides = brush.sides.of(&self.map.sides).iter();
-        conventions::brush_fill(self.game, sides.map(|side| self.meanings[side.paint as usize].fill))
+        meaning::brush_fill(self.rules, sides.map(|side| self.meanings[side.paint as usize].fill))
     }
 
     pub(super) fn add_brush(&mut self, brush: &map::Brush, role: &Role) {
@@ -23,7 +23,7 @@ impl Assembly {
             return self.map.warn(brush.source, message, "delete it and make it again");
         }
         let is_detail = sides.iter().any(|side| self.meanings[side.paint as usize].is_detail);
-        let (fill, is_mixed) = self.fill(brush);
+        let BrushFill { fill, is_mixed } = self.fill(brush);
         let Some((contents, flags)) = role.shape(fill, is_detail) else { return };
         // A model is solid whatever its textures say.
         if is_mixed && (role.model == ModelId::WORLD || contents != Contents::SOLID) {

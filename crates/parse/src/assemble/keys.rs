@@ -1,6 +1,6 @@
 //! What the compiler reads from entities' keys, and what an engine would misread.
 
-use crate::conventions::Fill;
+use crate::games::meaning::Fill;
 use crate::map::{Entity, Map, shown, starts_with};
 use glam::{DVec3, Vec3};
 use portcullis_format::{Contents, EntityId};

@@ -5,7 +5,8 @@ mod keys;
 mod patches;
 mod role;
 
-use crate::conventions::{Fill, Meaning};
+use crate::games::Rules;
+use crate::games::meaning::{Fill, Meaning};
 use crate::map::{self, Map, starts_with};
 use crate::mesh::surfaces::Surfaces;
 use crate::textures::Library;
@@ -21,7 +22,7 @@ use rustc_hash::FxHashMap;
 struct Assembly {
     map: Map,
     library: Library,
-    game: Game,
+    rules: &'static Rules,
     /// One for each of the map's paints.
     meanings: Vec<Meaning>,
     /// Each with its entity's `_chop_order`.
@@ -38,7 +39,8 @@ pub fn scene(
     game: Game,
     options: &Options,
 ) -> Built<Scene<'static>> {
-    let mut assembly = Assembly::new(map, &sources[0], library, game, options);
+    let rules = game.rules();
+    let mut assembly = Assembly::new(map, &sources[0], library, rules, options);
     let lit_liquids = assembly.map.switch(&sources[0], "_litwater").unwrap_or(true);
     let targets = keys::rotation_centres(&assembly.map, &sources);
     let mut lighting = keys::Lighting::default();
@@ -51,7 +53,7 @@ pub fn scene(
 
     for (index, source) in sources.iter_mut().enumerate() {
         let id = EntityId::new(index);
-        let mut role = Role::of(&assembly.map, source, id, ModelId(models), game);
+        let mut role = Role::of(&assembly.map, source, id, ModelId(models), rules);
         let mut model = if index == 0 { ModelId::WORLD } else { ModelId::NONE };
         if index == 0 || source.has_geometry() {
             role.keys = lighting.first_like(&assembly.map, source, id);
@@ -68,7 +70,7 @@ pub fn scene(
                 keys::standing_place(&mut assembly.map, source).map(|position| Occupant { position, entity: id }),
             );
         }
-        if game.has_quake_engine() && !role.is_merged {
+        if rules.has_quake_engine && !role.is_merged {
             keys::check_for_engine(&mut assembly.map, source);
         }
 
@@ -93,15 +95,16 @@ pub fn scene(
         sides: sides.into(),
         triangles: triangles.into(),
         surfaces: surfaces.into_table().into(),
+        game: game.stored().into(),
         ..textures
     };
     Built { value: scene, diagnostics: map.diagnostics }
 }
 
 impl Assembly {
-    fn new(map: Map, world: &map::Entity, library: Library, game: Game, options: &Options) -> Self {
+    fn new(map: Map, world: &map::Entity, library: Library, rules: &'static Rules, options: &Options) -> Self {
         let of_name = |name: &Vec<u8>| {
-            let mut meaning = Meaning::of_name(game, name);
+            let mut meaning = rules.meaning(name);
             if !options.opaque_liquids && keys::is_translucent_liquid(&map, world, name, meaning.fill) {
                 meaning.material |= MaterialFlags::TRANSLUCENT;
             }
@@ -110,7 +113,7 @@ impl Assembly {
         let named: Vec<_> = map.textures.iter().map(of_name).collect();
         let meaning = |paint: &map::Paint| {
             let written = paint.tail.filter(|&tail| tail != map::Tail::default());
-            named[paint.texture].with_flags(game, written.unwrap_or(library.flags(paint.texture)))
+            (rules.with_flags)(named[paint.texture], written.unwrap_or(library.flags(paint.texture)))
         };
         Self {
             meanings: map.paints.iter().map(meaning).collect(),
@@ -118,7 +121,7 @@ impl Assembly {
             surfaces: Surfaces::with_capacity(map.paints.len()),
             map,
             library,
-            game,
+            rules,
             brushes: Vec::new(),
             triangles: Vec::new(),
         }
@@ -129,7 +132,7 @@ impl Assembly {
         if role.model == ModelId::WORLD {
             return DVec3::ZERO;
         }
-        let markers = entity.brushes.iter().filter(|brush| self.fill(brush).0 == Fill::Origin);
+        let markers = entity.brushes.iter().filter(|brush| self.fill(brush).fill == Fill::Origin);
         let centres: Vec<_> = markers.map(|brush| self.map.bounds(brush)).filter(|bounds| !bounds.is_empty()).collect();
         if centres.len() > 1 {
             self.map.warn(
@@ -149,7 +152,7 @@ impl Assembly {
             origin.as_vec3()
         } else {
             // Quake adds a typed origin to where the brushes are; its successors leave the brushes in place.
-            return self.map.origin(entity).filter(|_| !self.game.has_quake_engine()).unwrap_or_default();
+            return self.map.origin(entity).filter(|_| !self.rules.has_quake_engine).unwrap_or_default();
         } + 0.0;
         self.map.set(entity, b"origin", format!("{} {} {}", origin.x, origin.y, origin.z).as_bytes());
         origin.as_dvec3()

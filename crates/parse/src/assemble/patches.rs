@@ -3,7 +3,7 @@
 use super::Assembly;
 use super::role::Role;
 use crate::bezier::{self, Point};
-use crate::conventions::{Fill, Meaning};
+use crate::games::meaning::Fill;
 use crate::map::{self, Patch};
 use crate::mesh;
 use portcullis_format::{COORDINATE_LIMIT, Contents, Surface, SurfaceFlags, Triangle, TriangleFlags};
@@ -20,7 +20,7 @@ impl Assembly {
             let message = format!("a patch that reaches over {COORDINATE_LIMIT} units from the origin is skipped");
             return self.map.warn(patch.source, message, "move it nearer");
         }
-        let meaning = Meaning::of_name(self.game, &self.map.textures[patch.texture]);
+        let meaning = self.rules.meaning(&self.map.textures[patch.texture]);
         let fill = if meaning.fill == Fill::Backing { Fill::With(Contents::SOLID) } else { meaning.fill };
         let contents = role.shape(fill, true).map_or(Contents::empty(), |(contents, _)| contents);
         let mut flags = TriangleFlags::LOOSE;

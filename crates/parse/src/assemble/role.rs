@@ -1,7 +1,7 @@
 //! What an entity's class and keys do to its brushes.
 
-use crate::Game;
-use crate::conventions::Fill;
+use crate::games::Rules;
+use crate::games::meaning::Fill;
 use crate::map::{Entity, Map, starts_with};
 use glam::DVec3;
 use portcullis_format::{BrushFlags, Contents, EntityId, ModelId, SurfaceFlags};
@@ -30,9 +30,10 @@ const CLASSES: [(&str, Kind); 8] = [
     ("func_areaportal", Kind::AreaPortal),
 ];
 
+/// What an entity makes of its brushes and patches.
 pub struct Role {
     kind: Kind,
-    game: Game,
+    rules: &'static Rules,
     mirror_inside: Option<bool>,
     flags: BrushFlags,
     pub entity: EntityId,
@@ -51,7 +52,7 @@ pub struct Role {
 
 impl Role {
     /// `next_model` is the one it gets if its class has a model of its own.
-    pub fn of(map: &Map, entity: &Entity, id: EntityId, next_model: ModelId, game: Game) -> Self {
+    pub fn of(map: &Map, entity: &Entity, id: EntityId, next_model: ModelId, rules: &'static Rules) -> Self {
         let class = map.class(entity);
         let known = CLASSES.iter().find(|(name, _)| class.eq_ignore_ascii_case(name.as_bytes()));
         let kind = known.map_or(Kind::Model, |&(_, kind)| kind);
@@ -69,7 +70,7 @@ impl Role {
         surface.set(SurfaceFlags::UNLIT, starts_with(class, "trigger_"));
         Self {
             kind,
-            game,
+            rules,
             mirror_inside: map.switch(entity, "_mirrorinside"),
             flags,
             entity: id,
@@ -107,7 +108,7 @@ impl Role {
             Kind::Illusionary if is_wall => Contents::ILLUSIONARY,
             Kind::Fence if is_wall => Contents::FENCE,
             Kind::VisBlocker if is_wall || written.intersects(Contents::LIQUID) => Contents::VIS_BLOCKER,
-            Kind::Model if !is_clip && (self.game.has_quake_engine() || written == Contents::SKY) => Contents::SOLID,
+            Kind::Model if !is_clip && (self.rules.has_quake_engine || written == Contents::SKY) => Contents::SOLID,
             _ => written,
         };
         // Only a see-through volume has an inside to draw.

@@ -1,4 +1,4 @@
-//! Doom's levels: walls drawn in plan, partitioned by lines and raised into a closed mesh.
+//! Doom's levels: walls drawn in plan, triangulated and raised into a closed mesh.
 
 mod doors;
 mod level;
@@ -8,8 +8,6 @@ mod rooms;
 mod textures;
 mod things;
 mod wad;
-
-pub use plan::{Divider, Partitioner};
 
 use crate::Options;
 use crate::files;
@@ -23,7 +21,7 @@ use portcullis_format::stage::{Diagnostic, Error};
 use std::path::{Path, PathBuf};
 use wad::Wad;
 
-/// A wall of a level, as the partition sees it.
+/// A wall of a level, in plan.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Wall {
     /// Its start and its end.
@@ -47,17 +45,13 @@ pub fn walls(wad: &[u8]) -> Result<Vec<(String, Vec<Wall>)>, Error> {
 }
 
 pub(crate) fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut Soup) -> Result<(), Error> {
-    let partition = options.partition.ok_or_else(|| {
-        Diagnostic::error("a Doom level needs a partition")
-            .remedy("set `Options::partition`, or call `portcullis::build`")
-    })?;
     let wad = Wad::open(source, &soup.file)?;
     let marker = choose_level(&wad, options.level.as_deref(), soup)?;
     let name = wad.lumps[marker].name.to_string();
     let mut level = Level::read(&wad, marker)?;
     doors::open(&mut level);
     soup.diagnostics.extend(level.close_sectors());
-    let plan = Plan::new(&level.lines, partition);
+    let plan = Plan::new(&level.lines)?;
     let rooms = rooms::assign(&level, &plan);
 
     let bases = read_bases(&wad, &name, near, options)?;

@@ -1,179 +1,168 @@
-//! The level seen from above: convex leaves, and the borders between them.
+//! The level seen from above: the regions that its lines enclose, and the borders between them.
+//!
+//! A constrained Delaunay triangulation of the lines gives both, whether or not the lines cross, overlap or end loose.
 
 use super::level::Line;
-use glam::{DVec2, DVec3, Vec3Swizzles};
-use portcullis_geom::{DPlane, polygon};
-use std::ops::Range;
+use glam::DVec2;
+use portcullis_format::stage::{Diagnostic, Error};
+use rustc_hash::FxHashMap;
+use spade::handles::{FixedDirectedEdgeHandle, FixedVertexHandle};
+use spade::{ConstrainedDelaunayTriangulation, Point2, PositionInTriangulation, Triangulation};
 
-/// In units. Points this near are one, which spans the rounding of a partition's planes.
-const NEAR: f64 = 1.0 / 256.0;
+type Mesh = ConstrainedDelaunayTriangulation<Point2<f64>>;
 
-/// A line that divides the plan.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Divider {
-    /// The upright plane through it.
-    pub plane: DPlane,
-    /// The dividers in front and behind; each comes after this one.
-    pub children: [Option<usize>; 2],
-    /// The parts of segments that lie in it, each with its segment's index.
-    pub parts: Vec<(usize, [DVec2; 2])>,
+/// In units. A vertex this near a line is on it, which covers the rounding of a crossing.
+const NEAR: f64 = 1.0 / 65_536.0;
+/// Lines may be cut into this many stretches in all, where they cross or overlap.
+const STRETCH_LIMIT: usize = 1 << 18;
+/// A pile of lines in one place says no more than its first few.
+const PILE: usize = 8;
+
+/// One side of a line: 0 is its right, and 1 its left.
+#[derive(Clone, Copy, PartialEq)]
+pub struct LineSide {
+    pub line: usize,
+    pub side: usize,
 }
 
-/// Partitions segments until each lies in dividers. The root comes first.
-pub type Partitioner = fn(&[[DVec2; 2]]) -> Vec<Divider>;
-
-/// A stretch of a divider with the same leaves and lines all along.
+/// A stretch with the same regions and lines all along.
 pub struct Border {
     pub ends: [DVec2; 2],
     /// To its right, and to its left.
-    pub leaves: [usize; 2],
-    /// In [`Plan::border_lines`].
-    lines: Range<usize>,
+    pub regions: [usize; 2],
+    /// The lines along it, by the side that faces its right.
+    lines: Vec<LineSide>,
+}
+
+impl Border {
+    /// The lines along it, by the side that faces its region `side`.
+    pub fn lines(&self, side: usize) -> impl Iterator<Item = LineSide> + Clone {
+        self.lines.iter().map(move |right| LineSide { side: right.side ^ side, ..*right })
+    }
 }
 
 pub struct Plan {
-    dividers: Vec<Divider>,
-    /// Two for each divider, front and back: an outline, counter-clockwise, where it has no child.
-    pub leaves: Vec<Vec<DVec3>>,
-    /// Divider by divider, in order along each.
+    mesh: Mesh,
+    /// For each of the mesh's faces.
+    face_regions: Vec<usize>,
+    pub region_count: usize,
     pub borders: Vec<Border>,
-    /// A line, and which of its sides faces the border's right.
-    border_lines: Vec<(usize, usize)>,
 }
 
-/// `point`, on whole numbers if it is nearly there, as the level's own vertices are.
-fn settled(point: DVec2) -> DVec2 {
-    if point.abs_diff_eq(point.round(), NEAR) { point.round() + 0.0 } else { point }
+/// The region around the level.
+pub const OUTSIDE: usize = 0;
+
+fn point(position: Point2<f64>) -> DVec2 {
+    DVec2::new(position.x, position.y)
+}
+
+fn too_tangled() -> Error {
+    let problem = format!("the lines cross or overlap in more than the limit of {STRETCH_LIMIT} stretches");
+    Diagnostic::error(problem).remedy("run the editor's map check, and remove the lines that cross").into()
 }
 
 impl Plan {
-    pub fn new(lines: &[Line], partition: Partitioner) -> Self {
-        let segments: Vec<_> = lines.iter().map(|line| line.ends).collect();
-        let dividers = partition(&segments);
-        let ends = || segments.as_flattened().iter().copied();
-        let min = ends().fold(DVec2::MAX, DVec2::min) - 8.0;
-        let max = ends().fold(DVec2::MIN, DVec2::max) + 8.0;
-        let frame = [min, min.with_x(max.x), max, max.with_x(min.x)].map(|corner| corner.extend(0.0));
-
-        let leaves = vec![Vec::new(); 2 * dividers.len()];
-        let mut plan = Self { dividers, leaves, borders: Vec::new(), border_lines: Vec::new() };
-        let mut regions = vec![Vec::new(); plan.dividers.len()];
-        for root in regions.iter_mut().take(1) {
-            root.extend(frame);
+    pub fn new(lines: &[Line]) -> Result<Self, Error> {
+        let mut mesh = Mesh::new();
+        let mut ends = Vec::with_capacity(lines.len());
+        for line in lines {
+            ends.push(line.ends.map(|end| mesh.insert(Point2::new(end.x, end.y)).expect("a 16-bit point is in range")));
         }
-        for index in 0..regions.len() {
-            let Divider { plane, children, .. } = plan.dividers[index];
-            let region = std::mem::take(&mut regions[index]);
-            let halves = [plane.flipped(), plane].map(|plane| polygon::clip(&region, plane));
-            plan.add_borders(index, &halves[0], lines);
-            for (side, half) in halves.into_iter().enumerate() {
-                match children[side] {
-                    Some(child) => regions[child] = half,
-                    None => plan.leaves[2 * index + side] = tidied(half),
+        let mut stretches = 0;
+        for &[from, to] in &ends {
+            stretches += mesh.add_constraint_and_split(from, to, |crossing| crossing).len();
+            if stretches > STRETCH_LIMIT {
+                return Err(too_tangled());
+            }
+        }
+        let (face_regions, region_count) = regions(&mesh);
+        let mut plan = Self { mesh, face_regions, region_count, borders: Vec::new() };
+        plan.add_borders(&ends)?;
+        Ok(plan)
+    }
+
+    /// Triangles that cover the regions, counter-clockwise, each with its region.
+    pub fn triangles(&self) -> impl Iterator<Item = ([DVec2; 3], usize)> {
+        self.mesh.inner_faces().map(|face| (face.positions().map(point), self.face_regions[face.index()]))
+    }
+
+    /// The regions that touch `place`.
+    pub fn regions_at(&self, place: DVec2) -> Vec<usize> {
+        let edges = match self.mesh.locate(Point2::new(place.x, place.y)) {
+            PositionInTriangulation::OnFace(face) => vec![self.mesh.face(face).adjacent_edge()],
+            PositionInTriangulation::OnEdge(edge) => {
+                [edge, edge.rev()].map(|edge| self.mesh.directed_edge(edge)).into()
+            }
+            PositionInTriangulation::OnVertex(vertex) => self.mesh.vertex(vertex).out_edges().collect(),
+            _ => Vec::new(),
+        };
+        edges.iter().map(|edge| self.face_regions[edge.face().index()]).collect()
+    }
+
+    /// Makes a border of each edge that a line runs along. `ends` has each line's two vertices.
+    fn add_borders(&mut self, ends: &[[FixedVertexHandle; 2]]) -> Result<(), Error> {
+        let mut border_of_edge = FxHashMap::default();
+        let mut stretches = 0;
+        for (line, &[from, to]) in ends.iter().enumerate() {
+            for edge in edges_between(&self.mesh, from, to).map(|edge| self.mesh.directed_edge(edge)) {
+                let ends = edge.positions().map(point);
+                let index = *border_of_edge.entry(edge.as_undirected().fix()).or_insert(self.borders.len());
+                if index == self.borders.len() {
+                    let regions = [edge.rev(), edge].map(|edge| self.face_regions[edge.face().index()]);
+                    self.borders.push(Border { ends, regions, lines: Vec::new() });
                 }
+                let border = &mut self.borders[index];
+                if border.lines.len() < PILE {
+                    border.lines.push(LineSide { line, side: usize::from(border.ends != ends) });
+                }
+                stretches += 1;
+            }
+            if stretches > STRETCH_LIMIT {
+                return Err(too_tangled());
             }
         }
-        plan
-    }
-
-    /// The lines along `border`, each with the index of its side that faces the border's leaf `side`.
-    pub fn lines(&self, border: &Border, side: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
-        self.border_lines[border.lines.clone()].iter().map(move |&(line, right)| (line, right ^ side))
-    }
-
-    pub fn leaf_at(&self, point: DVec2) -> Option<usize> {
-        let mut index = 0;
-        loop {
-            let divider = self.dividers.get(index)?;
-            let side = usize::from(divider.plane.distance_to(point.extend(0.0)) < 0.0);
-            let Some(child) = divider.children[side] else { return Some(2 * index + side) };
-            index = child;
-        }
-    }
-
-    /// Cuts the divider's edge of `front`, the region in front of it, wherever a leaf or a line starts or ends.
-    fn add_borders(&mut self, index: usize, front: &[DVec3], lines: &[Line]) {
-        let Divider { plane, ref parts, .. } = self.dividers[index];
-        // The front is to the right of this way.
-        let origin = plane.normal.xy() * plane.distance;
-        let way = plane.normal.xy().perp();
-        let on_line = front.iter().filter(|&&corner| plane.distance_to(corner).abs() < 1e-7);
-        let span = extent(on_line.map(|corner| corner.xy().dot(way)));
-        if span.is_empty() {
-            return;
-        }
-        let beside = [0, 1].map(|side| self.leaves_along(index, side, origin, way, span.clone()));
-        let parts: Vec<_> =
-            parts.iter().map(|(line, ends)| (*line, extent(ends.iter().map(|end| end.dot(way))))).collect();
-        let mut cuts: Vec<_> = beside.iter().flatten().map(|&(end, _)| end).chain([span.start]).collect();
-        cuts.extend(parts.iter().flat_map(|(_, part)| [part.start, part.end]));
-        cuts.sort_unstable_by(f64::total_cmp);
-        cuts.dedup_by(|next, kept| *next - *kept < NEAR);
-
-        let mut coming: Vec<_> = parts.iter().collect();
-        coming.sort_by(|a, b| b.1.start.total_cmp(&a.1.start));
-        let mut present = Vec::new();
-        for &[start, end] in cuts.array_windows() {
-            let middle = start.midpoint(end);
-            present.extend(std::iter::from_fn(|| coming.pop_if(|(_, part)| part.start < middle)));
-            present.retain(|(_, part)| part.end > middle);
-            let first = self.border_lines.len();
-            // A pile of lines in one place says no more than its first few.
-            for &&(line, _) in present.iter().take(8) {
-                let [from, to] = lines[line].ends;
-                self.border_lines.push((line, usize::from((to - from).dot(way) < 0.0)));
-            }
-            self.border_lines[first..].sort_unstable();
-            let leaves = beside
-                .each_ref()
-                .map(|leaves| leaves[leaves.partition_point(|&(end, _)| end < middle).min(leaves.len() - 1)].1);
-            let ends = [start, end].map(|along| settled(origin + way * along));
-            self.borders.push(Border { ends, leaves, lines: first..self.border_lines.len() });
-        }
-    }
-
-    /// In order, the leaves on one `side` of a divider along its `span`, each with where it ends.
-    fn leaves_along(
-        &self,
-        index: usize,
-        side: usize,
-        origin: DVec2,
-        way: DVec2,
-        span: Range<f64>,
-    ) -> Vec<(f64, usize)> {
-        let mut found = Vec::new();
-        let mut waiting = vec![(index, side, span)];
-        while let Some((parent, side, span)) = waiting.pop() {
-            let Some(index) = self.dividers[parent].children[side] else {
-                found.push((span.end, 2 * parent + side));
-                continue;
-            };
-            let distance = |along: f64| self.dividers[index].plane.distance_to((origin + way * along).extend(0.0));
-            let [from, to] = [span.start, span.end].map(distance);
-            if from * to < 0.0 {
-                let cut = span.start + (span.end - span.start) * from / (from - to);
-                waiting.push((index, usize::from(to < 0.0), cut..span.end));
-                waiting.push((index, usize::from(from < 0.0), span.start..cut));
-            } else {
-                waiting.push((index, usize::from(from + to < 0.0), span));
-            }
-        }
-        found
+        Ok(())
     }
 }
 
-fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
-    values.fold(f64::MAX..f64::MIN, |range, value| range.start.min(value)..range.end.max(value))
+/// For each face, the region that it is in; and how many regions there are. No region reaches across a line.
+fn regions(mesh: &Mesh) -> (Vec<usize>, usize) {
+    const UNSEEN: usize = usize::MAX;
+    let mut neighbours = vec![Vec::new(); mesh.num_all_faces()];
+    for edge in mesh.directed_edges().filter(|edge| !edge.is_constraint_edge()) {
+        neighbours[edge.face().index()].push(edge.rev().face().index());
+    }
+    // The mesh's first face is the one around it all, so that is in the region `OUTSIDE`.
+    let mut regions = vec![UNSEEN; neighbours.len()];
+    let mut count = 0;
+    for seed in 0..regions.len() {
+        if regions[seed] != UNSEEN {
+            continue;
+        }
+        let mut pending = vec![seed];
+        while let Some(face) = pending.pop() {
+            regions[face] = count;
+            pending.append(&mut neighbours[face]);
+        }
+        count += 1;
+    }
+    (regions, count)
 }
 
-/// A leaf's outline without the corners that clipping doubles.
-fn tidied(mut outline: Vec<DVec3>) -> Vec<DVec3> {
-    for corner in outline.iter_mut() {
-        *corner = settled(corner.xy()).extend(0.0);
-    }
-    outline.dedup_by(|next, kept| next.abs_diff_eq(*kept, NEAR));
-    if outline.len() > 1 && outline[0].abs_diff_eq(outline[outline.len() - 1], NEAR) {
-        outline.pop();
-    }
-    outline
+/// The edges into which the line between two vertices has been cut, in order.
+fn edges_between(
+    mesh: &Mesh,
+    from: FixedVertexHandle,
+    to: FixedVertexHandle,
+) -> impl Iterator<Item = FixedDirectedEdgeHandle> {
+    let [start, end] = [from, to].map(|vertex| point(mesh.vertex(vertex).position()));
+    let way = (end - start).normalize_or_zero();
+    let next_edge = move |vertex: FixedVertexHandle| {
+        let mut edges = mesh.vertex(vertex).out_edges().filter(|edge| edge.is_constraint_edge() && vertex != to);
+        edges.find(|edge| {
+            let [here, there] = edge.positions().map(|position| point(position) - start);
+            there.dot(way) > here.dot(way) && there.perp_dot(way).abs() < NEAR
+        })
+    };
+    std::iter::successors(next_edge(from), move |edge| next_edge(edge.to().fix())).map(|edge| edge.fix())
 }

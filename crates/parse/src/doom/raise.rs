@@ -1,8 +1,8 @@
-//! Raises floors, ceilings and walls. Walls stand wherever two leaves differ, with a line or without, so the mesh is
+//! Raises floors, ceilings and walls. Walls stand wherever two regions differ, with a line or without, so the mesh is
 //! closed whatever the lines say.
 
 use super::level::{Level, Line, Sector, Side};
-use super::plan::Plan;
+use super::plan::{Border, LineSide, Plan};
 use super::rooms::Room;
 use super::textures::{Key, Textures};
 use super::wad::Name;
@@ -23,11 +23,11 @@ struct Stretch {
     front: usize,
     /// The sector behind, unless the wall is solid.
     back: Option<usize>,
-    /// The line, and which of its sides this is.
-    line: Option<(usize, usize)>,
+    /// The line that gives it its textures.
+    line: Option<LineSide>,
 }
 
-struct Mason<'a, 'w> {
+struct MeshBuilder<'a, 'w> {
     level: &'a Level,
     /// For each sector, the height of its ceiling or of its sky.
     tops: Vec<i32>,
@@ -39,47 +39,33 @@ struct Mason<'a, 'w> {
 
 pub fn add(level: &Level, plan: &Plan, rooms: &[Option<Room>], textures: &mut Textures, soup: &mut Soup) {
     let stretches = stretches(level, plan, rooms);
-    let mut mason = Mason { level, tops: tops(level, &stretches), lights: FxHashMap::default(), textures, soup };
-    for (outline, room) in plan.leaves.iter().zip(rooms) {
-        for &room in room.iter() {
-            mason.add_floor_and_ceiling(outline, room);
+    let mut builder =
+        MeshBuilder { level, tops: tops(level, &stretches), lights: FxHashMap::default(), textures, soup };
+    for (corners, region) in plan.triangles() {
+        if let Some(room) = rooms[region] {
+            builder.add_floor_and_ceiling(&corners.map(|corner| corner.extend(0.0)), room);
         }
     }
-    for stretch in stretches.iter() {
-        mason.add_walls(stretch);
+    for stretch in &stretches {
+        builder.add_walls(stretch);
     }
 }
 
+/// Each side of each border that is inside the level.
 fn stretches(level: &Level, plan: &Plan, rooms: &[Option<Room>]) -> Vec<Stretch> {
-    let mut stretches: Vec<Stretch> = Vec::new();
-    for side in 0..2 {
-        for border in &plan.borders {
-            let [Some(front), back] = [side, 1 - side].map(|side| Some(rooms[border.leaves[side]]?.shown)) else {
-                continue;
-            };
-            let facing =
-                plan.lines(border, side).filter(|&(line, _)| !level.lines[line].is_mend).filter_map(|(line, side)| {
-                    let sides = level.lines[line].sides;
-                    Some(((line, side), sides[side]?.sector != front, sides[1 - side].is_none()))
-                });
-            let chosen = facing.min_by_key(|&(_, is_foreign, is_solid)| (is_foreign, is_solid));
-            let back = back.filter(|_| !chosen.is_some_and(|(.., is_solid)| is_solid));
-            let ends = [border.ends[side], border.ends[1 - side]];
-            let line = chosen.map(|(line, ..)| line);
-            match stretches.last_mut() {
-                Some(last)
-                    if line.is_some()
-                        && (last.front, last.back, last.line) == (front, back, line)
-                        && last.ends[1 - side] == ends[side] =>
-                {
-                    last.ends[1 - side] = ends[1 - side];
-                }
-                _ if line.is_none() && back == Some(front) => {}
-                _ => stretches.push(Stretch { ends, front, back, line }),
-            }
-        }
-    }
-    stretches
+    let stretch = |border: &Border, side: usize| {
+        let front = rooms[border.regions[side]]?.shown;
+        let sides = |facing: &LineSide| [facing.side, 1 - facing.side].map(|side| level.lines[facing.line].sides[side]);
+        let is_solid = |facing: &LineSide| sides(facing)[1].is_none();
+        let is_foreign = |facing: &LineSide| sides(facing)[0].is_some_and(|side| side.sector != front);
+        let real = border.lines(side).filter(|facing| !level.lines[facing.line].is_mend && sides(facing)[0].is_some());
+        let line = real.min_by_key(|facing| (is_foreign(facing), is_solid(facing)));
+        let back =
+            rooms[border.regions[1 - side]].map(|room| room.shown).filter(|_| !line.as_ref().is_some_and(is_solid));
+        let ends = [border.ends[side], border.ends[1 - side]];
+        (line.is_some() || back != Some(front)).then_some(Stretch { ends, front, back, line })
+    };
+    plan.borders.iter().flat_map(|border| [stretch(border, 0), stretch(border, 1)]).flatten().collect()
 }
 
 /// Doom draws no wall between two skies, so neighbouring skies are all raised to the highest.
@@ -105,7 +91,7 @@ fn tops(level: &Level, stretches: &[Stretch]) -> Vec<i32> {
     tops
 }
 
-impl Mason<'_, '_> {
+impl MeshBuilder<'_, '_> {
     /// A facet with the look of `key` and the light of `sector`, and the size of its picture.
     fn plain(&mut self, key: Key, sector: &Sector) -> (Facet, DVec2) {
         let (look, size) = self.textures.look(key, self.soup);
@@ -132,7 +118,7 @@ impl Mason<'_, '_> {
     fn add_floor_and_ceiling(&mut self, outline: &[DVec3], room: Room) {
         let sector = self.level.sectors[room.shown];
         let top = self.tops[room.shown];
-        if top == sector.floor || outline.len() < 3 {
+        if top == sector.floor {
             return;
         }
         let at = |height: i32| outline.iter().map(move |corner| corner.with_z(height.into()));
@@ -150,8 +136,8 @@ impl Mason<'_, '_> {
     fn add_walls(&mut self, stretch: &Stretch) {
         let front = self.level.sectors[stretch.front];
         let top = self.tops[stretch.front];
-        let line = stretch.line.map_or(Line::default(), |(line, _)| self.level.lines[line]);
-        let side = stretch.line.and_then(|(_, side)| line.sides[side]).unwrap_or_default();
+        let line = stretch.line.map_or(Line::default(), |facing| self.level.lines[facing.line]);
+        let side = stretch.line.and_then(|facing| line.sides[facing.side]).unwrap_or_default();
         let has = |flag| line.flags & flag != 0;
         // Where a texture is missing Doom smears the nearest flat over the gap.
         let or_flat = |texture: Option<Name>, flat| texture.map_or(Key::flat(flat), Key::Wall);
@@ -189,7 +175,7 @@ impl Mason<'_, '_> {
                 facet.flags = TriangleFlags::INTANGIBLE;
             }
         }
-        if has(Line::BLOCKING) && stretch.line.is_some_and(|(_, side)| side == 0) {
+        if has(Line::BLOCKING) && stretch.line.is_some_and(|facing| facing.side == 0) {
             let first = self.soup.facets.len();
             let heights = opening.start..top.min(stretch.back.map_or(top, |back| self.tops[back]));
             self.add_wall(stretch, side, Key::flat(front.floor_flat), heights, peg);
@@ -204,16 +190,17 @@ impl Mason<'_, '_> {
             return;
         }
         let (plain, size) = self.plain(key, &self.level.sectors[stretch.front]);
-        let [start, end] = stretch
-            .line
-            .map_or(stretch.ends, |(line, side)| [side, 1 - side].map(|end| self.level.lines[line].ends[end]));
+        let [start, end] = stretch.line.map_or(stretch.ends, |LineSide { line, side }| {
+            [side, 1 - side].map(|end| self.level.lines[line].ends[end])
+        });
         let way = (end - start).normalize_or_zero();
         let top = match peg {
             Peg::Top(height) => f64::from(height),
             Peg::Bottom(height) => f64::from(height) + size.y,
         };
         let uv = |corner: DVec3| (DVec2::new((corner.xy() - start).dot(way), top - corner.z) + side.offset) / size;
-        let ([from, to], [low, high]) = (stretch.ends, [heights.start, heights.end].map(f64::from));
+        let [from, to] = stretch.ends;
+        let [low, high] = [heights.start, heights.end].map(f64::from);
         self.add_polygon(&[from.extend(low), to.extend(low), to.extend(high), from.extend(high)], plain, uv);
     }
 }

@@ -11,7 +11,7 @@ pub fn add(level: &Level, plan: &Plan, rooms: &[Option<Room>], soup: &mut Soup) 
     // The game puts the player at the last of several starts, and dolls at the others.
     let start = level.things.iter().rposition(|thing| thing.kind == PLAYER);
     for (index, thing) in level.things.iter().enumerate() {
-        let room = plan.leaf_at(thing.place).and_then(|leaf| rooms[leaf]);
+        let room = plan.regions_at(thing.place).into_iter().find_map(|region| rooms[region]);
         let floor = room.map_or(0, |room| level.sectors[room.felt].floor.max(level.sectors[room.shown].floor));
         let class = match thing.kind {
             PLAYER if start == Some(index) => "info_player_start",

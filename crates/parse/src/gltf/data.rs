@@ -20,12 +20,12 @@ use std::path::PathBuf;
 const BARE_LIMIT: usize = 1 << 20;
 
 /// What a URI leads to.
-pub enum Target<'a> {
+pub enum Resource<'a> {
     Bytes(Cow<'a, [u8]>),
     File(PathBuf),
 }
 
-impl Target<'_> {
+impl Resource<'_> {
     pub fn of(uri: &str) -> Result<Self, Fault> {
         let Some(data) = uri.strip_prefix("data:") else {
             return Ok(Self::File(written_path(&Cow::from(percent_encoding::percent_decode_str(uri)))));
@@ -53,15 +53,15 @@ impl<'a> Data<'a> {
         let mut buffers = Vec::new();
         let mut total = 0;
         for (index, buffer) in root.buffers.iter().enumerate() {
-            let (name, bytes) = match buffer.uri.as_deref().map(Target::of).transpose()? {
+            let (name, bytes) = match buffer.uri.as_deref().map(Resource::of).transpose()? {
                 // One that has no bytes is a fault only if it is used.
                 None if index > 0 => {
                     buffers.push(Cow::default());
                     continue;
                 }
                 None => (format!("buffer {index}"), binary.take().unwrap_or_default()),
-                Some(Target::Bytes(bytes)) => (format!("buffer {index}"), bytes),
-                Some(Target::File(path)) => {
+                Some(Resource::Bytes(bytes)) => (format!("buffer {index}"), bytes),
+                Some(Resource::File(path)) => {
                     let found = near.find(&path);
                     if found.is_none()
                         && let Some(refusal) = near.trust.take_warnings().pop()

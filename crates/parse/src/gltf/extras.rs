@@ -48,7 +48,6 @@ pub fn add_entities(
         let origin = numbers.collect::<Result<Vec<_>, _>>().ok().and_then(|numbers| <[f32; 3]>::try_from(numbers).ok());
         let origin = origin.map(|origin| Vec3::from(origin) * growth as f32).filter(|origin| origin.is_finite());
         let model = (index > 0 && with_mesh.contains(&index)).then(|| ModelId::new(models.len() + 1));
-        models.extend(model.map(|model| (index, (model, origin.unwrap_or_default().as_dvec3()))));
         let mut thing = Thing { model, ..Thing::default() };
         for (key, value) in entity.as_object().into_iter().flatten() {
             thing = match (key.as_str(), value.as_str(), origin) {
@@ -59,7 +58,10 @@ pub fn add_entities(
                 (_, None, _) => thing.with(key, value),
             };
         }
-        let thing = model.iter().fold(thing, |thing, model| thing.with("model", format!("*{}", model.0)));
+        if let Some(model) = model {
+            models.insert(index, (model, origin.unwrap_or_default().as_dvec3()));
+            thing = thing.with("model", format!("*{}", model.0));
+        }
         if index == 0 { soup.things[0] = thing } else { soup.things.push(thing) }
     }
     models

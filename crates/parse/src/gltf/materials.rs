@@ -1,6 +1,6 @@
 //! Materials: their base colour, alpha and glow.
 
-use super::data::{Data, Target};
+use super::data::{Data, Resource};
 use super::{Fault, extras, item};
 use crate::mesh::pictures::{self, Alpha, Companions, Origin, Recipe, byte};
 use crate::mesh::{self, Facet, Look, Soup};
@@ -80,17 +80,17 @@ impl<'a> Materials<'a> {
         let shown = self.recipes.iter().flatten().filter_map(|recipe| recipe.image);
         let used: FxHashSet<_> = shown.chain(self.looks.iter().filter_map(|look| look.glow_image)).collect();
         let target = |(index, image): (usize, &gltf::json::Image)| match (&image.uri, image.buffer_view) {
-            (Some(uri), _) if used.contains(&index) => Target::of(uri),
-            (_, Some(view)) if used.contains(&index) => Ok(Target::Bytes(data.view(view)?.into())),
-            _ => Ok(Target::Bytes(Default::default())),
+            (Some(uri), _) if used.contains(&index) => Resource::of(uri),
+            (_, Some(view)) if used.contains(&index) => Ok(Resource::Bytes(data.view(view)?.into())),
+            _ => Ok(Resource::Bytes(Default::default())),
         };
         let targets: Vec<_> = self.root.images.iter().enumerate().map(target).collect::<Result<_, _>>()?;
         let images = targets.iter().enumerate().map(|(index, target)| match target {
-            Target::Bytes(bytes) => (index.to_string(), Origin::Bytes(bytes)),
-            Target::File(path) => (path.display().to_string(), Origin::File(path)),
+            Resource::Bytes(bytes) => (index.to_string(), Origin::Bytes(bytes)),
+            Resource::File(path) => (path.display().to_string(), Origin::File(path)),
         });
         soup.looks = self.looks;
-        pictures::develop(soup, &self.recipes, &images.collect::<Vec<_>>(), near);
+        pictures::make_pictures(soup, &self.recipes, &images.collect::<Vec<_>>(), near);
         Ok(())
     }
 }

@@ -69,7 +69,7 @@ fn fill(source: &[u8], near: &mut Companions, options: &Options, soup: &mut Soup
             soup.facets.extend(primitives::moved(&meshes[mesh.value()], transform));
             for facet in &mut soup.facets[first..] {
                 facet.model = model;
-                facet.surface = facet.surface | surface;
+                facet.surface |= surface;
             }
         }
         soup.things.extend(things::light(&root, place, scale)?);

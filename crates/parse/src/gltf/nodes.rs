@@ -23,17 +23,28 @@ pub struct Placed<'a> {
     pub is_copy: bool,
 }
 
+/// A node that is still to be placed, with what it inherits.
+struct Waiting {
+    index: Index<Node>,
+    above: DAffine3,
+    entity: Option<usize>,
+    depth: usize,
+}
+
 /// Every node of the file's scene, parents first.
 pub fn place<'a>(data: &Data<'a>, to_map: DAffine3) -> Result<Vec<Placed<'a>>, Fault> {
     let root = data.root;
-    let mut waiting: Vec<_> = tops(root)?.into_iter().rev().map(|node| (node, to_map, None, 0)).collect();
+    let top = |index| Waiting { index, above: to_map, entity: None, depth: 0 };
+    let mut waiting: Vec<Waiting> = tops(root)?.into_iter().rev().map(top).collect();
     let mut placed = Vec::new();
-    let mut path = Vec::new();
+    let mut path: Vec<usize> = Vec::new();
     let mut is_on_path = vec![false; root.nodes.len()];
     let entities: Vec<_> = root.nodes.iter().map(extras::entity).collect();
-    while let Some((index, above, entity, depth)) = waiting.pop() {
+    while let Some(Waiting { index, above, entity, depth }) = waiting.pop() {
         let node = item(root, index, "node")?;
-        path.drain(depth..).for_each(|left: usize| is_on_path[left] = false);
+        for left in path.drain(depth..) {
+            is_on_path[left] = false;
+        }
         if std::mem::replace(&mut is_on_path[index.value()], true) {
             return Err(damaged(format!("node {index} is its own ancestor")));
         }
@@ -41,7 +52,7 @@ pub fn place<'a>(data: &Data<'a>, to_map: DAffine3) -> Result<Vec<Placed<'a>>, F
         let transform = above * own_transform(node);
         let entity = entities[index.value()].or(entity);
         let children = node.children.iter().flatten().rev();
-        waiting.extend(children.map(|&child| (child, transform, entity, depth + 1)));
+        waiting.extend(children.map(|&index| Waiting { index, above: transform, entity, depth: depth + 1 }));
         for (copy, instance) in instances(data, node)?.into_iter().enumerate() {
             placed.push(Placed { node, transform: transform * instance, entity, is_copy: copy > 0 });
         }

@@ -23,16 +23,10 @@ pub fn read(
         item(data.root, mesh, "mesh")?;
         uses[mesh.value()] += 1;
     }
-    let used = || {
-        data.root
-            .meshes
-            .iter()
-            .zip(&uses)
-            .map(|(mesh, &uses)| (&mesh.primitives[..if uses > 0 { mesh.primitives.len() } else { 0 }], uses))
-    };
+    let used = || data.root.meshes.iter().zip(&uses).filter(|&(_, &uses)| uses > 0);
     let mut total = 0usize;
-    for (primitives, uses) in used() {
-        for primitive in primitives {
+    for (mesh, &uses) in used() {
+        for primitive in &mesh.primitives {
             total = total.saturating_add(triangle_count(data, primitive)?.saturating_mul(uses));
         }
     }
@@ -40,7 +34,7 @@ pub fn read(
         return Err(mesh::too_many_triangles().into());
     }
     soup.facets.reserve(total);
-    let all = || used().flat_map(|(primitives, _)| primitives);
+    let all = || used().flat_map(|(mesh, _)| &mesh.primitives);
     if all().any(|primitive| attribute(primitive, Semantic::Colors(0)).is_some()) {
         soup.diagnostics.push(Diagnostic::note("vertex colours are ignored"));
     }
@@ -48,11 +42,13 @@ pub fn read(
         soup.diagnostics.push(Diagnostic::note("skins and morph targets are ignored; their meshes are built unbent"));
     }
     let mut reader = Reader { data, materials, vertices: Vertices::default() };
-    let read_mesh = |(primitives, _): (&[Primitive], _)| {
-        let mut facets = Vec::new();
-        primitives.iter().try_for_each(|primitive| reader.add(primitive, &mut facets)).map(|()| facets)
-    };
-    used().map(read_mesh).collect()
+    let mut meshes = vec![Vec::new(); uses.len()];
+    for (index, mesh) in data.root.meshes.iter().enumerate().filter(|&(index, _)| uses[index] > 0) {
+        for primitive in &mesh.primitives {
+            reader.add(primitive, &mut meshes[index])?;
+        }
+    }
+    Ok(meshes)
 }
 
 /// `facets` under `transform`. A mirror would turn them inside out, so it also reverses their corners.

@@ -104,7 +104,7 @@ impl Found<'_> {
 }
 
 /// Gives each of the soup's looks the picture of its recipe. Recipes name `images`, each with a name for messages.
-pub fn develop(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(String, Origin)], near: &mut Companions) {
+pub fn make_pictures(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(String, Origin)], near: &mut Companions) {
     let mut places = FxHashMap::default();
     let mut distinct = Vec::new();
     for &recipe in recipes.iter().flatten() {

@@ -34,6 +34,13 @@ pub enum Change {
     Curve,
 }
 
+/// A change, with how many faces and lines come before it in its part.
+pub struct PlacedChange {
+    pub faces_before: usize,
+    pub line: u32,
+    pub change: Change,
+}
+
 #[derive(Default)]
 pub struct Part {
     pub positions: Vec<DVec3>,
@@ -41,8 +48,7 @@ pub struct Part {
     pub normals: Vec<DVec3>,
     pub corners: Vec<Corner>,
     pub faces: Vec<Face>,
-    /// Each with how many faces and lines come before it.
-    pub changes: Vec<(usize, u32, Change)>,
+    pub changes: Vec<PlacedChange>,
     pub lines: u32,
     /// What stopped the reading, after how many lines.
     pub fault: Option<(u32, String)>,
@@ -69,7 +75,7 @@ impl Part {
     }
 
     fn add<'a>(&mut self, keyword: &[u8], rest: &'a [u8], line: u32) -> Result<(), nom::Err<Expected<'a>>> {
-        let mut change = |change| self.changes.push((self.faces.len(), line, change));
+        let mut change = |change| self.changes.push(PlacedChange { faces_before: self.faces.len(), line, change });
         match keyword {
             b"v" | b"V" => self.positions.push(numbers(rest)?.1.into()),
             b"vn" | b"VN" => self.normals.push(numbers(rest)?.1.into()),

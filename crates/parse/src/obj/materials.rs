@@ -118,8 +118,8 @@ impl Materials {
                 look.flags = MaterialFlags::MISSING;
                 unknown.push(shown(name));
             }
-            recipes.push(definition.as_ref().map(|definition| {
-                look.glow = definition.glow.max(Vec3::ZERO);
+            let mut recipe = None;
+            if let Some(definition) = definition {
                 let [image, mask, glow] =
                     [&definition.texture, &definition.mask, &definition.glow_texture].map(|texture| {
                         let path = &texture.as_ref()?.path;
@@ -128,16 +128,18 @@ impl Materials {
                             images.len() - 1
                         }))
                     });
+                look.glow = definition.glow.max(Vec3::ZERO);
                 look.glow_image = glow;
-                definition.recipe(image, mask)
-            }));
+                recipe = Some(definition.recipe(image, mask));
+            }
+            recipes.push(recipe);
             soup.looks.push(look);
         }
         if !unknown.is_empty() && !self.has_lost_library {
             let message = format!("no library defines these materials, which get placeholders: {}", unknown.join(", "));
             soup.diagnostics.push(Diagnostic::warning(message).remedy("export the scene again with its materials"));
         }
-        pictures::develop(soup, &recipes, &images, near);
+        pictures::make_pictures(soup, &recipes, &images, near);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::mesh::pictures::Companions;
 use crate::mesh::{self, Facet, Soup, TRIANGLE_LIMIT};
 use crate::{Options, Up};
 use glam::{DVec2, DVec3, Vec3};
-use grammar::{Change, Face, Part};
+use grammar::{Change, Face, Part, PlacedChange};
 use materials::Materials;
 use portcullis_format::SurfaceFlags;
 use portcullis_format::stage::{Diagnostic, Error, Place};
@@ -41,7 +41,7 @@ pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut 
         if let Some((line, message)) = &part.fault {
             return Err(Diagnostic::error(message).at(faces.place(*line, soup)).into());
         }
-        for (_, line, change) in &part.changes {
+        for PlacedChange { line, change, .. } in &part.changes {
             if let Change::Library(names) = change {
                 faces.materials.read(names, faces.place(*line, soup), near, soup);
             }
@@ -54,7 +54,9 @@ pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut 
     soup.facets.reserve(parts.iter().map(|part| part.corners.len() - 2 * part.faces.len()).sum());
     faces.convert(source, options, soup);
     faces.lines = 0;
-    parts.iter().try_for_each(|part| faces.add_part(part, soup))?;
+    for part in &parts {
+        faces.add_part(part, soup)?;
+    }
     faces.smooth(soup);
     faces.materials.finish(near, soup);
     Ok(())
@@ -70,8 +72,10 @@ struct Faces<'a> {
     /// How many lines, and how many of each of [`KINDS`], come before the current part.
     lines: u32,
     counts: [u32; 3],
-    /// The current material, object and group.
-    names: [&'a [u8]; 3],
+    /// The current names.
+    material: &'a [u8],
+    object: &'a [u8],
+    group: &'a [u8],
     /// The current material's look, once a face has needed it.
     look: Option<u32>,
     smoothing: i32,
@@ -110,13 +114,21 @@ impl<'a> Faces<'a> {
 
     fn add_part(&mut self, part: &'a Part, soup: &mut Soup) -> Result<(), Error> {
         let mut done = 0;
-        for (faces_before, line, change) in &part.changes {
-            part.faces[done..*faces_before].iter().try_for_each(|face| self.add_face(face, part, soup))?;
+        for PlacedChange { faces_before, line, change } in &part.changes {
+            for face in &part.faces[done..*faces_before] {
+                self.add_face(face, part, soup)?;
+            }
             done = *faces_before;
             match change {
-                Change::Material(name) => (self.names[0], self.look) = (name, None),
-                Change::Object(name) => (self.names[1], self.names[2]) = (name, b""),
-                Change::Group(name) => self.names[2] = name,
+                Change::Material(name) => {
+                    self.material = name;
+                    self.look = None;
+                }
+                Change::Object(name) => {
+                    self.object = name;
+                    self.group = b"";
+                }
+                Change::Group(name) => self.group = name,
                 Change::Smoothing(group) => self.smoothing = *group,
                 Change::Curve => {
                     let warning = Diagnostic::warning("a free-form surface is left out").at(self.place(*line, soup));
@@ -125,7 +137,9 @@ impl<'a> Faces<'a> {
                 Change::Library(_) => {}
             }
         }
-        part.faces[done..].iter().try_for_each(|face| self.add_face(face, part, soup))?;
+        for face in &part.faces[done..] {
+            self.add_face(face, part, soup)?;
+        }
         self.lines += part.lines;
         self.counts = std::array::from_fn(|kind| self.counts[kind] + part.counts()[kind]);
         Ok(())
@@ -156,9 +170,10 @@ impl<'a> Faces<'a> {
             self.outline.extend(corner[0].map(|position| self.positions[position]));
             self.corners.push(corner);
         }
-        let look = *self.look.get_or_insert_with(|| self.materials.look(self.names[0]));
+        let look = *self.look.get_or_insert_with(|| self.materials.look(self.material));
         let placement = self.materials.placement(look).filter(|_| self.corners.iter().all(|[_, uv, _]| uv.is_some()));
-        let surface: SurfaceFlags = self.names.into_iter().map(mesh::named_flags).collect();
+        let surface: SurfaceFlags =
+            [self.material, self.object, self.group].into_iter().map(mesh::named_flags).collect();
         let plain = Facet { look, surface, line: self.lines + face.line + 1, ..Facet::default() };
         let is_smoothed = self.smoothing != 0 && self.corners.iter().all(|[.., normal]| normal.is_none());
         if is_smoothed {

@@ -47,12 +47,22 @@ pub struct Library {
 /// The characters that follow `+` in the two sequences of an animation.
 const SEQUENCES: [&[u8]; 2] = [b"0123456789", b"abcdefghij"];
 
-/// For a frame of an animation: where in its name the frame's character is, its sequence, and its place in that.
-fn frame_of(name: &[u8]) -> Option<(usize, usize, usize)> {
+/// What a texture's name says of its place in an animation.
+struct AnimationFrame {
+    /// Where in the name the frame's character is.
+    character: usize,
+    /// In [`SEQUENCES`].
+    sequence: usize,
+    /// In that sequence.
+    place: usize,
+}
+
+fn frame_of(name: &[u8]) -> Option<AnimationFrame> {
     let base = base_name(name);
     let [b'+', frame, ..] = base else { return None };
     let place = |sequence: usize| SEQUENCES[sequence].iter().position(|known| known.eq_ignore_ascii_case(frame));
-    (0..2).find_map(|sequence| Some((name.len() - base.len() + 1, sequence, place(sequence)?)))
+    let character = name.len() - base.len() + 1;
+    (0..2).find_map(|sequence| Some(AnimationFrame { character, sequence, place: place(sequence)? }))
 }
 
 impl Library {
@@ -99,7 +109,10 @@ impl Library {
             let texture = &mut textures[index];
             texture.name = source.name;
             texture.same_as = *first_with_name.entry(texture.name.clone()).or_insert(index);
-            texture.picture = picture.map_err(|warning| map.diagnostics.push(*warning)).ok();
+            match picture {
+                Ok(picture) => texture.picture = Some(picture),
+                Err(warning) => map.diagnostics.push(*warning),
+            }
         }
         map.diagnostics.extend(search.trust.take_warnings());
         let is_quake2 = textures.iter().flat_map(|texture| &texture.picture).any(|picture| picture.flags.is_some());
@@ -135,10 +148,10 @@ impl Library {
     }
 
     fn next_frame(&self, index: usize, flags: MaterialFlags) -> Option<MaterialId> {
-        let (_, sequence, place) = frame_of(&self.textures[index].name)?;
+        let own = frame_of(&self.textures[index].name)?;
         let steps_ahead = |frame: &Texture| {
-            let (_, its_sequence, its_place) = frame_of(&frame.name)?;
-            (its_sequence == sequence && its_place != place).then_some((its_place + 10 - place) % 10)
+            let other = frame_of(&frame.name)?;
+            (other.sequence == own.sequence && other.place != own.place).then_some((other.place + 10 - own.place) % 10)
         };
         let frames = self.textures[index].frames.iter().map(|&frame| &self.textures[self.textures[frame].same_as]);
         let (_, next) =
@@ -193,7 +206,7 @@ pub fn missing_warning(names: Vec<Cow<str>>, searched: &str) -> Option<Diagnosti
 /// The frames that go with `texture`: those that exist, and all before them, since engines refuse a gap.
 fn frames(map: &mut Map, search: &mut Search, texture: usize) -> Vec<usize> {
     let name = map.textures[texture].clone();
-    let Some((at, ..)) = frame_of(&name) else { return Vec::new() };
+    let Some(AnimationFrame { character: at, .. }) = frame_of(&name) else { return Vec::new() };
     let mut frames = Vec::new();
     for sequence in SEQUENCES {
         let names: Vec<_> = sequence.iter().map(|&frame| [&name[..at], &[frame], &name[at + 1..]].concat()).collect();

@@ -3,7 +3,7 @@
 use glam::DVec2;
 use portcullis_format::stage::Built;
 use portcullis_format::{Brush, MaterialId, Run, Scene, Triangle};
-use portcullis_geom::{Aabb, polygon};
+use portcullis_geom::{Aabb, Polyhedron};
 use std::fmt::Write;
 
 pub fn text(scene: &Scene, run: Run) -> String {
@@ -17,7 +17,10 @@ fn names<F: bitflags::Flags>(flags: F) -> String {
 pub fn bounds(scene: &Scene, brush: &Brush) -> Aabb {
     let planes: Vec<_> = brush.sides.of(&scene.sides).iter().map(|side| side.plane().unwrap()).collect();
     Aabb::around(
-        polygon::solid_faces(&planes, 1e4).concat().iter().map(|corner| (corner * 64.0).round().as_vec3() / 64.0 + 0.0),
+        Polyhedron::behind(planes.into_iter().map(Some), 1e4)
+            .iter()
+            .flat_map(|solid| &solid.corners)
+            .map(|corner| (corner * 64.0).round().as_vec3() / 64.0 + 0.0),
     )
 }
 

@@ -1,6 +1,7 @@
 //! A snapshot of each map in `fixtures/parse`, and what must hold for all of them.
 
 use crate::describe;
+use portcullis_format::lights::Falloff;
 use portcullis_format::stage::{Built, Error, Progress, Silent};
 use portcullis_format::{BrushFlags, Contents, Level, Scene};
 use portcullis_parse::{Disk, Game, Memory, Options, parse, parse_bytes};
@@ -135,11 +136,11 @@ fn a_quake_3_level_with_lamps_is_given_a_minimum_light_unless_it_has_its_own() {
         let source =
             format!("// Game: {game}\n{{ \"classname\" \"worldspawn\" {keys} }}\n{{ \"classname\" \"light\" }}\n");
         let scene = portcullis_parse::parse_bytes(source.as_bytes()).unwrap().value;
-        scene.value(&scene.entities[0], "_minlight").map(<[u8]>::to_vec)
+        portcullis_parse::lights(&scene).value.settings.minimum.x
     };
-    assert_eq!(minimum("Quake 3", "\"light\" \"0\""), Some(b"128".into()));
-    assert_eq!(minimum("Quake 3", "\"_minlight\" \"5\""), Some(b"5".into()));
-    assert_eq!(minimum("Quake", ""), None);
+    assert_eq!(minimum("Quake 3", "\"light\" \"0\""), 128.0);
+    assert_eq!(minimum("Quake 3", "\"_minlight\" \"5\""), 5.0);
+    assert_eq!(minimum("Quake", ""), 0.0);
 }
 
 #[test]
@@ -148,10 +149,10 @@ fn only_quake_3_lamps_fall_off_with_the_inverse_square_by_default() {
         let source =
             format!("// Game: {game}\n{{ \"classname\" \"worldspawn\" }}\n{{ \"classname\" \"light\" {keys} }}\n");
         let scene = portcullis_parse::parse_bytes(source.as_bytes()).unwrap().value;
-        scene.value(&scene.entities[1], "delay").map(|delay| delay[0])
+        portcullis_parse::lights(&scene).value.lamps[0].lamp.falloff
     };
     let linear = "\"spawnflags\" \"1\"";
     let own = "\"delay\" \"5\"";
     let delays = [delay("Quake 3", ""), delay("Quake 3", linear), delay("Quake 3", own), delay("Quake", "")];
-    assert_eq!(delays, [Some(b'2'), None, Some(b'5'), None]);
+    assert_eq!(delays, [Falloff::InverseSquare, Falloff::Linear, Falloff::SoftInverseSquare, Falloff::Linear]);
 }

@@ -32,8 +32,15 @@ struct Run {
 
 impl Default for Run {
     fn default() -> Self {
-        let (messages, diagnostics, stages, written, text, fields) = Default::default();
-        Self { start: Instant::now(), messages, diagnostics, stages, written, text, fields }
+        Self {
+            start: Instant::now(),
+            messages: Messages::default(),
+            diagnostics: Vec::new(),
+            stages: Vec::new(),
+            written: Vec::new(),
+            text: String::new(),
+            fields: Map::new(),
+        }
     }
 }
 
@@ -87,8 +94,7 @@ impl Console {
     pub fn conclude(&self, result: Result<(), Error>) -> ExitCode {
         match &result {
             Ok(()) => self.bar.clear(),
-            Err(Error::Failed(diagnostic)) => self.report(std::slice::from_ref(diagnostic)),
-            Err(Error::Cancelled) => self.report(&[Diagnostic::error("cancelled")]),
+            Err(error) => self.report(&[error.diagnostic()]),
         }
         let run = std::mem::take(&mut *self.run());
         let text = if self.json { run.json(result.is_ok()) } else { run.table(result.is_ok()) };

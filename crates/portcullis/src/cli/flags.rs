@@ -3,7 +3,7 @@
 use super::wrong_usage;
 use clap::{Args, ValueEnum};
 use glam::DVec3;
-use portcullis::{light, parse, pvs, quake, tree};
+use portcullis::{Vis, bsp, light, parse, pvs, tree};
 use portcullis_geom::DPlane;
 use portcullis_runtime::{Camera, World};
 use portcullis_viewer::Shot;
@@ -75,7 +75,6 @@ impl SourceFlags {
             scale,
             up,
             level: self.level.clone(),
-            partition: None,
         }
     }
 }
@@ -169,7 +168,7 @@ pub struct RayFlags {
 }
 
 impl RayFlags {
-    pub fn options(&self) -> pvs::Rays {
+    fn options(&self) -> pvs::Rays {
         pvs::Rays {
             spacing: self.ray_spacing.into(),
             resolution: self.ray_resolution.into(),
@@ -179,6 +178,14 @@ impl RayFlags {
 }
 
 impl VisMode {
+    pub fn vis(self, rays: &RayFlags) -> Vis {
+        match self {
+            Self::None => Vis::None,
+            Self::Fast | Self::Full => Vis::Portals(self.options()),
+            Self::Rays => Vis::Rays(rays.options()),
+        }
+    }
+
     /// The options for this mode, at the SIMD level that the environment allows.
     pub fn options(self) -> pvs::Options {
         pvs::Options { mode: if self == Self::Fast { pvs::Mode::Fast } else { pvs::Mode::Full }, simd: simd() }
@@ -256,13 +263,13 @@ impl OutputFlags {
         self.bsp_format.is_some() || self.brush_list
     }
 
-    pub fn bsp_options(&self, tree: tree::Options, light: Option<light::Options>) -> quake::ExportOptions {
+    pub fn bsp_options(&self) -> bsp::ExportOptions {
         let format = match self.bsp_format {
             None | Some(BspFormat::Auto) => None,
-            Some(BspFormat::Bsp29) => Some(quake::bsp::Format::Bsp29),
-            Some(BspFormat::Bsp2) => Some(quake::bsp::Format::Bsp2),
+            Some(BspFormat::Bsp29) => Some(bsp::Format::Bsp29),
+            Some(BspFormat::Bsp2) => Some(bsp::Format::Bsp2),
         };
-        quake::ExportOptions { format, brush_list: self.brush_list, tree, light }
+        bsp::ExportOptions { format, brush_list: self.brush_list }
     }
 }
 

@@ -3,8 +3,8 @@
 use super::console::Console;
 use super::flags::SourceFlags;
 use super::inputs::Inputs;
+use portcullis::bsp::{Bsp, Format};
 use portcullis::parse::{Disk, Files};
-use portcullis::quake::bsp::{Bsp, Format};
 use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::{AlignedBytes, Level};
 use std::fmt::Display;
@@ -36,7 +36,7 @@ pub fn cannot_read(path: &Path, error: impl Display) -> Diagnostic {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
-    Disk.open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|error| cannot_read(path, error))?;
+    Disk.open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|error| Error::read(path, error))?;
     Ok(bytes)
 }
 

@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod destination;
 mod flags;
 mod input;
 mod inputs;
@@ -9,7 +10,6 @@ mod messages;
 mod output;
 mod progress;
 mod side_files;
-mod target;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};

@@ -35,10 +35,6 @@ struct Draft {
     target: PathBuf,
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Error {
-    Diagnostic::error(format!("cannot write {}: {error}", path.display())).into()
-}
-
 impl<'a> Output<'a> {
     /// One that writes over none of `inputs`.
     pub fn sparing(inputs: &'a Inputs) -> Self {
@@ -58,7 +54,7 @@ impl<'a> Output<'a> {
             out.into_inner()?;
             Ok(draft)
         });
-        self.drafts.push(draft.map_err(|error| cannot_write(path, &error))?);
+        self.drafts.push(draft.map_err(|error| Error::write(path, error))?);
         Ok(())
     }
 
@@ -95,7 +91,7 @@ impl<'a> Output<'a> {
             moved.add(file)?;
         }
         for Draft { file, path, target } in self.drafts {
-            let file = file.persist(target).map_err(|error| cannot_write(&path, &error.error))?;
+            let file = file.persist(target).map_err(|error| Error::write(&path, error.error))?;
             moved.confirm(console);
             console.wrote(&path, file.metadata().map_or(0, |metadata| metadata.len()));
         }
@@ -117,7 +113,7 @@ impl Moved {
             let mut names = (1..).map(|number| file.path.with_added_extension(name(number)));
             names.find(|name| name.symlink_metadata().is_err()).expect("a folder is finite")
         };
-        fs::rename(&file.path, &aside).map_err(|error| cannot_write(&file.path, &error))?;
+        fs::rename(&file.path, &aside).map_err(|error| Error::write(&file.path, error))?;
         self.0.push((file, aside));
         Ok(())
     }

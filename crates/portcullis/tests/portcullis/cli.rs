@@ -140,7 +140,7 @@ fn wrong_usage_is_2_and_bad_input_is_1() {
         ("tree level.map", 1, "portcullis build"),
         ("tree stripped.cull", 1, "stripped"),
         ("vis scene.cull", 1, "no tree"),
-        ("export scene.cull -o x.bsp", 1, "its tree"),
+        ("export scene.cull -o x.bsp", 1, "no tree yet"),
         ("verify scene.cull", 1, "no tree"),
         ("inspect cut.cull", 1, "damaged"),
         ("inspect text.bsp", 1, "cannot read text.bsp"),

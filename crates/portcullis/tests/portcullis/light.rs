@@ -2,12 +2,12 @@
 
 use crate::levels::{fixtures, showcase_path};
 use glam::{Vec3, Vec4};
+use portcullis::bsp::{self, Bsp};
 use portcullis::format::Level;
 use portcullis::format::stage::Silent;
 use portcullis::parse::{Disk, Memory};
-use portcullis::quake::bsp::Bsp;
 use portcullis::runtime::{Camera, LightStyles, World};
-use portcullis::{Options, light, quake};
+use portcullis::{Build, Options, light};
 use portcullis_viewer::{Renderer, Shot};
 
 /// Near the player's start.
@@ -55,9 +55,11 @@ fn what_moves_is_lit_from_the_side_of_the_lamp() {
 
 #[test]
 fn a_bsp_holds_each_lightmap_at_the_size_that_engines_expect() {
-    let Level { scene, tree, .. } = level();
-    let options = quake::ExportOptions { light: Some(Default::default()), ..Default::default() };
-    let files = quake::export(&scene, &tree, None, &options, &Silent).unwrap().value;
+    let options = Options { target: bsp::quake_target(), ..Options::default() };
+    let mut build = Build::from(level());
+    build.fit(&options, &Silent).unwrap();
+    build.light(&options, &Silent).unwrap();
+    let files = bsp::export(&build.level, &build.target_data, &Default::default()).unwrap().value;
     let bsp = Bsp::read(&files.bsp).unwrap().0;
     let lit = files.lit.unwrap();
     let mut end = 0;

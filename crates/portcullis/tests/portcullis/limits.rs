@@ -1,9 +1,8 @@
 //! Input past a limit is refused with the limit's name, and what is deep or tangled ends.
 
+use portcullis::bsp::{Bsp, Face, Format, PortalFile, TexInfo};
 use portcullis::format::stage::Silent;
 use portcullis::parse::Memory;
-use portcullis::quake::bsp::{Bsp, Face, Format, TexInfo};
-use portcullis::quake::prt::PortalFile;
 use portcullis::{Options, Stage};
 
 fn refusal(name: &str, source: impl Into<Vec<u8>>) -> String {

@@ -14,6 +14,7 @@ mod planted_faults;
 mod quake_output;
 mod rays;
 mod repeatable;
+mod revis;
 mod showcase;
 mod snapshots;
 mod tree_rules;

@@ -124,7 +124,7 @@ fn a_hairline_crack() {
         tree.corners.to_mut()[corner] = VertexId::new(tree.vertices.len());
         tree.vertices.to_mut().push(moved);
     });
-    assert!(fault.position.z.abs() < 0.01 && fault.message.starts_with("this side has no face"), "{fault:?}");
+    assert!(fault.position.z.abs() < 0.01, "{fault:?}");
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use crate::levels::{Compiled, every_map};
 use glam::Vec3;
+use portcullis::bsp::{ExportOptions, Format, export, quake_target};
 use portcullis::format::stage::Silent;
-use portcullis::quake::{ExportOptions, bsp::Format, export};
+use portcullis::{Build, Options};
 use qbsp::data::nodes::{BspLeafContentFlags as Leaf, BspNodeRef};
 use qbsp::data::{BspFace, texture::BspTexFlags};
 use qbsp::{BspData, BspParseInput};
@@ -14,7 +15,9 @@ const LARGE: usize = 2;
 
 fn read_back(Compiled { level, .. }: &Compiled, format: Format) -> BspData {
     let options = ExportOptions { format: Some(format), ..ExportOptions::default() };
-    let file = export(&level.scene, &level.tree, Some(&level.visibility), &options, &Silent).unwrap().value.bsp;
+    let mut build = Build::from(level.borrowed());
+    build.fit(&Options { target: quake_target(), ..Options::default() }, &Silent).unwrap();
+    let file = export(&build.level, &build.target_data, &options).unwrap().value.bsp;
     BspData::parse(BspParseInput { bsp: &file, lit: None, settings: Default::default() }).unwrap()
 }
 

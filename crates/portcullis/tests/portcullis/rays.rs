@@ -5,10 +5,10 @@ use portcullis::format::stage::Silent;
 use portcullis::format::{CellId, Level};
 use portcullis::parse::Disk;
 use portcullis::pvs::Rays;
-use portcullis::{Options, Stage};
+use portcullis::{Options, Stage, Vis};
 
-fn showcase(rays: Option<Rays>) -> Compiled {
-    let options = Options { rays, until: Stage::Vis, ..Options::default() };
+fn showcase(vis: Vis) -> Compiled {
+    let options = Options { vis, until: Stage::Vis, ..Options::default() };
     Compiled::of(portcullis::build(&showcase_path(), &Disk, &options, &Silent).unwrap())
 }
 
@@ -19,9 +19,9 @@ fn pairs(level: &Level) -> usize {
 
 #[test]
 fn more_rays_find_more_and_verify_reports_what_few_miss() {
-    let few = showcase(Some(Rays { spacing: 512.0, resolution: 1, ..Rays::default() }));
-    let many = showcase(Some(Rays::default()));
-    let all = showcase(None);
+    let few = showcase(Vis::Rays(Rays { spacing: 512.0, resolution: 1, ..Rays::default() }));
+    let many = showcase(Vis::Rays(Rays::default()));
+    let all = showcase(Vis::default());
     assert!(pairs(&few.level) < pairs(&many.level) && pairs(&many.level) < pairs(&all.level));
     assert!(2 * pairs(&many.level) > pairs(&all.level));
     assert!(few.faults().iter().any(|fault| fault.contains("PVS")));
@@ -31,9 +31,12 @@ fn more_rays_find_more_and_verify_reports_what_few_miss() {
 fn level_rays_stop_at_walls_and_see_whole_columns() {
     let path = fixtures().join("tree/bends.map");
     let build = |heights: &[f32]| {
-        let rays =
-            Some(Rays { heights: heights.into(), spacing: 16.0, resolution: if heights.is_empty() { 4 } else { 128 } });
-        Compiled::of(portcullis::build(&path, &Disk, &Options { rays, ..Options::default() }, &Silent).unwrap())
+        let vis = Vis::Rays(Rays {
+            heights: heights.into(),
+            spacing: 16.0,
+            resolution: if heights.is_empty() { 4 } else { 128 },
+        });
+        Compiled::of(portcullis::build(&path, &Disk, &Options { vis, ..Options::default() }, &Silent).unwrap())
     };
     // Every wall runs from floor to ceiling, so one layer finds all that the whole volume does.
     let layer = build(&[40.0]);

@@ -4,7 +4,7 @@ use crate::levels::{fixtures, showcase_path};
 use portcullis::format::stage::Silent;
 use portcullis::format::{AlignedBytes, Level};
 use portcullis::parse::Disk;
-use portcullis::{Build, Options, Stage, light, quake};
+use portcullis::{Build, Options, Stage, Vis, bsp, light, pvs};
 use std::path::{Path, PathBuf};
 
 fn maps() -> [PathBuf; 4] {
@@ -26,15 +26,17 @@ fn bytes(level: &Level) -> Vec<u8> {
 fn outputs(map: &Path, options: &Options, threads: usize) -> [Vec<u8>; 2] {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
         let level = portcullis::build(map, &Disk, options, &Silent).unwrap().level;
-        let export = quake::export(&level.scene, &level.tree, Some(&level.visibility), &Default::default(), &Silent);
+        let for_quake = Options { target: bsp::quake_target(), ..options.clone() };
+        let build = portcullis::build(map, &Disk, &for_quake, &Silent).unwrap();
+        let export = bsp::export(&build.level, &build.target_data, &Default::default());
         [bytes(&level), export.unwrap().value.bsp]
     })
 }
 
 #[test]
 fn threads_and_simd_change_no_byte() {
-    let mut lowest_simd = draft();
-    lowest_simd.vis.simd = portcullis::pvs::SimdLevel::Baseline;
+    let vis = Vis::Portals(pvs::Options { simd: pvs::SimdLevel::Baseline, ..Default::default() });
+    let lowest_simd = Options { vis, ..draft() };
     for map in maps() {
         let expected = outputs(&map, &draft(), 1);
         for (options, threads) in [(&draft(), 2), (&draft(), 8), (&lowest_simd, 2)] {

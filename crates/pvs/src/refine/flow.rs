@@ -1,10 +1,10 @@
-//! The flow from one source gate toward a set of targets.
+//! The flow from one source portal toward a set of targets.
 
 use super::beam::{Beam, Crossing};
 use super::hull::cover;
 use super::targets::{Mask, Targets};
 use crate::heading::Heading;
-use crate::network::Gate;
+use crate::network::DirectedPortal;
 use crate::opening::Opening;
 use crate::outline::Outline;
 use crate::pairs::{BLOCK, bit_of};
@@ -19,12 +19,12 @@ use glam::Vec3;
 const RAYS: usize = 4;
 const UNREACHED: u32 = u32::MAX;
 
-/// Bounds on all the lines from the source that cross one gate.
+/// Bounds on all the lines from the source that cross one portal.
 #[derive(Clone, Copy)]
 struct Lines {
     /// Where they cross the source.
     source: Outline,
-    /// Where they cross the gate.
+    /// Where they cross the portal.
     window: Outline,
     heading: Heading,
     /// The targets that they may go on to.
@@ -33,7 +33,7 @@ struct Lines {
 
 struct State {
     lines: Lines,
-    gate: u32,
+    portal: u32,
     visits: u8,
     is_queued: bool,
 }
@@ -50,7 +50,7 @@ pub(super) struct Flow<'a> {
     /// The targets that lines from the source may reach.
     reached: Mask,
     states: Vec<State>,
-    /// For each gate, its place in `states`.
+    /// For each portal, its place in `states`.
     state_of: Vec<u32>,
     queue: Queue,
     sampler: Sampler,
@@ -71,7 +71,7 @@ impl<'a> Flow<'a> {
             open: 0,
             reached: 0,
             states: Vec::new(),
-            state_of: vec![UNREACHED; pass.network.gates.len()],
+            state_of: vec![UNREACHED; pass.network.portals.len()],
             queue: Queue::default(),
             sampler: Sampler(0),
         }
@@ -90,10 +90,10 @@ impl<'a> Flow<'a> {
             let sought = self.targets.beyond(simd, source) & self.open;
             self.reached = 0;
             self.flow_from(simd, source, sought);
-            for State { gate, lines, .. } in self.states.drain(..) {
-                self.state_of[gate as usize] = UNREACHED;
+            for State { portal, lines, .. } in self.states.drain(..) {
+                self.state_of[portal as usize] = UNREACHED;
                 if !is_last && lines.targets & self.open != 0 {
-                    self.next_corridors.set(block, gate as usize, bit_of(cell));
+                    self.next_corridors.set(block, portal as usize, bit_of(cell));
                 }
             }
             self.targets.note_dead_end(source, sought & self.open & !self.reached);
@@ -115,7 +115,7 @@ impl<'a> Flow<'a> {
     #[inline(always)]
     fn flow_from<S: Simd>(&mut self, simd: S, source_index: usize, targets: Mask) {
         let network = self.pass.network;
-        let source = &network.gates[source_index];
+        let source = &network.portals[source_index];
         let start = network.opening(source);
         let heading = self.pass.sweep | source.heading;
         if targets == 0 || !heading.is_possible() {
@@ -133,14 +133,14 @@ impl<'a> Flow<'a> {
             state.is_queued = false;
             state.visits = state.visits.saturating_add(1);
             let mut lines = state.lines;
-            let gate = &network.gates[state.gate as usize];
-            lines.targets &= self.open & !self.targets.mask_of(gate.to as usize);
+            let portal = &network.portals[state.portal as usize];
+            lines.targets &= self.open & !self.targets.mask_of(portal.to as usize);
             if lines.targets == 0 {
                 continue;
             }
-            let opening = network.opening(gate);
+            let opening = network.opening(portal);
             let first = Crossing::new(simd, start, source.forward, &lines.source);
-            let second = Crossing::new(simd, opening, gate.forward, &lines.window);
+            let second = Crossing::new(simd, opening, portal.forward, &lines.window);
             let beam = Beam::new(simd, &first, &second);
             for target in ones(lines.targets) {
                 let [centre, extent] = self.entries[self.targets.cell(target)];
@@ -150,16 +150,16 @@ impl<'a> Flow<'a> {
                 continue;
             }
 
-            for exit_index in network.exits(gate.to) {
+            for exit_index in network.exits(portal.to) {
                 let targets = self.targets.beyond(simd, exit_index) & lines.targets & self.open;
                 if targets == 0 {
                     continue;
                 }
-                let exit = &network.gates[exit_index];
+                let exit = &network.portals[exit_index];
                 let next = network.opening(exit);
-                let toward = |from: &Gate| Heading::between(&from.bounds, &exit.bounds);
-                let heading = lines.heading | exit.heading | toward(source) | toward(gate);
-                if !heading.is_possible() || !gate.may_lead_to(exit) || source.is_opposite(exit) {
+                let toward = |from: &DirectedPortal| Heading::between(&from.bounds, &exit.bounds);
+                let heading = lines.heading | exit.heading | toward(source) | toward(portal);
+                if !heading.is_possible() || !portal.may_lead_to(exit) || source.is_opposite(exit) {
                     continue;
                 }
                 let Some(window) = beam.narrow(simd, next, &next.outline) else { continue };
@@ -170,22 +170,22 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// Merges `lines` into the state of the gate that they cross.
+    /// Merges `lines` into the state of the portal that they cross.
     #[inline(always)]
-    fn arrive<S: Simd>(&mut self, simd: S, source: &Gate, gate_index: usize, lines: Lines) {
+    fn arrive<S: Simd>(&mut self, simd: S, source: &DirectedPortal, portal_index: usize, lines: Lines) {
         let network = self.pass.network;
-        let gate = &network.gates[gate_index];
+        let portal = &network.portals[portal_index];
         let start = network.opening(source);
-        let opening = network.opening(gate);
-        let target = self.targets.mask_of(gate.to as usize) & lines.targets;
+        let opening = network.opening(portal);
+        let target = self.targets.mask_of(portal.to as usize) & lines.targets;
         if target != 0 {
             self.enter(simd, source, opening, &lines, target);
         }
 
-        let index = &mut self.state_of[gate_index];
+        let index = &mut self.state_of[portal_index];
         if *index == UNREACHED {
             *index = self.states.len() as u32;
-            self.states.push(State { lines, gate: gate_index as u32, visits: 0, is_queued: true });
+            self.states.push(State { lines, portal: portal_index as u32, visits: 0, is_queued: true });
         } else {
             let State { lines: merged, visits, is_queued, .. } = &mut self.states[*index as usize];
             let heading = merged.heading & lines.heading;
@@ -211,7 +211,7 @@ impl<'a> Flow<'a> {
 
     /// `lines` enter the cell of `target` through `opening`.
     #[inline(always)]
-    fn enter<S: Simd>(&mut self, simd: S, source: &Gate, opening: &Opening, lines: &Lines, target: Mask) {
+    fn enter<S: Simd>(&mut self, simd: S, source: &DirectedPortal, opening: &Opening, lines: &Lines, target: Mask) {
         let network = self.pass.network;
         self.reached |= target;
         if self.pass.is_last {

@@ -1,9 +1,9 @@
 //! The exact passes. From each cell, lines are followed back toward the cells that reached it but were never seen.
 //!
-//! A flow keeps one state for each gate: a polygon on that gate, a polygon on the source, and the targets that may
+//! A flow keeps one state for each portal: a polygon on that portal, a polygon on the source, and the targets that may
 //! still lie beyond. It stays inside the corridors of the pass before, and drops a target that falls out of its beam.
 //!
-//! A gate from which no line reaches a target is no way there for anyone, and leaves that target's corridor. Cells go
+//! A portal from which no line reaches a target is no way there for anyone, and leaves that target's corridor. Cells go
 //! in waves, against the sweep, so that most of a flow's way has been narrowed already.
 
 mod beam;
@@ -61,7 +61,7 @@ pub(crate) fn run(pass: &Pass, corridors: Corridors) -> Result<Corridors, Error>
 fn searches<'a>(pass: &Pass, undecided: &'a [Vec<u32>]) -> Vec<Search<'a>> {
     let network = pass.network;
     let middle = |cell: u32| {
-        Aabb::around(network.gates[network.exits(cell)].iter().map(|gate| network.opening(gate).origin)).centre()
+        Aabb::around(network.portals[network.exits(cell)].iter().map(|portal| network.opening(portal).origin)).centre()
     };
     let middles: Vec<Vec3> = (0..undecided.len() as u32).map(middle).collect();
     let mut cells: Vec<_> = (0..undecided.len()).filter(|&cell| !undecided[cell].is_empty()).collect();
@@ -81,10 +81,10 @@ fn searches<'a>(pass: &Pass, undecided: &'a [Vec<u32>]) -> Vec<Search<'a>> {
         .collect()
 }
 
-/// The centre and half size of a box around the gates by which this pass can enter `cell`.
+/// The centre and half size of a box around the portals by which this pass can enter `cell`.
 fn entry_box(pass: &Pass, cell: usize) -> [Vec3; 2] {
-    let exits = pass.network.gates[pass.network.exits(cell as u32)].iter();
+    let exits = pass.network.portals[pass.network.exits(cell as u32)].iter();
     let entries = exits.filter(|exit| (exit.heading.reversed() | pass.sweep).is_possible());
-    let bounds = entries.map(|gate| pass.network.opening(gate).around).fold(Aabb::EMPTY, Aabb::union);
+    let bounds = entries.map(|portal| pass.network.opening(portal).around).fold(Aabb::EMPTY, Aabb::union);
     [bounds.centre(), bounds.size() / 2.0]
 }

@@ -21,7 +21,7 @@ struct Block<'a> {
     first: u32,
 }
 
-/// Up to [`MOST_TARGETS`] cells, and the gates that lead to each.
+/// Up to [`MOST_TARGETS`] cells, and the portals that lead to each.
 pub(super) struct Targets<'a> {
     network: &'a Network,
     corridors: &'a Corridors,
@@ -30,17 +30,17 @@ pub(super) struct Targets<'a> {
     blocks: Vec<Block<'a>>,
     /// Each cell's mask bit, if it is a target.
     masks: Vec<Mask>,
-    /// For each gate: the set of targets for which it was last worked out, and the targets that it leads to.
+    /// For each portal: the set of targets for which it was last worked out, and the targets that it leads to.
     leads: Vec<(u32, Mask)>,
     set_number: u32,
-    /// Each a target cell, and a gate that it has no lines through.
+    /// Each a target cell, and a portal that it has no lines through.
     dead_ends: Vec<[u32; 2]>,
 }
 
 impl<'a> Targets<'a> {
     pub fn new(network: &'a Network, corridors: &'a Corridors) -> Self {
         let masks = vec![0; network.cell_count()];
-        let leads = vec![(0, 0); network.gates.len()];
+        let leads = vec![(0, 0); network.portals.len()];
         Self { network, corridors, cells: &[], blocks: Vec::new(), masks, leads, set_number: 0, dead_ends: Vec::new() }
     }
 
@@ -77,27 +77,27 @@ impl<'a> Targets<'a> {
         self.masks[cell]
     }
 
-    /// No line through `gate` reaches any of `targets`.
+    /// No line through `portal` reaches any of `targets`.
     #[inline(always)]
-    pub fn note_dead_end(&mut self, gate: usize, targets: Mask) {
-        let reverse = self.network.gates[gate].reverse;
+    pub fn note_dead_end(&mut self, portal: usize, targets: Mask) {
+        let reverse = self.network.portals[portal].reverse;
         self.dead_ends.extend(ones(targets).map(|target| [self.cells[target], reverse]));
     }
 
     pub fn close_dead_ends(&mut self) {
-        for [cell, gate] in self.dead_ends.drain(..).map(|end| end.map(|index| index as usize)) {
-            self.corridors.clear(cell / BLOCK, gate, bit_of(cell));
+        for [cell, portal] in self.dead_ends.drain(..).map(|end| end.map(|index| index as usize)) {
+            self.corridors.clear(cell / BLOCK, portal, bit_of(cell));
         }
     }
 
-    /// The targets whose lines came through `gate` the other way in the pass before.
+    /// The targets whose lines came through `portal` the other way in the pass before.
     #[inline(always)]
-    pub fn beyond<S: Simd>(&mut self, simd: S, gate: usize) -> Mask {
-        let (set_number, mask) = &mut self.leads[gate];
+    pub fn beyond<S: Simd>(&mut self, simd: S, portal: usize) -> Mask {
+        let (set_number, mask) = &mut self.leads[portal];
         if *set_number != self.set_number {
             *set_number = self.set_number;
             *mask = 0;
-            let reverse = self.network.gates[gate].reverse as usize;
+            let reverse = self.network.portals[portal].reverse as usize;
             for block in &self.blocks {
                 *mask |=
                     Mask::from(gather_bits(simd, block.corridors[reverse].load(Relaxed), block.cells)) << block.first;

@@ -1,7 +1,7 @@
-//! Sixteen source gates, one to a lane, and the rough beams that they send through a shared gate.
+//! Sixteen source portals, one to a lane, and the rough beams that they send through a shared portal.
 
 use crate::heading::Heading;
-use crate::network::{Gate, Network, OPPOSITE};
+use crate::network::{DirectedPortal, Network, OPPOSITE};
 use crate::opening::Opening;
 use crate::separator::{Depth, STEEPEST};
 use crate::simd::{inlined, ones};
@@ -28,9 +28,9 @@ fn dot<S: Simd>([x, y, z]: &[f32x16<S>; 3], other: Vec3) -> f32x16<S> {
 }
 
 /// Orders `sources` so that each packet's lie close together. They then see much the same, in much the same order.
-pub(super) fn cluster(network: &Network, sources: &mut [&Gate]) {
+pub(super) fn cluster(network: &Network, sources: &mut [&DirectedPortal]) {
     if sources.len() > LANES {
-        let middle = |source: &Gate| network.opening(source).origin;
+        let middle = |source: &DirectedPortal| network.opening(source).origin;
         let axis = Aabb::around(sources.iter().map(|source| middle(source))).size().max_position();
         sources.sort_by(|a, b| middle(a)[axis].total_cmp(&middle(b)[axis]));
         let (low, high) = sources.split_at_mut(sources.len().div_ceil(LANES) / 2 * LANES);
@@ -54,9 +54,9 @@ pub(super) struct Packet<S: Simd> {
 impl<S: Simd> Packet<S> {
     /// Spare lanes repeat the last of `sources`.
     #[inline(always)]
-    pub fn new(simd: S, network: &Network, sources: &[&Gate]) -> Self {
-        let gate = |lane: usize| sources[lane.min(sources.len() - 1)];
-        let opening = |lane: usize| network.opening(gate(lane));
+    pub fn new(simd: S, network: &Network, sources: &[&DirectedPortal]) -> Self {
+        let portal = |lane: usize| sources[lane.min(sources.len() - 1)];
+        let opening = |lane: usize| network.opening(portal(lane));
         let scalars = |value: &dyn Fn(usize) -> f32| f32x16::load_array(simd, std::array::from_fn(value));
         let vectors = |value: &dyn Fn(usize) -> Vec3| {
             let values: [_; LANES] = std::array::from_fn(value);
@@ -74,24 +74,24 @@ impl<S: Simd> Packet<S> {
         Self {
             corners: [0, 1, 2, 3].map(|index| vectors(&|lane| quad(opening(lane), index))),
             slack: scalars(&|lane| opening(lane).slack),
-            forward: vectors(&|lane| gate(lane).forward),
-            distance: scalars(&|lane| gate(lane).forward.dot(opening(lane).origin) - opening(lane).slack),
-            bounds: [vectors(&|lane| gate(lane).bounds[0].into()), vectors(&|lane| gate(lane).bounds[1].into())],
-            headings: u32x16::from_fn(simd, |lane| gate(lane).heading.0.into()),
+            forward: vectors(&|lane| portal(lane).forward),
+            distance: scalars(&|lane| portal(lane).forward.dot(opening(lane).origin) - opening(lane).slack),
+            bounds: [vectors(&|lane| portal(lane).bounds[0].into()), vectors(&|lane| portal(lane).bounds[1].into())],
+            headings: u32x16::from_fn(simd, |lane| portal(lane).heading.0.into()),
         }
     }
 
-    /// The lanes whose lines may run with `heading` and still cross `gate`.
+    /// The lanes whose lines may run with `heading` and still cross `portal`.
     #[inline(always)]
-    pub fn facing(&self, simd: S, heading: Heading, gate: &Gate, opening: &Opening) -> u16 {
+    pub fn facing(&self, simd: S, heading: Heading, portal: &DirectedPortal, opening: &Opening) -> u16 {
         // `Heading::between` and `Heading::is_possible` in every lane.
         let mut headings = self.headings | u32::from(heading.0);
         let mut gap = f32x16::splat(simd, 0.0);
         for axis in 0..3 {
-            let up = self.bounds[1][axis].simd_le(gate.bounds[0][axis]);
-            let down = self.bounds[0][axis].simd_ge(gate.bounds[1][axis]);
+            let up = self.bounds[1][axis].simd_le(portal.bounds[0][axis]);
+            let down = self.bounds[0][axis].simd_ge(portal.bounds[1][axis]);
             headings = (up & !down).select(headings | 1 << axis, (down & !up).select(headings | 8 << axis, headings));
-            gap = gap.max((self.forward[axis] + gate.forward[axis]).abs());
+            gap = gap.max((self.forward[axis] + portal.forward[axis]).abs());
         }
         let [right, top, left, bottom] = opening.rectangle;
         let u = dot(&self.forward, opening.axes[0]);
@@ -110,7 +110,14 @@ struct Side<S: Simd> {
     reach: f32x16<S>,
 }
 
-/// Where each source's lines may go on to after its window on one gate.
+/// One corner of each source, in the frame of the opening that its beam goes through.
+struct SourceCorner<S: Simd> {
+    x: f32x16<S>,
+    y: f32x16<S>,
+    depth: Depth<f32x16<S>>,
+}
+
+/// Where each source's lines may go on to after its window on one portal.
 pub(super) struct Beams<S: Simd> {
     sides: [Side<S>; 12],
     count: usize,
@@ -123,41 +130,48 @@ impl<S: Simd> Beams<S> {
         Self { sides: [Side { normal: Vec2::ZERO, slope: zero, reach: zero }; 12], count: 0 }
     }
 
-    /// Sends them from `packet` through `windows` on `gate`.
+    /// Sends them from `packet` through `windows` on `portal`.
     #[inline(always)]
-    pub fn aim(&mut self, simd: S, packet: &Packet<S>, gate: &Gate, opening: &Opening, windows: &Rectangles<S>) {
+    pub fn aim(
+        &mut self,
+        simd: S,
+        packet: &Packet<S>,
+        portal: &DirectedPortal,
+        opening: &Opening,
+        windows: &Rectangles<S>,
+    ) {
         let margin = packet.slack + opening.slack;
         let corner = inlined!(|index: usize| {
             let [x, y, z] = packet.corners[index];
             let offset = [x - opening.origin.x, y - opening.origin.y, z - opening.origin.z];
-            let depth = Depth::new(simd, dot(&offset, -gate.forward), margin);
-            (dot(&offset, opening.axes[0]), dot(&offset, opening.axes[1]), depth)
+            let depth = Depth::new(simd, dot(&offset, -portal.forward), margin);
+            SourceCorner { x: dot(&offset, opening.axes[0]), y: dot(&offset, opening.axes[1]), depth }
         });
         let corners = [corner(0), corner(1), corner(2), corner(3)];
         let side = inlined!(|normal: Vec2, reach: f32x16<S>, along: [f32x16<S>; 4]| {
             let inside = inlined!(|index: usize| reach + margin - along[index]);
             let mut slope = f32x16::splat(simd, -STEEPEST);
-            for (index, (.., depth)) in corners.iter().enumerate() {
+            for (index, SourceCorner { depth, .. }) in corners.iter().enumerate() {
                 slope = slope.max(depth.least_slope(inside(index)));
             }
             let mut exists = slope.simd_le(STEEPEST);
-            for (index, (.., depth)) in corners.iter().enumerate() {
+            for (index, SourceCorner { depth, .. }) in corners.iter().enumerate() {
                 exists &= depth.allows(slope, inside(index)) | !depth.is_shallow();
             }
             let splat = inlined!(|value| f32x16::splat(simd, value));
             Side { normal, slope: exists.select(slope, splat(0.0)), reach: exists.select(reach, splat(FAR)) }
         });
         let [a, b, c, d] = &corners;
-        self.sides[0] = side(SIDES[0], windows[0], [a.0, b.0, c.0, d.0]);
-        self.sides[1] = side(SIDES[2], windows[2], [-a.0, -b.0, -c.0, -d.0]);
-        self.sides[2] = side(SIDES[1], windows[1], [a.1, b.1, c.1, d.1]);
-        self.sides[3] = side(SIDES[3], windows[3], [-a.1, -b.1, -c.1, -d.1]);
+        self.sides[0] = side(SIDES[0], windows[0], [a.x, b.x, c.x, d.x]);
+        self.sides[1] = side(SIDES[2], windows[2], [-a.x, -b.x, -c.x, -d.x]);
+        self.sides[2] = side(SIDES[1], windows[1], [a.y, b.y, c.y, d.y]);
+        self.sides[3] = side(SIDES[3], windows[3], [-a.y, -b.y, -c.y, -d.y]);
         self.count = 4;
         for edge in ones(opening.slanted.into()) {
             let (normal @ Vec2 { x, y }, reach) = opening.edge(edge);
             let corner =
                 windows[if x > 0.0 { 0 } else { 2 }] * x.abs() + windows[if y > 0.0 { 1 } else { 3 }] * y.abs();
-            let along = [a.0 * x + a.1 * y, b.0 * x + b.1 * y, c.0 * x + c.1 * y, d.0 * x + d.1 * y];
+            let along = [a.x * x + a.y * y, b.x * x + b.y * y, c.x * x + c.y * y, d.x * x + d.y * y];
             self.sides[self.count] = side(normal, corner.min(reach), along);
             self.count += 1;
         }
@@ -165,12 +179,18 @@ impl<S: Simd> Beams<S> {
 
     /// The rectangles around the parts of `next` that lie in the beams, and the lanes that have such a part.
     ///
-    /// The beams were aimed through `gate` and its `opening`.
+    /// The beams were aimed through `portal` and its `opening`.
     #[inline(always)]
-    pub fn narrow(&self, simd: S, gate: &Gate, opening: &Opening, next: &Opening) -> (Rectangles<S>, mask32x16<S>) {
+    pub fn narrow(
+        &self,
+        simd: S,
+        portal: &DirectedPortal,
+        opening: &Opening,
+        next: &Opening,
+    ) -> (Rectangles<S>, mask32x16<S>) {
         let splat = inlined!(|value: f32| f32x16::splat(simd, value));
         let local = |vector: Vec3| {
-            Vec3::new(vector.dot(opening.axes[0]), vector.dot(opening.axes[1]), vector.dot(gate.forward))
+            Vec3::new(vector.dot(opening.axes[0]), vector.dot(opening.axes[1]), vector.dot(portal.forward))
         };
         let u = local(next.axes[0]);
         let v = local(next.axes[1]);

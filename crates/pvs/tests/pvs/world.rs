@@ -96,7 +96,9 @@ impl Builder<'_> {
     }
 
     fn divide(&mut self, walls: &[DPlane], depth: u32, twin: Option<DPlane>) -> Space {
-        let corners = polygon::solid_faces(walls, 4.0 * REACH).concat();
+        let others = |at: usize| walls[..at].iter().chain(&walls[at + 1..]);
+        let corners: Vec<_> =
+            (0..walls.len()).flat_map(|at| polygon::section(walls[at], others(at), 4.0 * REACH)).collect();
         let plane = twin.unwrap_or_else(|| self.divider(&corners));
         let has_part = |side: DPlane| corners.iter().any(|&corner| side.distance_to(corner) > 1e-6);
         if depth == 0 {
@@ -115,7 +117,7 @@ impl Builder<'_> {
         let within = |wall| [walls, &[wall]].concat();
         let sides =
             [self.divide(&within(plane.flipped()), depth - 1, twin), self.divide(&within(plane), depth - 1, None)];
-        let face = polygon::solid_faces(&within(plane), 4.0 * REACH).pop().unwrap();
+        let face = polygon::section(plane, walls, 4.0 * REACH);
         sides[0].cut(face, &mut |front, piece| {
             sides[1].cut(piece, &mut |back, piece| self.openings.push((plane, [front, back], piece)));
         });

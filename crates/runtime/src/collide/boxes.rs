@@ -38,6 +38,7 @@ pub(super) fn walk<'c, S: Simd>(
     let slabs = Slabs::new(path, mask);
     let mut keys = slabs.keys(simd, node, limit);
     let missed = i32x8::splat(simd, MISSED);
+    // Opening a file checks that no hierarchy is deeper.
     let mut waiting = [(node, MISSED, missed); BOX_DEPTH_LIMIT];
     let mut count = 0_usize;
     // A damaged file's nodes may not be a tree.
@@ -60,7 +61,7 @@ pub(super) fn walk<'c, S: Simd>(
             count += usize::from(nearest != MISSED);
             node = below;
             keys = slabs.keys(simd, below, limit);
-            budget = budget - 1;
+            budget -= 1;
             nearest = keys.reduce_min();
         } else if let (Some(solid), Some(planes)) = (solids.get(as_solid), planes.get(as_solid)) {
             visit(solid, planes, &mut limit);

@@ -80,14 +80,14 @@ impl Contact<'_> {
 
 /// A model and where it is.
 #[derive(Clone, Copy)]
-struct Target<'w> {
+struct PlacedModel<'w> {
     model: ModelId,
     /// `None` where its coordinates are the world's.
     pose: Option<&'w Pose>,
     object: Option<ObjectId>,
 }
 
-impl Target<'_> {
+impl PlacedModel<'_> {
     const WORLD: Self = Self { model: ModelId::WORLD, pose: None, object: None };
 
     /// A start and a motion in the model's coordinates.
@@ -109,7 +109,7 @@ impl Target<'_> {
 #[derive(Clone, Copy)]
 pub struct Space<'w> {
     pub(crate) world: &'w World<'w>,
-    fixed: Target<'w>,
+    fixed: PlacedModel<'w>,
     pub(crate) objects: Option<&'w Objects>,
     ignored: Option<ObjectId>,
 }
@@ -117,7 +117,7 @@ pub struct Space<'w> {
 impl<'w> From<&'w World<'_>> for Space<'w> {
     #[inline]
     fn from(world: &'w World<'_>) -> Self {
-        Self { world, fixed: Target::WORLD, objects: None, ignored: None }
+        Self { world, fixed: PlacedModel::WORLD, objects: None, ignored: None }
     }
 }
 
@@ -125,12 +125,13 @@ impl World<'_> {
     /// The level together with the solid models among `objects`.
     #[inline]
     pub fn with<'w>(&'w self, objects: &'w Objects) -> Space<'w> {
+        objects.made_for.check(self, "Objects");
         Space { objects: Some(objects), ..self.into() }
     }
 
     /// One model alone, moved and turned. Trigger volumes are tested this way.
     pub fn model_at<'w>(&'w self, model: ModelId, pose: &'w Pose) -> Space<'w> {
-        Space { fixed: Target { model, pose: Some(pose), object: None }, ..self.into() }
+        Space { fixed: PlacedModel { model, pose: Some(pose), object: None }, ..self.into() }
     }
 
     /// [`Space::contents`] of the level alone.
@@ -169,10 +170,10 @@ impl<'w> Space<'w> {
 
     /// What fills `point`, clip brushes included. The outside of a sealed level is solid.
     pub fn contents(&self, point: Vec3) -> Contents {
-        let of = |target: Target| {
-            let (point, _) = target.localise(point, Vec3::ZERO);
-            let clips = ray::contents(self.world, target.model, point, Contents::PLAYER_CLIP | Contents::MONSTER_CLIP);
-            self.world.leaf_contents(target.model, point) | clips
+        let of = |placed: PlacedModel| {
+            let (point, _) = placed.localise(point, Vec3::ZERO);
+            let clips = ray::contents(self.world, placed.model, point, Contents::PLAYER_CLIP | Contents::MONSTER_CLIP);
+            self.world.leaf_contents(placed.model, point) | clips
         };
         self.objects_along(point, Vec3::ZERO, Vec3::ZERO).map(of).fold(of(self.fixed), Contents::union)
     }
@@ -181,25 +182,25 @@ impl<'w> Space<'w> {
     #[inline]
     pub fn cast_ray(&self, from: Vec3, to: Vec3, mask: Contents) -> Option<RayHit<'w>> {
         let motion = to - from;
-        let (contact, target) = self.first(from, motion, Vec3::ZERO, |target, limit| {
-            ray::cast::<false>(self.world, target.model, target.localise(from, motion), mask, limit)
+        let (contact, placed) = self.first(from, motion, Vec3::ZERO, |placed, limit| {
+            ray::cast::<false>(self.world, placed.model, placed.localise(from, motion), mask, limit)
         })?;
         Some(RayHit {
             distance: motion.length() * contact.time,
             point: from + motion * contact.time,
             normal: contact.normal,
             starts_inside: contact.gap < -TOUCH,
-            struck: target.struck(&contact),
+            struck: placed.struck(&contact),
             world: self.world,
-            pose: target.pose,
+            pose: placed.pose,
         })
     }
 
     /// Whether no brush lies between the two points. [`Contents::OPAQUE`] is the mask for sight.
     pub fn line_of_sight(&self, from: Vec3, to: Vec3, mask: Contents) -> bool {
         let motion = to - from;
-        let is_clear = |target: Target| {
-            ray::cast::<true>(self.world, target.model, target.localise(from, motion), mask, 1.0).is_none()
+        let is_clear = |placed: PlacedModel| {
+            ray::cast::<true>(self.world, placed.model, placed.localise(from, motion), mask, 1.0).is_none()
         };
         is_clear(self.fixed) && self.objects_along(from, motion, Vec3::ZERO).all(is_clear)
     }
@@ -207,8 +208,8 @@ impl<'w> Space<'w> {
     /// Where `shape` stops when its centre moves from `from` to `to`; `None` if it gets there.
     pub fn sweep(&self, shape: Shape, from: Vec3, to: Vec3, mask: Contents) -> Option<SweepHit> {
         let motion = to - from;
-        let (contact, target) = self.meet(shape, from, motion, mask, -TOUCH, false)?;
-        Some(stop(from, motion, &contact, &target, RETREAT))
+        let (contact, placed) = self.meet(shape, from, motion, mask, -TOUCH, false)?;
+        Some(stop(from, motion, &contact, &placed, RETREAT))
     }
 
     /// The brush that `shape` lies deepest in. Touching does not count.
@@ -218,14 +219,14 @@ impl<'w> Space<'w> {
 
     /// Like [`overlap`](Self::overlap) for a brush with less than `gap`, up to [`SKIN`], between it and the shape.
     pub(crate) fn closer_than(&self, gap: f32, shape: Shape, centre: Vec3, mask: Contents) -> Option<Overlap> {
-        let (contact, target) = self.meet(shape, centre, Vec3::ZERO, mask, gap, false)?;
-        Some(Overlap { normal: contact.normal, depth: -contact.gap, struck: target.struck(&contact) })
+        let (contact, placed) = self.meet(shape, centre, Vec3::ZERO, mask, gap, false)?;
+        Some(Overlap { normal: contact.normal, depth: -contact.gap, struck: placed.struck(&contact) })
     }
 
     /// Like [`sweep`](Self::sweep), but it always keeps [`SKIN`], and may move out of a brush that it starts in.
     pub(crate) fn push(&self, shape: Shape, from: Vec3, motion: Vec3, mask: Contents) -> Option<SweepHit> {
-        let (contact, target) = self.meet(shape, from, motion, mask, -TOUCH, true)?;
-        Some(stop(from, motion, &contact, &target, f32::INFINITY))
+        let (contact, placed) = self.meet(shape, from, motion, mask, -TOUCH, true)?;
+        Some(stop(from, motion, &contact, &placed, f32::INFINITY))
     }
 
     #[inline]
@@ -237,11 +238,11 @@ impl<'w> Space<'w> {
         mask: Contents,
         outside: f32,
         may_escape: bool,
-    ) -> Option<(Contact<'w>, Target<'w>)> {
-        self.first(from, motion, shape.half(), |target, limit| {
-            let body = Body::new(shape, target.pose.map_or(Quat::IDENTITY, |pose| pose.rotation.conjugate()));
-            let (from, motion) = target.localise(from, motion);
-            sweep::cast(self.world, target.model, &Sweep { body, from, motion, mask, outside, may_escape }, limit)
+    ) -> Option<(Contact<'w>, PlacedModel<'w>)> {
+        self.first(from, motion, shape.half(), |placed, limit| {
+            let body = Body::new(shape, placed.pose.map_or(Quat::IDENTITY, |pose| pose.rotation.conjugate()));
+            let (from, motion) = placed.localise(from, motion);
+            sweep::cast(self.world, placed.model, &Sweep { body, from, motion, mask, outside, may_escape }, limit)
         })
     }
 
@@ -252,26 +253,29 @@ impl<'w> Space<'w> {
         from: Vec3,
         motion: Vec3,
         half: Vec3,
-        cast: impl Fn(&Target<'w>, f32) -> Option<Contact<'w>>,
-    ) -> Option<(Contact<'w>, Target<'w>)> {
+        cast: impl Fn(&PlacedModel<'w>, f32) -> Option<Contact<'w>>,
+    ) -> Option<(Contact<'w>, PlacedModel<'w>)> {
         let mut first = cast(&self.fixed, 1.0).map(|contact| (contact, self.fixed));
         if self.objects.is_some() {
             let limit = |first: &Option<(Contact, _)>| first.map_or(1.0, |(contact, _)| contact.time);
-            for target in self.objects_along(from, motion * limit(&first), half) {
-                let earlier = |contact: &Contact| first.is_none_or(|(first, _)| contact.precedes(&first));
-                first = cast(&target, limit(&first)).filter(earlier).map(|contact| (contact, target)).or(first);
+            for placed in self.objects_along(from, motion * limit(&first), half) {
+                if let Some(contact) = cast(&placed, limit(&first))
+                    && first.is_none_or(|(first, _)| contact.precedes(&first))
+                {
+                    first = Some((contact, placed));
+                }
             }
         }
-        let (contact, target) = first?;
-        let normal = target.pose.map_or(contact.normal, |pose| pose.rotation * contact.normal);
-        Some((Contact { normal, ..contact }, target))
+        let (contact, placed) = first?;
+        let normal = placed.pose.map_or(contact.normal, |pose| pose.rotation * contact.normal);
+        Some((Contact { normal, ..contact }, placed))
     }
 
-    fn objects_along(&self, from: Vec3, motion: Vec3, half: Vec3) -> impl Iterator<Item = Target<'w>> {
+    fn objects_along(&self, from: Vec3, motion: Vec3, half: Vec3) -> impl Iterator<Item = PlacedModel<'w>> {
         let to = from + motion;
         let bounds = Aabb { min: from.min(to) - half, max: from.max(to) + half }.grown(2.0 * SKIN);
         let near = self.objects.into_iter().flat_map(move |objects| objects.solid_within(bounds));
-        near.filter(|&(id, ..)| Some(id) != self.ignored).map(|(id, model, pose)| Target {
+        near.filter(|&(id, ..)| Some(id) != self.ignored).map(|(id, model, pose)| PlacedModel {
             model,
             pose: Some(pose),
             object: Some(id),
@@ -281,7 +285,7 @@ impl<'w> Space<'w> {
 
 /// Backs away from a contact, by no more than `retreat` units, until the gap is [`SKIN`].
 #[inline]
-fn stop(from: Vec3, motion: Vec3, contact: &Contact, target: &Target, retreat: f32) -> SweepHit {
+fn stop(from: Vec3, motion: Vec3, contact: &Contact, placed: &PlacedModel, retreat: f32) -> SweepHit {
     let back = ((SKIN - contact.gap) / -contact.normal.dot(motion)).min(retreat / motion.length());
     let fraction = (contact.time - back.max(0.0)).max(0.0);
     SweepHit {
@@ -289,6 +293,6 @@ fn stop(from: Vec3, motion: Vec3, contact: &Contact, target: &Target, retreat: f
         position: from + motion * fraction,
         normal: contact.normal,
         starts_inside: contact.time == 0.0 && contact.gap < -TOUCH,
-        struck: target.struck(contact),
+        struck: placed.struck(contact),
     }
 }

@@ -106,22 +106,6 @@ pub(super) fn contents(world: &World, model: ModelId, point: Vec3, mask: Content
 
 /// The face of `model` that `point` is on and that faces along `normal`, of a triangle or else of a brush.
 pub(super) fn face_at(tree: &Tree, model: ModelId, point: Vec3, normal: Vec3, of_triangle: bool) -> Option<FaceId> {
-    // How far the point is outside the face's outline; zero inside, and `None` if it is far.
-    let miss = |face: &Face| {
-        let corner = |id: portcullis_format::VertexId| tree.vertices.get(id.index()).copied().unwrap_or_default();
-        polygon::edges(face.corners.of(&tree.corners)).map(|(a, b)| (corner(a), corner(b))).try_fold(
-            0.0,
-            |miss: f32, (a, b)| {
-                let outward = (b - a).cross(face.plane.normal);
-                let past = outward.dot(point - a);
-                if past <= 0.0 {
-                    Some(miss)
-                } else {
-                    Some(miss.max(past / outward.length())).filter(|&miss| miss < ON_FACE)
-                }
-            },
-        )
-    };
     let mut found = None;
     let mut least = ON_FACE;
     let _ = descend(tree, model, &Sphere { centre: point, radius: ON_FACE }.into(), |met| {
@@ -134,7 +118,7 @@ pub(super) fn face_at(tree: &Tree, model: ModelId, point: Vec3, normal: Vec3, of
         let listed = listed.iter().filter_map(|id| Some((tree.faces.get(id.index())?, id.index())));
         let triangles = listed.filter(|(face, _)| face.triangle.some().is_some());
         for (face, index) in on_plane.of(&tree.faces).iter().zip(on_plane.range()).chain(triangles) {
-            let miss = (face.plane.normal.dot(normal) > 0.999).then(|| miss(face)).flatten();
+            let miss = (face.plane.normal.dot(normal) > 0.999).then(|| distance_outside(tree, face, point)).flatten();
             if let Some(miss) = miss.filter(|&miss| miss < least) {
                 found = Some(FaceId::new(index));
                 least = miss;
@@ -146,4 +130,21 @@ pub(super) fn face_at(tree: &Tree, model: ModelId, point: Vec3, normal: Vec3, of
         ControlFlow::Continue(())
     });
     found
+}
+
+/// How far `point` is outside the outline of `face`; zero inside, and `None` if it is farther than [`ON_FACE`].
+fn distance_outside(tree: &Tree, face: &Face, point: Vec3) -> Option<f32> {
+    let position = |id: portcullis_format::VertexId| tree.vertices.get(id.index()).copied().unwrap_or_default();
+    let mut farthest = 0.0_f32;
+    for (from, to) in polygon::edges(face.corners.of(&tree.corners)) {
+        let outward = (position(to) - position(from)).cross(face.plane.normal);
+        let past = outward.dot(point - position(from));
+        if past > 0.0 {
+            farthest = farthest.max(past / outward.length());
+            if farthest >= ON_FACE {
+                return None;
+            }
+        }
+    }
+    Some(farthest)
 }

@@ -175,7 +175,7 @@ impl<'c, 'w> Mover<'c, 'w> {
                 break;
             };
             slid.position = hit.position;
-            seconds = seconds * (1.0 - hit.fraction);
+            seconds *= 1.0 - hit.fraction;
             normals[count - 1] = hit.normal;
             let sideways = hit.normal.with_z(0.0);
             if hit.normal.z < self.level_enough {

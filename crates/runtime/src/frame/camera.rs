@@ -51,6 +51,7 @@ impl Camera {
 
 /// How much a frame leaves out. The picture is the same with each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Culling {
     /// Nothing.
     None,

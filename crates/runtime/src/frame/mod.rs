@@ -7,6 +7,7 @@ mod scene;
 
 pub use camera::{Camera, Culling, View};
 
+use crate::made_for::MadeFor;
 use crate::{AreaPortals, ObjectId, Objects, World};
 use bits::Bits;
 use marks::Marks;
@@ -65,6 +66,7 @@ enum Step {
 /// [`cull`](Self::cull) allocates only when there are more objects than ever before.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
+    made_for: MadeFor,
     cell: Option<CellId>,
     counts: Counts,
     faces: Vec<FaceId>,
@@ -92,6 +94,7 @@ impl Frame {
             }
         }
         Self {
+            made_for: MadeFor::new(world),
             faces: Vec::with_capacity(pieces.len()),
             batches: Vec::with_capacity(pieces.len()),
             blended: Vec::with_capacity(translucent_faces.count()),
@@ -103,8 +106,17 @@ impl Frame {
         }
     }
 
-    /// Finds what to draw for `view`. `world` is the one that the frame was made for.
+    /// Finds what to draw for `view`.
+    ///
+    /// # Panics
+    /// If the frame, `objects` or `portals` were made for another level than `world`.
     pub fn cull(&mut self, world: &World, view: &View, objects: &Objects, portals: &AreaPortals) {
+        if self.made_for.is_unset() {
+            *self = Self::new(world);
+        }
+        self.made_for.check(world, "Frame");
+        objects.made_for.check(world, "Objects");
+        portals.made_for.check(world, "AreaPortals");
         let tree = &world.level.tree;
         let faces = tree.models.first().map_or(0, |model| model.faces.count as usize);
         self.counts = Counts { cells: tree.cells.len(), faces, after_pvs: faces, ..Counts::default() };

@@ -4,6 +4,7 @@ mod collision;
 mod controller;
 mod counting;
 mod damage;
+mod other_levels;
 mod visibility;
 
 use portcullis_format::stage::Silent;
@@ -21,9 +22,9 @@ fn world(path: &str) -> World<'static> {
 
 fn compile(mut level: Level) -> Option<Level> {
     level.tree = portcullis_tree::build(&level.scene, &Default::default(), &Silent).ok()?.value;
-    level.mesh = portcullis_tree::mesh::build(&level.scene, &level.tree);
-    level.collision = portcullis_tree::collision::build(&level.scene);
-    level.areas = portcullis_tree::areas::build(&level.scene, &level.tree).value;
+    level.mesh = portcullis_tree::derived::mesh(&level.scene, &level.tree);
+    level.collision = portcullis_tree::derived::collision(&level.scene);
+    level.areas = portcullis_tree::derived::areas(&level.scene, &level.tree).value;
     level.visibility = portcullis_pvs::of_tree(&level.tree, &Default::default(), &Silent).ok()?.value;
     assert_eq!(level.check(), Ok(()));
     Some(level)
@@ -54,6 +55,6 @@ fn entities_give_typed_values() {
 
 #[test]
 fn queries_can_be_shared_between_threads() {
-    fn is_shareable<T: Send + Sync>() {}
+    fn is_shareable<T: Send + Sync + 'static>() {}
     is_shareable::<(World, portcullis_runtime::Space, portcullis_runtime::LevelFile, portcullis_runtime::Frame)>();
 }

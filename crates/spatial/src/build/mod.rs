@@ -1,4 +1,4 @@
-//! Building a hierarchy: split the boxes into a binary tree, then gather its forks into eight-way nodes.
+//! Building a hierarchy: split the boxes into a binary tree, then gather its branches into eight-way nodes.
 
 mod morton;
 pub(crate) mod sah;
@@ -11,15 +11,16 @@ use fearless_simd::Level;
 use glam::{Vec3, Vec4, Vec4Swizzles};
 use portcullis_geom::Aabb;
 use std::ops::Range;
-use widen::Fork;
+use widen::Subtree;
 
 /// Fewer boxes than this are not worth handing to another thread.
 pub(crate) const GRAIN: usize = 4096;
-/// Below this many forks the boxes are simply halved, which keeps any input within `MAX_DEPTH`.
+/// Below this many branches the boxes are simply halved, which keeps any input within `MAX_DEPTH`.
 const HALVING_DEPTH: usize = 40;
 
 /// How a bounding volume hierarchy is built. Either gives the same tree on any number of threads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Builder {
     /// By the surface area heuristic, over bins: the faster tree.
     #[default]
@@ -49,6 +50,30 @@ impl Hierarchy {
 
     /// Arranges the boxes that `bounds` gives for `0..count`. One that is empty or not finite is an error.
     pub fn build(count: usize, bounds: impl Fn(usize) -> Aabb + Sync, builder: Builder) -> Result<Self, Error> {
+        Self::shaped(count, bounds, builder, Rules { leaf_size: WIDTH, is_even: false })
+    }
+
+    /// As [`build`](Self::build), with one box in each leaf, for shapes that are slow to test.
+    ///
+    /// It is no deeper than `depth_limit`, if an even tree can be.
+    pub fn of_single_boxes(
+        count: usize,
+        bounds: impl Fn(usize) -> Aabb + Sync,
+        depth_limit: usize,
+    ) -> Result<Self, Error> {
+        let best = Self::shaped(count, &bounds, Builder::Sah, Rules { leaf_size: 1, is_even: false })?;
+        if best.depth <= depth_limit {
+            return Ok(best);
+        }
+        Self::shaped(count, &bounds, Builder::Lbvh, Rules { leaf_size: 1, is_even: true })
+    }
+
+    fn shaped(
+        count: usize,
+        bounds: impl Fn(usize) -> Aabb + Sync,
+        builder: Builder,
+        rules: Rules,
+    ) -> Result<Self, Error> {
         if count > MAX_OBJECTS {
             return Err(Error::TooMany(count));
         }
@@ -59,20 +84,21 @@ impl Hierarchy {
             })
         });
         let centres = centres.into_iter().try_fold(Aabb::EMPTY, |all, part| Ok(all.union(part?)))?;
-        let mut forks = Vec::with_capacity(count / 2);
+        let mut subtrees = Vec::with_capacity(count / 2);
         let order = match builder {
             Builder::Sah => {
                 let mut items = threads::map(count, GRAIN, |index| sah::Item::new(bounds(index), index as u32));
-                divide(&sah::Binned(Level::new()), &mut items, 0, 0, &mut forks);
+                let splitter = sah::Binned { level: Level::new(), leaf_size: rules.leaf_size };
+                rules.divide(&splitter, &mut items, 0, 0, &mut subtrees);
                 threads::map(count, 16 * GRAIN, |index| items[index].index())
             }
             Builder::Lbvh => {
                 let mut keys = morton::sorted_keys(count, &bounds, centres);
-                divide(&morton::ByCode(&bounds), &mut keys, 0, 0, &mut forks);
+                rules.divide(&morton::ByCode(&bounds), &mut keys, 0, 0, &mut subtrees);
                 threads::map(count, 16 * GRAIN, |index| keys[index] as u32)
             }
         };
-        Ok(widen::widen(&forks, order))
+        Ok(widen::widen(&subtrees, order))
     }
 }
 
@@ -86,30 +112,50 @@ trait Splitter: Sync {
     fn bounds(&self, items: &[Self::Item]) -> Aabb;
 }
 
-/// Appends the binary tree over `items`, children before parents. `first` is their position among all items.
-fn divide<S: Splitter>(splitter: &S, items: &mut [S::Item], first: usize, depth: usize, forks: &mut Vec<Fork>) {
-    let count = items.len();
-    if count <= WIDTH {
-        return forks.push(Fork::leaf(splitter.bounds(items), first as u32..(first + count) as u32));
+/// The shape that a hierarchy is to have.
+#[derive(Clone, Copy)]
+struct Rules {
+    /// The most boxes in a leaf.
+    leaf_size: usize,
+    /// Whether to halve the boxes and fill every node, which makes a tree that is slow to search but never deep.
+    is_even: bool,
+}
+
+impl Rules {
+    /// Appends the binary tree over `items`, children before parents. `first` is their position among all items.
+    fn divide<S: Splitter>(
+        self,
+        splitter: &S,
+        items: &mut [S::Item],
+        first: usize,
+        depth: usize,
+        subtrees: &mut Vec<Subtree>,
+    ) {
+        let count = items.len();
+        if count <= self.leaf_size {
+            return subtrees.push(Subtree::leaf(splitter.bounds(items), first as u32..(first + count) as u32));
+        }
+        let chosen = if depth < HALVING_DEPTH && !self.is_even && count > 2 { splitter.split(items) } else { None };
+        let (middle, axis) = chosen.unwrap_or(((count / 2).next_multiple_of(self.leaf_size), 0));
+        let (low, high) = items.split_at_mut(middle);
+        let low_end;
+        if low.len().min(high.len()) >= GRAIN {
+            let mut later = Vec::with_capacity(high.len() / 2);
+            threads::join(
+                || self.divide(splitter, low, first, depth + 1, subtrees),
+                || self.divide(splitter, high, first + middle, depth + 1, &mut later),
+            );
+            low_end = subtrees.len();
+            subtrees.append(&mut later);
+        } else {
+            self.divide(splitter, low, first, depth + 1, subtrees);
+            low_end = subtrees.len();
+            self.divide(splitter, high, first + middle, depth + 1, subtrees);
+        }
+        let halves = [&subtrees[low_end - 1], &subtrees[subtrees.len() - 1]];
+        let weight = self.is_even.then_some(count as f32);
+        subtrees.push(Subtree::above(halves, subtrees.len() - low_end, axis, weight));
     }
-    let chosen = if depth < HALVING_DEPTH { splitter.split(items) } else { None };
-    let (middle, axis) = chosen.unwrap_or(((count / 2).next_multiple_of(WIDTH), 0));
-    let (low, high) = items.split_at_mut(middle);
-    let low_end;
-    if low.len().min(high.len()) >= GRAIN {
-        let mut later = Vec::with_capacity(high.len() / 2);
-        threads::join(
-            || divide(splitter, low, first, depth + 1, forks),
-            || divide(splitter, high, first + middle, depth + 1, &mut later),
-        );
-        low_end = forks.len();
-        forks.append(&mut later);
-    } else {
-        divide(splitter, low, first, depth + 1, forks);
-        low_end = forks.len();
-        divide(splitter, high, first + middle, depth + 1, forks);
-    }
-    forks.push(Fork::above(&forks[low_end - 1], &forks[forks.len() - 1], forks.len() - low_end, axis));
 }
 
 /// The box around a triangle; NaN if a corner is not finite.

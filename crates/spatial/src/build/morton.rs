@@ -15,12 +15,12 @@ static SPREAD: [u32; BUCKETS] = {
     let mut at = 1;
     while at < BUCKETS {
         table[at] = table[at / 2] << 3 | at as u32 & 1;
-        at = at + 1;
+        at += 1;
     }
     table
 };
 
-/// What gives a box's code above its index, on a grid of cubes over `centres`.
+/// A function from a box and its index to its key: the Morton code on a grid over `centres`, then the index.
 fn keys_within(centres: Aabb) -> impl Fn(Aabb, u32) -> u64 + Sync {
     let scale = (BUCKETS - 1) as f32 / centres.size().max_element().max(1e-30);
     #[inline(always)]
@@ -93,7 +93,7 @@ fn scatter(from: &[u64], to: &mut [u64], digit: u32) -> [u32; BUCKETS] {
     next
 }
 
-/// Splits sorted keys; it holds the way to each box.
+/// Splits sorted keys. It holds the function that gives each box.
 pub(super) struct ByCode<F>(pub F);
 
 impl<F: Fn(usize) -> Aabb + Sync> Splitter for ByCode<F> {

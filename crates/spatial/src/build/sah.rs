@@ -36,23 +36,25 @@ impl Item {
         f32x8::load_array_ref(simd, &self.0)
     }
 
-    /// Twice its centre.
     #[inline(always)]
-    fn place<S: Simd>(&self, simd: S) -> f32x4<S> {
+    fn double_centre<S: Simd>(&self, simd: S) -> f32x4<S> {
         f32x4::from_slice(simd, &self.0[..4]) - f32x4::from_slice(simd, &self.0[4..])
     }
 }
 
-pub(super) struct Binned(pub Level);
+pub(super) struct Binned {
+    pub level: Level,
+    pub leaf_size: usize,
+}
 
 impl Splitter for Binned {
     type Item = Item;
 
     fn split(&self, items: &mut [Item]) -> Option<(usize, usize)> {
         match items.len() {
-            ..64 => dispatch!(self.0, simd => split::<_, 8>(simd, items)),
-            64..1024 => dispatch!(self.0, simd => split::<_, 16>(simd, items)),
-            _ => dispatch!(self.0, simd => split::<_, 32>(simd, items)),
+            ..64 => dispatch!(self.level, simd => split::<_, 8>(simd, items, self.leaf_size)),
+            64..1024 => dispatch!(self.level, simd => split::<_, 16>(simd, items, self.leaf_size)),
+            _ => dispatch!(self.level, simd => split::<_, 32>(simd, items, self.leaf_size)),
         }
     }
 
@@ -77,12 +79,12 @@ struct Bins<const N: usize> {
 }
 
 #[inline(always)]
-fn split<S: Simd, const N: usize>(simd: S, items: &mut [Item]) -> Option<(usize, usize)> {
-    let mut start = items[0].place(simd);
-    let mut end = items[0].place(simd);
+fn split<S: Simd, const N: usize>(simd: S, items: &mut [Item], leaf_size: usize) -> Option<(usize, usize)> {
+    let mut start = items[0].double_centre(simd);
+    let mut end = items[0].double_centre(simd);
     for pair in items.windows(2).step_by(2).chain([&items[items.len() - 2..]]) {
-        let a = pair[0].place(simd);
-        let b = pair[1].place(simd);
+        let a = pair[0].double_centre(simd);
+        let b = pair[1].double_centre(simd);
         start = start.min(a.min(b));
         end = end.max(a.max(b));
     }
@@ -92,7 +94,7 @@ fn split<S: Simd, const N: usize>(simd: S, items: &mut [Item]) -> Option<(usize,
     let grid = Grid { start, scale: f32x4::splat(simd, N as f32 - 0.01) / (end - start).max(1e-30) };
     let bins =
         if items.len() < 16 * GRAIN { Bins::<N>::of(simd, items, grid) } else { Bins::shared(simd, items, grid) };
-    let (axis, bin) = bins.cheapest(simd)?;
+    let (axis, bin) = bins.cheapest(simd, leaf_size)?;
 
     let start = grid.start[axis];
     let scale = grid.scale[axis];
@@ -110,7 +112,8 @@ impl<const N: usize> Bins<N> {
     fn of<S: Simd>(simd: S, items: &[Item], grid: Grid<S>) -> Self {
         let mut bins = Self { bounds: [[Item::EMPTY; 3]; N], counts: [[0; 4]; N] };
         for item in items {
-            let at: i32x4<S> = ((item.place(simd) - grid.start) * grid.scale).max(0.0).min(N as f32 - 1.0).to_int();
+            let at: i32x4<S> =
+                ((item.double_centre(simd) - grid.start) * grid.scale).max(0.0).min(N as f32 - 1.0).to_int();
             for axis in 0..3 {
                 let bin = at[axis] as usize % N;
                 bins.bounds[bin][axis].0 = item.load(simd).min(bins.bounds[bin][axis].load(simd)).to_array();
@@ -139,15 +142,15 @@ impl<const N: usize> Bins<N> {
 
     /// The axis, and the first bin of the higher part.
     #[inline(always)]
-    fn cheapest<S: Simd>(&self, simd: S) -> Option<(usize, usize)> {
+    fn cheapest<S: Simd>(&self, simd: S, leaf_size: usize) -> Option<(usize, usize)> {
         let mut above = [f32x4::splat(simd, 0.0); N];
-        let mut sweep = Sweep::new(simd);
+        let mut sweep = Sweep::new(simd, leaf_size);
         for bin in (1..N).rev() {
             above[bin] = sweep.add(simd, &self.bounds[bin], self.counts[bin]);
         }
         let mut least = f32x4::splat(simd, f32::INFINITY);
         let mut best = i32x4::splat(simd, 0);
-        sweep = Sweep::new(simd);
+        sweep = Sweep::new(simd, leaf_size);
         for (bin, &above) in above.iter().enumerate().skip(1) {
             // An empty side costs NaN, which is never less.
             let cost = sweep.add(simd, &self.bounds[bin - 1], self.counts[bin - 1]) + above;
@@ -164,12 +167,13 @@ impl<const N: usize> Bins<N> {
 struct Sweep<S: Simd> {
     bounds: [f32x8<S>; 3],
     counts: i32x4<S>,
+    leaf_size: usize,
 }
 
 impl<S: Simd> Sweep<S> {
     #[inline(always)]
-    fn new(simd: S) -> Self {
-        Self { bounds: [Item::EMPTY.load(simd); 3], counts: i32x4::splat(simd, 0) }
+    fn new(simd: S, leaf_size: usize) -> Self {
+        Self { bounds: [Item::EMPTY.load(simd); 3], counts: i32x4::splat(simd, 0), leaf_size }
     }
 
     /// Takes in a bin, and gives the cost of all so far.
@@ -187,7 +191,14 @@ impl<S: Simd> Sweep<S> {
         let y = f32x4::load_array(simd, [xy[2], xy[3], third_xy[2], third_xy[3]]);
         let z = f32x4::load_array(simd, [zw[0], zw[1], third_zw[0], third_zw[1]]);
         self.counts += i32x4::load_array(simd, counts);
-        // A leaf costs the same however full it is.
-        cost(x * (y + z) + y * z, ((self.counts + (WIDTH as i32 - 1)) >> WIDTH.ilog2()).to_float())
+        let tests = if self.leaf_size == 1 {
+            // A query visits little of a large subtree. The power of ¾ measured best.
+            let counts: f32x4<S> = self.counts.to_float();
+            (counts * counts.sqrt()).sqrt()
+        } else {
+            // A leaf costs the same however full it is.
+            ((self.counts + (WIDTH as i32 - 1)) >> WIDTH.ilog2()).to_float()
+        };
+        cost(x * (y + z) + y * z, tests)
     }
 }

@@ -83,7 +83,8 @@ fn finish<S: Simd>(simd: S, bvh: &Bvh, mut tasks: Tasks) -> Vec<[u32; 2]> {
 /// second. Within one node each pair counts once, and a child meets itself only if `itself`.
 #[inline(always)]
 fn lanes_meeting<S: Simd>(simd: S, bvh: &Bvh, [first, second]: [u32; 2], itself: bool) -> u64 {
-    let (a, b): (&Node, &Node) = (&bvh.nodes[first as usize], &bvh.nodes[second as usize]);
+    let a: &Node = &bvh.nodes[first as usize];
+    let b: &Node = &bvh.nodes[second as usize];
     let mut meeting = [mask32x16::splat(simd, true); WIDTH / 2];
     for side in 0..6 {
         let theirs = f32x8::load_array_ref(simd, &b.sides[side ^ 1]);

@@ -77,7 +77,7 @@ fn overlapping<S: Simd>(simd: S, bvh: &Bvh, query: Aabb, mut found: impl FnMut(u
 #[allow(unsafe_code, reason = "the stack is unchecked")]
 fn along<S: Simd>(simd: S, bvh: &Bvh, mut slabs: Slabs, mut visit: impl FnMut(u32) -> f32) {
     let mut memory: StackMemory = [const { MaybeUninit::uninit() }; _];
-    let mut stack = Stack::new(&mut memory);
+    let mut stack = Stack::new(&mut memory, bvh.depth);
     let mut next = 0;
     while next != NONE {
         if next < LEAF {

@@ -62,8 +62,8 @@ fn cheapest(straddling: Straddling, filled: Aabb, entries: &[Entry]) -> Option<C
         let mut started = 0;
         let mut ended = 0;
         for bin in 1..BINS {
-            started = started + starts[axis][bin - 1];
-            ended = ended + ends[axis][bin - 1];
+            started += starts[axis][bin - 1];
+            ended += ends[axis][bin - 1];
             let at = filled.min[axis] + bin as f32 / scale[axis];
             let mut low = filled;
             let mut high = filled;

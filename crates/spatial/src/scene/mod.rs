@@ -30,6 +30,7 @@ impl NodeId {
 
 /// How a node's mesh treats what is behind it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Opacity {
     /// It covers it.
     #[default]

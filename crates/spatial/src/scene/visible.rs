@@ -87,7 +87,8 @@ impl<T> SceneTree<T> {
         translucent.clear();
         for index in keys.iter().map(|&key| key as u32) {
             let is_translucent = self.entry(index).node.opacity == Opacity::Translucent;
-            if is_translucent { &mut *translucent } else { &mut *opaque }.push(self.id(index));
+            let list = if is_translucent { &mut *translucent } else { &mut *opaque };
+            list.push(self.id(index));
         }
         translucent.reverse();
     }

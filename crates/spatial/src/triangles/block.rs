@@ -80,7 +80,8 @@ impl Shear<f32> {
         let size = ray.direction.abs();
         let longest = if size.z > size.x.max(size.y) { 2 } else { usize::from(size.y > size.x) };
         let axes @ [x, y, z] = AXES_ENDING[longest];
-        let (origin, direction): (&[f32; 3], &[f32; 3]) = (ray.origin.as_ref(), ray.direction.as_ref());
+        let origin: &[f32; 3] = ray.origin.as_ref();
+        let direction: &[f32; 3] = ray.direction.as_ref();
         let scale = 1.0 / direction[z as usize];
         Self {
             axes,

@@ -10,7 +10,7 @@ use portcullis_geom::{Ray, simd::ones};
 use std::mem::MaybeUninit;
 
 /// Rays that take turns. Their state should fit the first-level cache with room for nodes.
-const FLIGHT: usize = 64;
+const BATCH: usize = 64;
 
 /// What a query wants to know of a ray.
 pub(super) trait Answer: Copy {
@@ -53,7 +53,7 @@ impl Answer for Option<Hit> {
 }
 
 /// A ray on its way through one tree.
-struct Flight<'a> {
+struct Traversal<'a> {
     slabs: Slabs,
     shear: Shear<f32>,
     stack: Stack<'a>,
@@ -61,10 +61,15 @@ struct Flight<'a> {
     next: u32,
 }
 
-impl<'a> Flight<'a> {
+impl<'a> Traversal<'a> {
     #[inline(always)]
     fn new(bvh: &TriangleBvh, ray: &Ray, memory: &'a mut [MaybeUninit<u32>]) -> Self {
-        Self { slabs: Slabs::new(ray, bvh.extent), shear: Shear::new(ray), stack: Stack::new(memory), next: 0 }
+        Self {
+            slabs: Slabs::new(ray, bvh.extent),
+            shear: Shear::new(ray),
+            stack: Stack::new(memory, bvh.depth),
+            next: 0,
+        }
     }
 
     /// # Safety
@@ -124,15 +129,15 @@ pub(super) fn one<S: Simd, A: Answer>(
     mut accept: impl FnMut(&Hit) -> bool,
 ) -> A {
     let mut memory: StackMemory = [const { MaybeUninit::uninit() }; _];
-    let mut flight = Flight::new(bvh, ray, &mut memory);
+    let mut traversal = Traversal::new(bvh, ray, &mut memory);
     let mut answer = A::MISS;
     loop {
-        match flight.next {
+        match traversal.next {
             NONE => return answer,
             // SAFETY: it is a leaf, and the memory suits any tree.
-            LEAF.. => unsafe { flight.visit_leaf(simd, bvh, &mut answer, &mut accept) },
+            LEAF.. => unsafe { traversal.visit_leaf(simd, bvh, &mut answer, &mut accept) },
             // SAFETY: it is a node, and the memory suits any tree.
-            _ => unsafe { flight.visit_node::<S, A>(simd, bvh) },
+            _ => unsafe { traversal.visit_node::<S, A>(simd, bvh) },
         }
     }
 }
@@ -153,7 +158,7 @@ fn prefetch(bvh: &TriangleBvh, child: u32) {
     let _ = start;
 }
 
-/// The rays of a flight that wait at a node, or at a leaf.
+/// The rays of a batch that wait at a node, or at a leaf.
 struct Queue {
     rays: [u8; 256],
     length: u8,
@@ -178,34 +183,34 @@ pub(super) fn many<S: Simd, A: Answer>(
     mut accept: impl FnMut(usize, &Hit) -> bool,
 ) {
     let words = stack_words(bvh.depth);
-    let mut memory = Box::new_uninit_slice(words * rays.len().min(FLIGHT));
+    let mut memory = Box::new_uninit_slice(words * rays.len().min(BATCH));
     let [mut at_nodes, mut at_leaves] = [(); 2].map(|()| Queue { rays: [0; 256], length: 0 });
     answers.fill(A::MISS);
-    for (chunk, (rays, answers)) in rays.chunks(FLIGHT).zip(answers.chunks_mut(FLIGHT)).enumerate() {
-        let mut flights = Vec::with_capacity(rays.len());
+    for (chunk, (rays, answers)) in rays.chunks(BATCH).zip(answers.chunks_mut(BATCH)).enumerate() {
+        let mut traversals = Vec::with_capacity(rays.len());
         for (ray, memory) in rays.iter().zip(memory.chunks_exact_mut(words)) {
-            at_nodes.push_if(true, flights.len() as u8);
-            flights.push(Flight::new(bvh, ray, memory));
+            at_nodes.push_if(true, traversals.len() as u8);
+            traversals.push(Traversal::new(bvh, ray, memory));
         }
         while at_nodes.length | at_leaves.length != 0 {
             for place in 0..std::mem::take(&mut at_nodes.length) {
                 let ray = at_nodes.rays[usize::from(place)];
-                let flight = &mut flights[usize::from(ray)];
+                let traversal = &mut traversals[usize::from(ray)];
                 // SAFETY: only rays at nodes are in this queue, and `words` is for this tree.
-                unsafe { flight.visit_node::<S, A>(simd, bvh) };
-                prefetch(bvh, flight.next);
-                at_nodes.push_if(flight.next < LEAF, ray);
-                at_leaves.push_if((LEAF..NONE).contains(&flight.next), ray);
+                unsafe { traversal.visit_node::<S, A>(simd, bvh) };
+                prefetch(bvh, traversal.next);
+                at_nodes.push_if(traversal.next < LEAF, ray);
+                at_leaves.push_if((LEAF..NONE).contains(&traversal.next), ray);
             }
             for place in 0..std::mem::take(&mut at_leaves.length) {
                 let ray = at_leaves.rays[usize::from(place)];
-                let flight = &mut flights[usize::from(ray)];
-                let index = chunk * FLIGHT + usize::from(ray);
+                let traversal = &mut traversals[usize::from(ray)];
+                let index = chunk * BATCH + usize::from(ray);
                 // SAFETY: only rays at leaves are in this queue.
-                unsafe { flight.visit_leaf(simd, bvh, &mut answers[usize::from(ray)], |hit| accept(index, hit)) };
-                prefetch(bvh, flight.next);
-                at_nodes.push_if(flight.next < LEAF, ray);
-                at_leaves.push_if((LEAF..NONE).contains(&flight.next), ray);
+                unsafe { traversal.visit_leaf(simd, bvh, &mut answers[usize::from(ray)], |hit| accept(index, hit)) };
+                prefetch(bvh, traversal.next);
+                at_nodes.push_if(traversal.next < LEAF, ray);
+                at_leaves.push_if((LEAF..NONE).contains(&traversal.next), ray);
             }
         }
     }

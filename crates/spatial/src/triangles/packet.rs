@@ -98,8 +98,8 @@ impl<S: Simd> Packet<S> {
         let mut octant = 0;
         for (axis, direction) in direction.iter().enumerate() {
             let negative = direction.is_sign_negative().to_bitmask();
-            members = members & like_leader(negative);
-            octant = octant | of_leader(negative) << axis;
+            members &= like_leader(negative);
+            octant |= of_leader(negative) << axis;
         }
 
         let member = mask32x16::from_bitmask(simd, members);

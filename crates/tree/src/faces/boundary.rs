@@ -4,13 +4,14 @@
 //! the boundary, and what no side covers gets a face of its own.
 
 use super::{ExactFace, FaceInfo, Leaves, paint};
-use crate::matter::Fill;
+use crate::brushes::SolidSet;
 use crate::partition::Bsp;
-use crate::piece::{self, Drawn, Piece};
-use crate::solids::SolidSet;
+use crate::partition::Fill;
+use crate::partition::piece::{self, Drawn, Piece};
 use portcullis_format::{LeafId, NodeId, Scene, SideId, TriangleId};
+use portcullis_geom::Aabb;
 use portcullis_geom::exact::{ExactPolygon, Planes};
-use portcullis_geom::{Aabb, BoxTree};
+use portcullis_spatial::BoxTree;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -59,15 +60,15 @@ impl Boundary {
     /// names the leaf of each entry that is one.
     pub fn new(scene: &Scene, solids: &SolidSet, bsp: &Bsp, first_node: usize, leaf_ids: &[LeafId]) -> Self {
         let planes = solids.planes;
-        let forks: Vec<_> = bsp.forks().collect();
+        let nodes: Vec<_> = bsp.nodes().collect();
         let parts =
-            forks.par_iter().enumerate().with_min_len(16).fold(Self::default, |mut all, (number, &(at, fork))| {
+            nodes.par_iter().enumerate().with_min_len(16).fold(Self::default, |mut all, (number, &(at, node))| {
                 let mut openings = openings(planes, bsp, at, leaf_ids);
                 for opening in &openings {
                     all.add_leaf_boxes(opening);
                 }
                 let plane =
-                    NodePlane { scene, solids, planes, node: NodeId::new(first_node + number), pieces: &fork.faces };
+                    NodePlane { scene, solids, planes, node: NodeId::new(first_node + number), pieces: &node.faces };
                 plane.add_pieces(&mut openings, &mut all.faces);
                 for opening in &openings {
                     plane.add_uncovered(opening, &mut all.faces);
@@ -125,6 +126,7 @@ impl NodePlane<'_> {
             boxes.overlapping(piece.bounds.grown(SLACK), |index| {
                 overlaps.extend(self.overlap(piece, &openings[index]).map(|overlap| (index, overlap)));
             });
+            overlaps.sort_unstable_by_key(|&(index, _)| index);
             let mut leaves = [Leaves::new(), Leaves::new()];
             for &(index, _) in overlaps.iter().filter(|(_, overlap)| *overlap == Overlap::Shown) {
                 openings[index].shown.push(number);

@@ -26,7 +26,7 @@ mod winding;
 pub(crate) use boundary::Boundary;
 pub(crate) use merge::{MergePlane, merge_windings};
 pub(crate) use store::store;
-pub use subdivide::{FaceLimits, subdivide};
+pub(crate) use subdivide::subdivide;
 pub(crate) use winding::Winding;
 
 use glam::Vec3;

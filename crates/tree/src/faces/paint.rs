@@ -1,7 +1,7 @@
 //! Chooses the brush side that paints a part of the boundary where no side lies exactly.
 
-use crate::matter::Fill;
-use crate::solids::{Solid, SolidSet};
+use crate::brushes::{Solid, SolidSet};
+use crate::partition::Fill;
 use crate::tolerance::SHAVING;
 use portcullis_format::{BrushFlags, COORDINATE_LIMIT, SideId, SurfaceFlags};
 use portcullis_geom::Aabb;
@@ -27,9 +27,9 @@ pub(super) fn nearest_side(set: &SolidSet, polygon: ExactPolygon, [front, back]:
     let normal = set.planes.unit(polygon.plane()).normal;
     let fills = |solid: &Solid, inside: Fill, outside: Fill| {
         if inside.is_opaque() || outside.is_opaque() {
-            inside.is_opaque() && solid.matter.is_opaque()
+            inside.is_opaque() && solid.kind.is_opaque()
         } else {
-            (inside.contents - outside.contents).intersects(solid.matter.contents)
+            (inside.contents - outside.contents).intersects(solid.kind.contents)
         }
     };
 
@@ -49,24 +49,24 @@ pub(super) fn nearest_side(set: &SolidSet, polygon: ExactPolygon, [front, back]:
             let facing = if is_behind { normal } else { -normal };
             // From just outside, a side that is buried under a shaving is farther than the shaving's own.
             let eye = centre + facing * SHAVING;
-            let heights = solid.walls.iter().map(|wall| set.planes.unit(wall.plane).distance_to(eye));
+            let heights = solid.sides.iter().map(|side| set.planes.unit(side.plane).distance_to(eye));
             let clearance = heights.fold(0.0, f64::max);
-            for wall in &solid.walls {
-                let plane = set.planes.unit(wall.plane);
+            for side in &solid.sides {
+                let plane = set.planes.unit(side.plane);
                 let cost = clearance + plane.distance_to(eye).abs() + TURN_COST * (1.0 - plane.normal.dot(facing));
                 if cost <= least_cost {
                     least_cost = cost;
-                    best = Some((solid, wall, is_behind));
+                    best = Some((solid, side, is_behind));
                 }
             }
         }
         reach *= 8.0;
     }
 
-    let (solid, wall, is_behind) = best.filter(|(_, wall, _)| !wall.flags.contains(SurfaceFlags::NO_DRAW))?;
+    let (solid, side, is_behind) = best.filter(|(_, side, _)| !side.flags.contains(SurfaceFlags::NO_DRAW))?;
     Some(Painted {
         polygon: if is_behind { polygon } else { polygon.reversed() },
-        side: wall.side,
-        is_two_sided: solid.matter.flags.contains(BrushFlags::MIRROR_INSIDE),
+        side: side.source,
+        is_two_sided: solid.kind.flags.contains(BrushFlags::MIRROR_INSIDE),
     })
 }

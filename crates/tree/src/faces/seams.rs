@@ -7,7 +7,8 @@ use super::winding::{self, Edge, undirected};
 use super::{FaceMesh, MeshFace, Winding, slivers};
 use crate::tolerance::WELD;
 use glam::Vec3;
-use portcullis_geom::{Aabb, BoxTree, polygon};
+use portcullis_geom::{Aabb, polygon};
+use portcullis_spatial::BoxTree;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 

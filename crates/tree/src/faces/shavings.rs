@@ -85,7 +85,9 @@ fn bypass_node(tree: &mut Tree, node: NodeId, walls: &[Wall], heirs: &mut Heirs)
     for side in 0..2 {
         planes.truncate(walls.len());
         planes.push(wall_of(tree, node, side).plane);
-        let faces = polygon::solid_faces(&planes, REACH);
+        let others = |at: usize| planes[..at].iter().chain(&planes[at + 1..]);
+        let faces: Vec<Vec<DVec3>> =
+            (0..planes.len()).map(|at| polygon::section(planes[at], others(at), REACH)).collect();
         let corners = faces.concat();
         let Some(base) = walls.iter().rfind(|wall| hugs(wall, &corners)) else { continue };
         let [shaving, rest] = [side, 1 - side].map(|side| record.children[side]);

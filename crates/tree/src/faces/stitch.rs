@@ -6,7 +6,8 @@ use super::point_grid::PointGrid;
 use super::{ExactFace, MeshFace, Winding};
 use glam::DVec3;
 use portcullis_geom::exact::{ExactPoint, ExactPolygon, PlaneId, Planes};
-use portcullis_geom::{Aabb, BoxTree, polygon};
+use portcullis_geom::{Aabb, polygon};
+use portcullis_spatial::BoxTree;
 use rayon::prelude::*;
 
 /// In units, far more than the error in an exact point's position.

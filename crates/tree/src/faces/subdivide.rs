@@ -4,32 +4,23 @@ use super::winding::{self, Edge, undirected};
 use super::{FaceMesh, MeshFace, Winding, listing, merge, shavings, slivers, store};
 use crate::tolerance::WELD;
 use glam::{DVec3, DVec4, Vec3};
-use portcullis_format::{SurfaceId, Tree, TriangleId};
+use portcullis_format::target::FaceLimits;
+use portcullis_format::{Scene, Tree, TriangleId};
 use portcullis_geom::polygon;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-/// What an engine can take of one face.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FaceLimits {
-    /// The most steps between a face's first luxel and its last, each way.
-    pub luxel_steps: u32,
-    /// The most corners.
-    pub corners: u32,
-}
-
 /// Cuts the faces of `tree` until each is within `limits`, and leaves out its triangles.
-///
-/// `luxel_axes` gives a surface's two lightmap axes, in luxels per unit and then at the origin; `None` if it is unlit.
-pub fn subdivide(tree: &mut Tree, limits: FaceLimits, luxel_axes: impl Fn(SurfaceId) -> Option<[DVec4; 2]> + Sync) {
+pub(crate) fn subdivide(scene: &Scene, tree: &mut Tree, limits: &FaceLimits) {
     let mut mesh = FaceMesh::load(tree);
     mesh.faces.retain(|face| face.info.triangle == TriangleId::NONE);
-    let rulers_of = |face: &MeshFace, corners: &[DVec3]| {
-        Some(luxel_axes(face.info.surface)?.map(|axis| Ruler::new(axis, corners, limits.luxel_steps)))
+    let axes_of = |face: &MeshFace, corners: &[DVec3]| {
+        let axes = (limits.luxel_axes)(scene, &scene.surfaces[face.info.surface.index()])?;
+        Some(axes.map(|axis| LuxelAxis::new(axis.as_dvec4(), corners, limits.luxel_steps)))
     };
     let plan = |face: &MeshFace| {
         let corners = winding::positions(&face.winding, &mesh.vertices);
-        Tiling::best(&corners, face.info.plane.normal.as_dvec3(), rulers_of(face, &corners)?)
+        Tiling::best(&corners, face.info.plane.normal.as_dvec3(), axes_of(face, &corners)?)
     };
     let tilings: Vec<Option<Tiling>> = mesh.faces.par_iter().with_min_len(64).map(plan).collect();
 
@@ -48,7 +39,7 @@ pub fn subdivide(tree: &mut Tree, limits: FaceLimits, luxel_axes: impl Fn(Surfac
 
     let mut mesh = FaceMesh { vertices: cutter.vertices, faces };
     merge::merge_alike(&mut mesh, tree, |face, both| {
-        rulers_of(face, both).is_none_or(|rulers| rulers.iter().all(|ruler| ruler.fits(both)))
+        axes_of(face, both).is_none_or(|axes| axes.iter().all(|luxel_axis| luxel_axis.fits(both)))
     });
     merge::remove_straight_vertices(&mut mesh);
     limit_corners(&mut mesh, limits.corners as usize);
@@ -71,7 +62,7 @@ fn part_of(face: &MeshFace, winding: Winding, tree: &Tree, vertices: &[Vec3]) ->
 
 /// One direction of a lightmap.
 #[derive(Clone, Copy)]
-struct Ruler {
+struct LuxelAxis {
     /// In luxels per unit, and then at the origin.
     axis: DVec4,
     /// In luxels, how far an engine's reading may be off. At zero, every engine reads what is computed here.
@@ -80,7 +71,7 @@ struct Ruler {
     span: f64,
 }
 
-impl Ruler {
+impl LuxelAxis {
     fn new(axis: DVec4, corners: &[DVec3], span: u32) -> Self {
         let steps = axis.truncate().abs();
         let is_power_of_two = steps.max_element().to_bits() << 12 == 0;
@@ -91,7 +82,7 @@ impl Ruler {
         Self { axis, doubt, span: span.into() }
     }
 
-    /// The same ruler, read from its other end.
+    /// The same axis, read from its other end.
     fn reversed(self) -> Self {
         Self { axis: -self.axis, ..self }
     }
@@ -118,21 +109,21 @@ impl Ruler {
     }
 }
 
-/// One way of cutting a face: into strips along the first ruler, and each strip along the second.
+/// One way of cutting a face: into strips along the first axis, and each strip along the second.
 struct Tiling {
-    rulers: [Ruler; 2],
+    axes: [LuxelAxis; 2],
     normal: DVec3,
 }
 
 impl Tiling {
     /// The one that makes the fewest tiles of a polygon; `None` if it needs no cut, or none would help.
-    fn best(corners: &[DVec3], normal: DVec3, [across, down]: [Ruler; 2]) -> Option<Self> {
+    fn best(corners: &[DVec3], normal: DVec3, [across, down]: [LuxelAxis; 2]) -> Option<Self> {
         if (across.fits(corners) && down.fits(corners)) || across.is_too_fine() || down.is_too_fine() {
             return None;
         }
         let orders = [[across, down], [down, across]];
-        let choices = orders.into_iter().chain(orders.map(|rulers| rulers.map(Ruler::reversed)));
-        choices.map(|rulers| Self { rulers, normal }).min_by_key(|tiling| {
+        let choices = orders.into_iter().chain(orders.map(|axes| axes.map(LuxelAxis::reversed)));
+        choices.map(|axes| Self { axes, normal }).min_by_key(|tiling| {
             let vertices = corners.iter().map(|corner| corner.as_vec3()).collect();
             Cutter { vertices, splits: FxHashMap::default() }.tiles((0..corners.len() as u32).collect(), tiling).len()
         })
@@ -149,10 +140,10 @@ struct Cutter {
 impl Cutter {
     fn tiles(&mut self, face: Winding, tiling: &Tiling) -> Vec<Winding> {
         let mut parts = vec![face];
-        for ruler in &tiling.rulers {
+        for luxel_axis in &tiling.axes {
             for mut rest in std::mem::take(&mut parts) {
                 rest = self.with_splits(&rest);
-                while let Some([strip, beyond]) = self.cut_strip(&rest, ruler, tiling.normal) {
+                while let Some([strip, beyond]) = self.cut_strip(&rest, luxel_axis, tiling.normal) {
                     parts.push(strip);
                     rest = beyond;
                 }
@@ -181,19 +172,19 @@ impl Cutter {
     }
 
     /// The widest strip at the low end of `winding` that fits, and the rest; `None` if it needs no cut.
-    fn cut_strip(&mut self, winding: &[u32], ruler: &Ruler, normal: DVec3) -> Option<[Winding; 2]> {
+    fn cut_strip(&mut self, winding: &[u32], luxel_axis: &LuxelAxis, normal: DVec3) -> Option<[Winding; 2]> {
         /// In luxels, how much narrower each next try is.
         const STEP: f64 = 0.5;
         let corners = winding::positions(winding, &self.vertices);
-        if ruler.fits(&corners) {
+        if luxel_axis.fits(&corners) {
             return None;
         }
-        let (first, _) = ruler.luxels(&corners);
+        let (first, _) = luxel_axis.luxels(&corners);
         let known = self.vertices.len();
-        for narrower in 0..(ruler.span / STEP) as u32 {
-            if let Some(cut) = self.cut_at(winding, ruler, first + ruler.span - STEP * f64::from(narrower)) {
+        for narrower in 0..(luxel_axis.span / STEP) as u32 {
+            if let Some(cut) = self.cut_at(winding, luxel_axis, first + luxel_axis.span - STEP * f64::from(narrower)) {
                 let [strip, rest] = cut.parts.each_ref().map(|part| winding::positions(part, &self.vertices));
-                if ruler.fits(&strip) && !slivers::is_thin(&strip, normal) && !slivers::is_thin(&rest, normal) {
+                if luxel_axis.fits(&strip) && !slivers::is_thin(&strip, normal) && !slivers::is_thin(&rest, normal) {
                     self.splits.extend(cut.splits);
                     return Some(cut.parts);
                 }
@@ -203,11 +194,11 @@ impl Cutter {
         None
     }
 
-    /// Cuts `winding` where `ruler` reads `place`, through its own corners where they are close enough.
-    fn cut_at(&mut self, winding: &[u32], ruler: &Ruler, place: f64) -> Option<Cut> {
+    /// Cuts `winding` where `luxel_axis` reads `place`, through its own corners where they are close enough.
+    fn cut_at(&mut self, winding: &[u32], luxel_axis: &LuxelAxis, place: f64) -> Option<Cut> {
         let corners = winding::positions(winding, &self.vertices);
-        let luxels_per_unit = ruler.axis.truncate().length();
-        let height = |corner: usize| (ruler.reading(corners[corner]) - place) / luxels_per_unit;
+        let luxels_per_unit = luxel_axis.axis.truncate().length();
+        let height = |corner: usize| (luxel_axis.reading(corners[corner]) - place) / luxels_per_unit;
         let count = winding.len();
         let top = (0..count).max_by(|&a, &b| height(a).total_cmp(&height(b))).filter(|&top| height(top) > WELD)?;
 

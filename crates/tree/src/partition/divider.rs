@@ -1,7 +1,7 @@
 //! Chooses the plane that divides a node: few splits first, then axial planes, then balance.
 
 use super::Policy;
-use crate::piece::{Piece, Rank};
+use super::piece::{Piece, Rank};
 use crate::tolerance::THIN;
 use glam::Vec3;
 use portcullis_geom::exact::{PlaneId, Planes};
@@ -72,7 +72,6 @@ pub(super) struct Chooser {
 struct Contest<'a> {
     costs: &'a Costs,
     pieces: &'a [Piece],
-
     size: Vec3,
     best: Option<(f32, PlaneId)>,
 }
@@ -130,7 +129,9 @@ impl Chooser {
 
     /// Lists the candidates, and returns the size of the box around the pieces.
     fn gather(&mut self, planes: &Planes, pieces: &[Piece], rooms: Option<&Policy>) -> Vec3 {
-        self.candidates.iter_mut().for_each(Vec::clear);
+        for list in &mut self.candidates {
+            list.clear();
+        }
         let mut bounds = portcullis_geom::Aabb::EMPTY;
         let mut count = 0;
         let mut has_hint = false;
@@ -142,7 +143,7 @@ impl Chooser {
                 candidate.area += piece.area;
                 candidate.is_hint |= piece.role.rank == Rank::Hint;
                 bounds = bounds.union(piece.bounds);
-                count = count + 1;
+                count += 1;
             }
             let is_allowed = |policy: &Policy| candidate.is_hint || policy.allows(planes.axis(plane).is_some());
             if candidate.pieces > 0.0 && rooms.is_none_or(is_allowed) {

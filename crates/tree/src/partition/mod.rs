@@ -1,19 +1,25 @@
 //! Divides space along the pieces' planes until every leaf has one kind of contents.
 
 mod bsp;
+pub(crate) mod cutting;
 mod divider;
+mod fill;
+pub(crate) mod node_tree;
+pub(crate) mod piece;
 mod policy;
+pub(crate) mod polygons;
 mod region;
+pub(crate) mod snap;
 
-pub(crate) use bsp::{Bsp, Entry, Fork};
+pub(crate) use bsp::{Bsp, Entry, Node};
 pub(crate) use divider::Costs;
+pub(crate) use fill::Fill;
 pub(crate) use policy::{Policy, Walls};
 pub(crate) use region::Region;
 
-use crate::matter::Fill;
-use crate::piece::{Drawn, Piece, Rank};
 use divider::Chooser;
 use glam::DVec3;
+use piece::{Drawn, Piece, Rank};
 use portcullis_format::stage::{Error, Progress};
 use portcullis_geom::exact::{PlaneBox, PlaneId, Planes, Split};
 use smallvec::SmallVec;
@@ -39,16 +45,16 @@ struct Job {
     pieces: Vec<Piece>,
     region: Region,
     /// A point on the region's surface.
-    foothold: DVec3,
-    /// How many forks are above it, if they all part rooms.
+    surface_point: DVec3,
+    /// How many nodes are above it, if they all part rooms.
     room_depth: Option<u32>,
 }
 
 impl Partition<'_> {
     /// Builds the tree of `pieces`, which are sorted by plane. Structure divides before detail.
     pub fn split(&self, pieces: Vec<Piece>) -> Result<Bsp, Error> {
-        let foothold = DVec3::from_array(self.outer.map(|[_, high]| self.planes.unit(high).distance));
-        let entries = self.grow(Job { pieces, region: Region::new(self.outer), foothold, room_depth: Some(0) })?;
+        let surface_point = DVec3::from_array(self.outer.map(|[_, high]| self.planes.unit(high).distance));
+        let entries = self.grow(Job { pieces, region: Region::new(self.outer), surface_point, room_depth: Some(0) })?;
         Ok(Bsp::pruned(entries, self.outer))
     }
 
@@ -56,32 +62,32 @@ impl Partition<'_> {
         self.progress.checkpoint()?;
         let mut entries = Vec::new();
         let mut chooser = Chooser::default();
-        // Each job, with the fork that it is the back of.
+        // Each job, with the node that it is the back of.
         let mut stack = vec![(job, None::<usize>)];
         while let Some((mut job, back_of)) = stack.pop() {
             let at = entries.len();
             if let Some(parent) = back_of
-                && let Entry::Fork(fork) = &mut entries[parent]
+                && let Entry::Node(node) = &mut entries[parent]
             {
-                fork.back = (at - parent) as u32;
+                node.back = (at - parent) as u32;
             }
             let Some((plane, is_structural)) = self.divider(&mut job, &mut chooser) else {
                 entries.push(Entry::Leaf(self.fill(&job).unwrap_or_default()));
                 continue;
             };
             let (faces, [front, back]) = self.divide(job, plane);
-            let mut fork = Fork { plane, back: 0, is_structural, faces };
+            let mut node = Node { plane, back: 0, is_structural, faces };
             if front.pieces.len().min(back.pieces.len()) >= TASK_PIECES {
                 let (front, back) = rayon::join(|| self.grow(front), || self.grow(back));
                 let front = front?;
                 let back = back?;
-                fork.back = 1 + front.len() as u32;
+                node.back = 1 + front.len() as u32;
                 entries.reserve(1 + front.len() + back.len());
-                entries.push(Entry::Fork(fork));
+                entries.push(Entry::Node(node));
                 entries.extend(front);
                 entries.extend(back);
             } else {
-                entries.push(Entry::Fork(fork));
+                entries.push(Entry::Node(node));
                 stack.extend([(back, Some(at)), (front, None)]);
             }
         }
@@ -92,7 +98,7 @@ impl Partition<'_> {
     fn fill(&self, job: &Job) -> Option<Fill> {
         let fill_at = self.fill_at?;
         let fills: SmallVec<[Fill; 8]> =
-            job.region.inner_points(self.planes, job.foothold).into_iter().map(fill_at).collect();
+            job.region.inner_points(self.planes, job.surface_point).into_iter().map(fill_at).collect();
         fills.iter().copied().max_by_key(|fill| fills.iter().filter(|other| *other == fill).count())
     }
 
@@ -139,7 +145,7 @@ impl Partition<'_> {
         let rough = self.planes.unit(plane).as_plane();
         let mut faces = Vec::new();
         let mut sides = [(); 2].map(|()| Vec::with_capacity(job.pieces.len() * 2 / 3 + 1));
-        let mut foothold = (-1.0, job.foothold);
+        let mut largest_in_plane: Option<(f32, DVec3)> = None;
         for piece in job.pieces {
             /// In units, more than single precision can be off by within the coordinate limit.
             const DOUBT: f32 = 0.125;
@@ -157,29 +163,23 @@ impl Partition<'_> {
                     }
                 }
                 Split::On => {
-                    if piece.area > foothold.0 {
-                        foothold = (piece.area, piece.polygon.centre());
+                    if largest_in_plane.is_none_or(|(area, _)| piece.area > area) {
+                        largest_in_plane = Some((piece.area, piece.polygon.centre()));
                     }
-                    faces.extend((piece.role.drawn != Drawn::Never).then_some(piece));
+                    if piece.role.drawn != Drawn::Never {
+                        faces.push(piece);
+                    }
                 }
             }
         }
-        if foothold.0 < 0.0
-            && let Some(section) = job.region.section(self.planes, plane)
-        {
-            foothold.1 = section.centre();
-        }
+        let surface_point = match largest_in_plane {
+            Some((_, centre)) => centre,
+            None => job.region.section(self.planes, plane).map_or(job.surface_point, |section| section.centre()),
+        };
         let room_depth = job.room_depth.map(|depth| depth + 1);
+        let half = |pieces, region| Job { pieces, region, surface_point, room_depth };
         let [front, back] = sides;
         let [ahead, behind] = job.region.halves(self.planes, plane);
-        (
-            faces,
-            [(front, ahead), (back, behind)].map(|(pieces, region)| Job {
-                pieces,
-                region,
-                foothold: foothold.1,
-                room_depth,
-            }),
-        )
+        (faces, [half(front, ahead), half(back, behind)])
     }
 }

@@ -1,7 +1,7 @@
 //! A [`Cutting`] made ready for one tree.
 
+use super::piece::Piece;
 use super::{Costs, Region};
-use crate::piece::Piece;
 use crate::{Cutting, Dividers};
 use portcullis_format::COORDINATE_LIMIT;
 use portcullis_geom::Aabb;

@@ -2,8 +2,9 @@ use crate::scenes::point;
 use fastrand::Rng;
 use glam::{DVec3, IVec3};
 use portcullis_format::stage::Silent;
+use portcullis_format::target::{HullBox, HullChild};
 use portcullis_format::{BrushFlags, Contents};
-use portcullis_tree::{HullBox, HullChild, Options, hulls};
+use portcullis_tree::{Options, hulls};
 use std::fmt::Write;
 
 /// How far apart a tetrahedron and a box are along the best of their separating axes; negative if they overlap.

@@ -3,10 +3,8 @@
 //! The PVS hides what is beyond them. They are drawn as the void, so that a picture does not depend on the culling.
 
 use glam::DVec3;
-use portcullis_format::{
-    Brush, BrushFlags, COORDINATE_LIMIT, Contents, MaterialFlags, ModelId, Scene, Side, SurfaceFlags,
-};
-use portcullis_geom::{Aabb, polygon};
+use portcullis_format::{Brush, BrushFlags, Contents, MaterialFlags, ModelId, Scene, Side, SurfaceFlags};
+use portcullis_geom::Aabb;
 use rayon::prelude::*;
 
 /// A blind hides only what is this many units behind it, and so never a face that it is flush with.
@@ -48,18 +46,17 @@ pub fn triangles(scene: &Scene) -> Vec<[DVec3; 3]> {
 fn is_clear(scene: &Scene, side: &Side) -> bool {
     let Some(surface) = scene.surfaces.get(side.surface.index()) else { return false };
     let flags = scene.materials.get(surface.material.index()).map(|material| material.flags).unwrap_or_default();
-    surface.flags.contains(SurfaceFlags::NO_DRAW)
-        || flags.intersects(MaterialFlags::ALPHA_TESTED | MaterialFlags::TRANSLUCENT)
+    surface.flags.contains(SurfaceFlags::NO_DRAW) || flags.intersects(MaterialFlags::SEE_THROUGH)
 }
 
 impl Wall {
     fn new(scene: &Scene, brush: &Brush) -> Option<Self> {
-        let sides = brush.sides.of(&scene.sides).iter().filter_map(|side| Some((side.plane()?, is_clear(scene, side))));
-        let (planes, clear): (Vec<_>, Vec<_>) = sides.unzip();
-        let faces = polygon::solid_faces(&planes, 4.0 * COORDINATE_LIMIT);
-        let bounds = Aabb::around(faces.iter().flatten().map(|corner| corner.as_vec3()));
-        let is_bounded = bounds.max.max(-bounds.min).max_element() <= COORDINATE_LIMIT as f32 + 1.0;
-        let is_detail = brush.flags.contains(BrushFlags::DETAIL);
-        is_bounded.then(|| Self { is_detail, faces: faces.into_iter().zip(clear).collect(), bounds })
+        let solid = scene.polyhedron(brush)?;
+        let sides = brush.sides.of(&scene.sides);
+        Some(Self {
+            is_detail: brush.flags.contains(BrushFlags::DETAIL),
+            bounds: solid.bounds(),
+            faces: solid.sides.into_iter().map(|side| (side.winding, is_clear(scene, &sides[side.index]))).collect(),
+        })
     }
 }

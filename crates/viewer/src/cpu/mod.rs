@@ -112,7 +112,7 @@ impl<'w> Renderer<'w> {
     /// What the camera sees.
     pub fn render(&mut self, shot: &Shot) -> Picture {
         let list = self.draw_list(shot);
-        self.develop(shot, &perspective::draw(&Painter::new(self, shot), &list))
+        self.resolve(shot, &perspective::draw(&Painter::new(self, shot), &list))
     }
 
     /// The same view with no depth buffer, and how many times a sample was painted.
@@ -121,13 +121,13 @@ impl<'w> Renderer<'w> {
     pub fn walk(&mut self, shot: &Shot, arrange: impl FnOnce(&[[DVec3; 3]]) -> Walk) -> (Picture, usize) {
         let list = self.draw_list(shot);
         let (samples, painted) = walk::draw(&Painter::new(self, shot), &list, arrange);
-        (self.develop(shot, &samples), painted)
+        (self.resolve(shot, &samples), painted)
     }
 
     /// The floors from above, north at the top: the cells that the camera's cell may see in colour, and the rest grey.
     pub fn plan(&mut self, shot: &Shot) -> Picture {
         self.cull(shot);
-        self.develop(shot, &plan::draw(self.world, &self.frame, shot))
+        self.resolve(shot, &plan::draw(self.world, &self.frame, shot))
     }
 
     fn draw_list(&mut self, shot: &Shot) -> DrawList {
@@ -151,7 +151,7 @@ impl<'w> Renderer<'w> {
     }
 
     /// Takes the mean of each pixel's samples.
-    fn develop(&self, shot: &Shot, samples: &[[u8; 3]]) -> Picture {
+    fn resolve(&self, shot: &Shot, samples: &[[u8; 3]]) -> Picture {
         let [width, _] = shot.sampled_size();
         let side = shot.samples.max(1) as usize;
         let mut image = RgbImage::new(shot.size[0], shot.size[1]);

@@ -9,7 +9,7 @@ use portcullis_format::{FULL_LIGHT, LightVertex, MaterialFlags, NO_STYLE};
 use rayon::prelude::*;
 
 /// A triangle in view.
-pub(super) struct Patch<'d> {
+pub(super) struct SeenTriangle<'d> {
     pub triangle: Triangle,
     pub draw: &'d Draw,
     /// In the world.
@@ -68,18 +68,18 @@ impl<'r> Painter<'r> {
     }
 
     /// In the order of `list`.
-    pub fn patches(&self, list: &'r DrawList) -> Vec<Patch<'r>> {
+    pub fn seen_triangles(&self, list: &'r DrawList) -> Vec<SeenTriangle<'r>> {
         let of_draw = |draw: &'r Draw| {
             let triangles = draw.indices.of(&self.renderer.world.level().mesh.indices).as_chunks::<3>().0;
             triangles
                 .iter()
                 .zip(draw.indices.first / 3..)
-                .filter_map(|(&indices, number)| self.patch(draw, indices, number))
+                .filter_map(|(&indices, number)| self.seen(draw, indices, number))
         };
         list.draws.par_iter().flat_map_iter(of_draw).collect()
     }
 
-    fn patch(&self, draw: &'r Draw, indices: [u32; 3], number: u32) -> Option<Patch<'r>> {
+    fn seen(&self, draw: &'r Draw, indices: [u32; 3], number: u32) -> Option<SeenTriangle<'r>> {
         let level = self.renderer.world.level();
         let pose = draw.pose;
         let [a, b, c] = indices.map(|index| level.mesh.vertices.get(index as usize));
@@ -94,31 +94,30 @@ impl<'r> Painter<'r> {
         let light = draw.probe.map_or_else(|| Vec3::splat(look::light(normal)), |probe| probe.facing(normal));
         let [a, b, c] = indices.map(|index| level.light.vertices.get(index as usize));
         let lightmap = a.zip(b).zip(c).map(|((a, b), c)| [a, b, c]).filter(|_| draw.probe.is_none());
-        Some(Patch { triangle, draw, corners, number, light: light * self.renderer.exposure, lightmap })
+        Some(SeenTriangle { triangle, draw, corners, number, light: light * self.renderer.exposure, lightmap })
     }
 
     /// From 0 to 255, with the texture's alpha.
     #[inline]
-    pub fn shade(&self, patch: &Patch, x: usize, y: usize) -> Vec4 {
-        let flags = patch.draw.flags;
-        let texture = self.renderer.texture(patch.draw.material);
+    pub fn shade(&self, seen: &SeenTriangle, x: usize, y: usize) -> Vec4 {
+        let flags = seen.draw.flags;
+        let texture = self.renderer.texture(seen.draw.material);
         if flags.contains(MaterialFlags::SKY) {
             // Just above level zero, so that the sky is smooth however it is magnified.
             return texture.sample(look::sky_uv(self.rays * Vec3::new(x as f32, y as f32, 1.0)), 0.01);
         }
-        let [uv, across, down] = patch.triangle.uv(x, y);
+        let [uv, across, down] = seen.triangle.uv(x, y);
         let footprint = (across * texture.size()).length_squared().max((down * texture.size()).length_squared());
         let uv = if flags.contains(MaterialFlags::LIQUID) { look::ripple(uv) } else { uv };
-        texture.sample(uv, 0.5 * footprint.log2() + look::MIP_BIAS) * self.light(patch, x, y).extend(1.0)
+        texture.sample(uv, 0.5 * footprint.log2() + look::MIP_BIAS) * self.light(seen, x, y).extend(1.0)
     }
 
     #[inline]
-    fn light(&self, patch: &Patch, x: usize, y: usize) -> Vec3 {
-        let Some((corners, atlas)) = patch.lightmap.zip(self.renderer.atlas.as_deref()) else {
-            return patch.light;
+    fn light(&self, seen: &SeenTriangle, x: usize, y: usize) -> Vec3 {
+        let Some((corners, atlas)) = seen.lightmap.zip(self.renderer.atlas.as_deref()) else {
+            return seen.light;
         };
-        let uv: Vec2 =
-            corners.iter().zip(patch.triangle.weights(x, y)).map(|(corner, weight)| corner.uv * weight).sum();
+        let uv: Vec2 = corners.iter().zip(seen.triangle.weights(x, y)).map(|(corner, weight)| corner.uv * weight).sum();
         let layer = |(&style, number): (&u8, u8)| {
             let uv = uv + Vec2::X * corners[0].layer_step * f32::from(number);
             atlas.bilinear(uv.max(Vec2::ZERO).min(Vec2::ONE)).truncate() * self.renderer.styles.0[usize::from(style)]

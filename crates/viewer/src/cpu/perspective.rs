@@ -1,7 +1,7 @@
 //! The view from the camera: find each pixel's nearest opaque triangle, shade it once, then blend the rest over it.
 
 use super::blinds::SETBACK;
-use super::painter::{Painter, Patch};
+use super::painter::{Painter, SeenTriangle};
 use super::raster::{BAND, Triangle};
 use super::{narrow, widen};
 use crate::draws::DrawList;
@@ -13,24 +13,26 @@ use rayon::prelude::*;
 pub(super) fn draw(painter: &Painter, list: &DrawList) -> Vec<[u8; 3]> {
     let renderer = painter.renderer;
     let [width, height] = painter.size;
-    let patches = painter.patches(list);
+    let seen_triangles = painter.seen_triangles(list);
     // From outside the level nothing is culled, and they would only hide it.
     let blinds = if renderer.world.cell_at(painter.eye).is_some() { &renderer.blinds[..] } else { &[] };
     let blinds: Vec<_> = blinds.par_iter().filter_map(|&corners| painter.project(corners, [Vec2::ZERO; 3])).collect();
 
     let mut samples = vec![narrow(look::BACKGROUND * 255.0); width * height];
     let bands = samples.par_chunks_mut(width.max(1) * BAND).enumerate();
-    bands.for_each(|(band, samples)| paint(painter, &blinds, &patches, band * BAND, samples));
+    bands.for_each(|(band, samples)| paint(painter, &blinds, &seen_triangles, band * BAND, samples));
     samples
 }
 
-fn paint(painter: &Painter, blinds: &[Triangle], patches: &[Patch], top: usize, samples: &mut [[u8; 3]]) {
+fn paint(painter: &Painter, blinds: &[Triangle], seen_triangles: &[SeenTriangle], top: usize, samples: &mut [[u8; 3]]) {
     let width = painter.size[0];
     let rows = top..top + samples.len() / painter.size[0];
-    let (opaque, translucent) = patches.split_at(patches.partition_point(|patch| !patch.draw.is_translucent()));
-    let rank = |patch: &Patch, x, y| u64::from(patch.triangle.nearness(x, y).to_bits()) << 32 | u64::from(patch.number);
+    let (opaque, translucent) =
+        seen_triangles.split_at(seen_triangles.partition_point(|seen| !seen.draw.is_translucent()));
+    let rank =
+        |seen: &SeenTriangle, x, y| u64::from(seen.triangle.nearness(x, y).to_bits()) << 32 | u64::from(seen.number);
 
-    let mut nearest: Vec<(u64, Option<&Patch>)> = vec![(0, None); samples.len()];
+    let mut nearest: Vec<(u64, Option<&SeenTriangle>)> = vec![(0, None); samples.len()];
     for blind in blinds {
         blind.cover(rows.clone(), width, |x, y| {
             let nearness = (blind.nearness(x, y).recip() + SETBACK).recip();
@@ -38,26 +40,26 @@ fn paint(painter: &Painter, blinds: &[Triangle], patches: &[Patch], top: usize, 
             *nearest = (u64::from(nearness.to_bits()) << 32).max(*nearest);
         });
     }
-    for patch in opaque {
-        let has_holes = patch.draw.flags.contains(MaterialFlags::ALPHA_TESTED);
-        patch.triangle.cover(rows.clone(), width, |x, y| {
-            let rank = rank(patch, x, y);
+    for seen in opaque {
+        let has_holes = seen.draw.flags.contains(MaterialFlags::ALPHA_TESTED);
+        seen.triangle.cover(rows.clone(), width, |x, y| {
+            let rank = rank(seen, x, y);
             let nearest = &mut nearest[(y - top) * width + x];
-            if rank > nearest.0 && (!has_holes || painter.shade(patch, x, y).w >= 127.5) {
-                *nearest = (rank, Some(patch));
+            if rank > nearest.0 && (!has_holes || painter.shade(seen, x, y).w >= 127.5) {
+                *nearest = (rank, Some(seen));
             }
         });
     }
     for (y, (samples, nearest)) in rows.clone().zip(samples.chunks_mut(width).zip(nearest.chunks(width))) {
-        for (x, (sample, (_, patch))) in samples.iter_mut().zip(nearest).enumerate() {
-            *sample = patch.map_or(*sample, |patch| narrow(painter.shade(patch, x, y).truncate()));
+        for (x, (sample, (_, seen))) in samples.iter_mut().zip(nearest).enumerate() {
+            *sample = seen.map_or(*sample, |seen| narrow(painter.shade(seen, x, y).truncate()));
         }
     }
-    for patch in translucent {
-        patch.triangle.cover(rows.clone(), width, |x, y| {
+    for seen in translucent {
+        seen.triangle.cover(rows.clone(), width, |x, y| {
             let at = (y - top) * width + x;
-            if rank(patch, x, y) > nearest[at].0 {
-                let colour = painter.shade(patch, x, y).min(Vec4::splat(255.0));
+            if rank(seen, x, y) > nearest[at].0 {
+                let colour = painter.shade(seen, x, y).min(Vec4::splat(255.0));
                 samples[at] = narrow(widen(samples[at]).lerp(colour.truncate(), colour.w / 255.0));
             }
         });

@@ -1,7 +1,7 @@
 //! The view from the camera with no depth buffer: polygons are painted in the order that the caller gives.
 
 use super::narrow;
-use super::painter::{Painter, Patch};
+use super::painter::{Painter, SeenTriangle};
 use super::raster::{BAND, Triangle};
 use crate::draws::DrawList;
 use crate::look;
@@ -25,14 +25,14 @@ pub(super) fn draw(
     list: &DrawList,
     arrange: impl FnOnce(&[[DVec3; 3]]) -> Walk,
 ) -> (Vec<[u8; 3]>, usize) {
-    let mut patches = painter.patches(list);
-    patches.sort_by_key(|patch| patch.number);
-    let walk = arrange(&patches.iter().map(|patch| patch.corners).collect::<Vec<_>>());
-    let strokes: Vec<(&Patch, Triangle)> = (walk.parts.par_iter())
+    let mut seen_triangles = painter.seen_triangles(list);
+    seen_triangles.sort_by_key(|seen| seen.number);
+    let walk = arrange(&seen_triangles.iter().map(|seen| seen.corners).collect::<Vec<_>>());
+    let strokes: Vec<(&SeenTriangle, Triangle)> = (walk.parts.par_iter())
         .flat_map_iter(|(source, corners)| {
-            let patch = patches.get(*source);
+            let seen = seen_triangles.get(*source);
             let fan = (2..corners.len()).map(|at| [0, at - 1, at].map(|at| corners[at]));
-            fan.filter_map(move |corners| patch.zip(painter.project(corners, [Vec2::ZERO; 3])))
+            fan.filter_map(move |corners| seen.zip(painter.project(corners, [Vec2::ZERO; 3])))
         })
         .collect();
 
@@ -41,13 +41,13 @@ pub(super) fn draw(
     let mut canvas = vec![Vec4::ZERO; width * height];
     let paint_band = |(band, canvas): (usize, &mut [Vec4])| {
         let mut count = 0;
-        for (patch, triangle) in &strokes {
+        for (seen, triangle) in &strokes {
             triangle.cover(band * BAND..(band + 1) * BAND, width, |x, y| {
                 let old = &mut canvas[y % BAND * width + x];
                 if walk.is_nearest_first && old.w >= 1.0 {
                     return;
                 }
-                let new = paint(painter, patch, x, y);
+                let new = paint(painter, seen, x, y);
                 let [front, back] = if walk.is_nearest_first { [*old, new] } else { [new, *old] };
                 *old = front + back * (1.0 - front.w);
                 count += usize::from(new.w > 0.0);
@@ -60,12 +60,12 @@ pub(super) fn draw(
     (canvas.par_iter().map(over_background).collect(), count)
 }
 
-fn paint(painter: &Painter, patch: &Patch, x: usize, y: usize) -> Vec4 {
-    let colour = painter.shade(patch, x, y).min(Vec4::splat(255.0));
-    let alpha = if patch.draw.is_translucent() {
+fn paint(painter: &Painter, seen: &SeenTriangle, x: usize, y: usize) -> Vec4 {
+    let colour = painter.shade(seen, x, y).min(Vec4::splat(255.0));
+    let alpha = if seen.draw.is_translucent() {
         colour.w / 255.0
     } else {
-        f32::from(colour.w >= 127.5 || !patch.draw.flags.contains(MaterialFlags::ALPHA_TESTED))
+        f32::from(colour.w >= 127.5 || !seen.draw.flags.contains(MaterialFlags::ALPHA_TESTED))
     };
     colour.with_w(1.0) * alpha
 }

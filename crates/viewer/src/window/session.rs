@@ -132,7 +132,11 @@ impl Session {
             KeyCode::Digit9 => self.structure.depth = self.structure.depth.saturating_sub(1),
             KeyCode::Digit0 => self.structure.depth = Structure::DEEPEST.min(self.structure.depth + 1),
             KeyCode::KeyO => self.tour.props.occlusion ^= true,
-            _ => self.overlays.switches().into_iter().for_each(|(own, _, is_on)| *is_on ^= own == key),
+            _ => {
+                for (own, _, is_on) in self.overlays.switches() {
+                    *is_on ^= own == key;
+                }
+            }
         }
     }
 }

@@ -1,10 +1,10 @@
 //! `portcullis build`: every stage, from a source to a file.
 
 use crate::cli::console::Console;
+use crate::cli::destination::Destination;
 use crate::cli::flags::{LightFlags, LightMode, OutputFlags, RayFlags, SourceFlags, TreeFlags, VisMode};
 use crate::cli::input::{Kind, cannot_read};
 use crate::cli::inputs::Inputs;
-use crate::cli::target::Target;
 use crate::cli::wrong_usage;
 use clap::ValueEnum;
 use portcullis::{Options, Stage};
@@ -68,10 +68,9 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let path = args.output.clone().unwrap_or_else(|| args.input.with_extension("cull"));
     let quality = args.light.quality().filter(|_| matches!(args.until, Until::Light));
     let light = quality.map(|quality| args.lighting.options(quality));
-    let target =
-        Target::new(&path, &args.format).sparing(&args.input).with_hulls(args.tree.options()).with_light(light.clone());
+    let destination = Destination::new(&path, &args.format).sparing(&args.input);
     let until = match (args.until, quality) {
-        (Until::Parse, _) if target.is_bsp() => {
+        (Until::Parse, _) if destination.is_bsp() => {
             wrong_usage("a .bsp needs a tree, so it cannot stop at `--until parse`")
         }
         (Until::Parse, _) => Stage::Parse,
@@ -80,21 +79,19 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         (_, Some(_)) => Stage::Light,
     };
     let options = Options {
+        target: destination.target(),
         parse: args.source.options(),
         tree: args.tree.options(),
-        vis: args.vis.options(),
+        vis: args.vis.vis(&args.rays),
         light: light.unwrap_or_default(),
-        skip_vis: args.vis == VisMode::None,
-        rays: (args.vis == VisMode::Rays).then(|| args.rays.options()),
         until,
         stop_at_leak: args.tree.deny_leaks,
-        skip_runtime_sections: target.is_bsp(),
     };
     let build = |previous: Option<&Level<'static>>, files: &Inputs| {
         console.open_source(&args.input);
-        let level = portcullis::rebuild(previous, &args.input, files, &options, console)?.level;
-        target.save_built(&level, args.tree.deny_leaks, files, console)?;
-        Ok(level)
+        let build = portcullis::rebuild(previous, &args.input, files, &options, console)?;
+        destination.save_built(&build, args.tree.deny_leaks, files, console)?;
+        Ok(build.level)
     };
     if !args.watch {
         return build(None, &Inputs::default()).map(drop);

@@ -1,11 +1,11 @@
 //! `portcullis export`: a built level in another form.
 
 use crate::cli::console::Console;
+use crate::cli::destination::Destination;
 use crate::cli::flags::{OutputFlags, SourceFlags};
 use crate::cli::input;
 use crate::cli::inputs::Inputs;
-use crate::cli::target::Target;
-use portcullis::tree;
+use portcullis::{Build, tree};
 use portcullis_format::stage::Error;
 use std::path::PathBuf;
 
@@ -32,9 +32,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let target = Target::new(&args.output, &args.format)
-        .sparing(&args.file)
-        .with_hulls(tree::Options { fill: !args.no_fill, ..tree::Options::default() });
+    let destination = Destination::new(&args.output, &args.format).sparing(&args.file);
+    let tree = tree::Options { fill: !args.no_fill, ..tree::Options::default() };
     let inputs = Inputs::default();
-    input::with_level(&args.file, &args.source, &inputs, console, |level| target.save(&level, &inputs, console))
+    input::with_level(&args.file, &args.source, &inputs, console, |level| {
+        let mut build = Build::from(level);
+        destination.convert(&mut build, tree, console)?;
+        destination.save(&build, &inputs, console)
+    })
 }

@@ -6,8 +6,8 @@ use crate::cli::input::{self, Kind};
 use crate::cli::inputs::Inputs;
 use crate::cli::messages::printable;
 use indicatif::HumanBytes;
-use portcullis::quake::bsp::{Format, Limit};
-use portcullis::{pvs, quake};
+use portcullis::bsp::{Format, Limit};
+use portcullis::pvs;
 use portcullis_format::stage::Error;
 use portcullis_format::{Level, MaterialFlags, Section};
 use serde_json::{Value, json};
@@ -88,7 +88,7 @@ fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
     let text = listed("BSPX", &lumps);
     console.finding("bspx", json!(lumps), &text);
 
-    visibility((!bsp.visibility.is_empty()).then(|| quake::vis::report(&bsp)), console);
+    visibility((!bsp.visibility.is_empty()).then(|| portcullis::bsp_report(&bsp)), console);
     Ok(())
 }
 

@@ -1,10 +1,10 @@
 //! `portcullis light`: the light stage alone.
 
 use crate::cli::console::Console;
+use crate::cli::destination::Destination;
 use crate::cli::flags::{LightFlags, OutputFlags};
 use crate::cli::input;
 use crate::cli::inputs::Inputs;
-use crate::cli::target::Target;
 use portcullis::light::Quality;
 use portcullis::{Build, Options};
 use portcullis_format::stage::Error;
@@ -34,10 +34,12 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let light = args.light.options(if args.draft { Quality::Draft } else { Quality::Full });
     let bytes = input::read_cull(&args.file)?;
     let flags = OutputFlags::default();
-    let target = Target::new(args.output.as_ref().unwrap_or(&args.file), &flags).with_light(Some(light.clone()));
+    let destination = Destination::new(args.output.as_ref().unwrap_or(&args.file), &flags);
     let mut build = Build::from(input::level(&args.file, &bytes)?);
-    if !target.is_bsp() {
-        build.light(&Options { light, ..Options::default() }, console)?;
+    let options = Options { target: destination.target(), light, ..Options::default() };
+    if destination.is_bsp() {
+        build.fit(&options, console)?;
     }
-    target.save(&build.level, &Inputs::default(), console)
+    build.light(&options, console)?;
+    destination.save(&build, &Inputs::default(), console)
 }

@@ -1,10 +1,10 @@
 //! `portcullis tree`: the tree stage alone.
 
 use crate::cli::console::Console;
+use crate::cli::destination::Destination;
 use crate::cli::flags::{OutputFlags, TreeFlags};
 use crate::cli::input;
 use crate::cli::inputs::Inputs;
-use crate::cli::target::Target;
 use portcullis::{Build, Options};
 use portcullis_format::stage::Error;
 use std::path::PathBuf;
@@ -29,8 +29,8 @@ pub struct Args {
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let bytes = input::read_cull(&args.file)?;
     let flags = OutputFlags::default();
-    let target = Target::new(args.output.as_ref().unwrap_or(&args.file), &flags).with_hulls(args.tree.options());
+    let destination = Destination::new(args.output.as_ref().unwrap_or(&args.file), &flags);
     let mut build = Build::from(input::level(&args.file, &bytes)?);
-    build.tree(&Options { tree: args.tree.options(), ..Options::default() }, console)?;
-    target.save_built(&build.level, args.tree.deny_leaks, &Inputs::default(), console)
+    build.tree(&Options { target: destination.target(), tree: args.tree.options(), ..Options::default() }, console)?;
+    destination.save_built(&build, args.tree.deny_leaks, &Inputs::default(), console)
 }

@@ -1,15 +1,14 @@
 //! `portcullis vis`: the visibility stage alone, also as a stand-in for the Quake tool of that name.
 
 use crate::cli::console::Console;
+use crate::cli::destination::Destination;
 use crate::cli::flags::{OutputFlags, VisMode};
 use crate::cli::input::{self, Kind, cannot_read};
 use crate::cli::inputs::Inputs;
 use crate::cli::output::Output;
-use crate::cli::target::Target;
 use crate::cli::wrong_usage;
-use portcullis::quake::bsp::Ambience;
-use portcullis::quake::prt::PortalFile;
-use portcullis::{Build, Options, pvs, quake};
+use portcullis::bsp::{Ambience, PortalFile, silent_tex_infos};
+use portcullis::{Build, Options, Vis, pvs};
 use portcullis_format::stage::Error;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -73,11 +72,12 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         return revis(&file, out, &options, &args.no_ambient, console);
     }
     let flags = OutputFlags::default();
-    let target = Target::new(out, &flags);
+    let destination = Destination::new(out, &flags);
     let bytes = input::read_cull(&file)?;
     let mut build = Build::from(input::level(&file, &bytes)?);
-    build.vis(&Options { vis: options, ..Options::default() }, console)?;
-    target.save(&build.level, &Inputs::default(), console)
+    build.vis(&Options { vis: Vis::Portals(options), ..Options::default() }, console)?;
+    destination.convert(&mut build, Default::default(), console)?;
+    destination.save(&build, &Inputs::default(), console)
 }
 
 /// The compiled level that `name` stands for. Editors pass a bare name, or that of the source.
@@ -103,11 +103,8 @@ fn revis(file: &Path, out: &Path, options: &pvs::Options, silenced: &[String], c
         return Err(cannot_read(&prt, "there is no such file").remedy(remedy).into());
     }
     let portals = PortalFile::read(&prt.to_string_lossy(), &input::read(&prt)?, bsp.world_leaves().len())?;
-    let silent_tex_infos = if keys.exists() {
-        quake::vis::silent_tex_infos(&keys.to_string_lossy(), &input::read(&keys)?)?
-    } else {
-        Vec::new()
-    };
+    let silent_tex_infos =
+        if keys.exists() { silent_tex_infos(&keys.to_string_lossy(), &input::read(&keys)?)? } else { Vec::new() };
     let [sky, water, slime, lava] =
         ["sky", "water", "slime", "lava"].map(|kind| !silenced.iter().any(|name| name == kind || name == "all"));
     console.step(
@@ -119,7 +116,7 @@ fn revis(file: &Path, out: &Path, options: &pvs::Options, silenced: &[String], c
 
     let start = Instant::now();
     let ambience = Ambience { sky, water, slime, lava, silent_tex_infos };
-    let built = quake::vis::revis(&mut bsp, &portals, options, &ambience, console)?;
+    let built = portcullis::revis(&mut bsp, &portals, options, &ambience, console)?;
     console.step(
         "vis",
         start,

@@ -1,0 +1,25 @@
+//! Reads and writes Quake BSP and portal files.
+//!
+//! [`quake_target`] tells the compile stages what Quake engines need, and [`export`] writes a level built for it.
+//!
+//! ```
+//! use portcullis_bsp::{Bsp, Format};
+//!
+//! let bsp = Bsp { entities: b"{\n\"classname\" \"worldspawn\"\n}\n\0".into(), ..Bsp::default() };
+//! let file = bsp.write(Format::Bsp2)?;
+//! assert_eq!(Bsp::read(&file)?, (bsp, Format::Bsp2));
+//! # Ok::<(), portcullis_bsp::format::stage::Error>(())
+//! ```
+
+mod export;
+mod lumps;
+mod prt;
+mod target;
+
+pub use export::{Export, ExportOptions, export, silent_tex_infos};
+pub use lumps::{
+    Ambience, Bsp, BspxLump, ClipNode, Face, Format, LIT_HEADER, Leaf, Limit, Model, Node, Plane, TexInfo, contents,
+};
+pub use prt::PortalFile;
+pub use target::quake_target;
+pub use {glam, portcullis_format as format};

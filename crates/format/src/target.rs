@@ -1,0 +1,111 @@
+//! What an output format needs of the compile stages, and what they make for it besides the level.
+
+use crate::{BrushFlags, Contents, NO_STYLE, Scene, Surface};
+use glam::{IVec3, Vec4};
+use portcullis_geom::Plane;
+
+/// What the output needs. The default is that of a `.cull` or glTF file.
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    /// The boxes that get a clip hull each.
+    pub hulls: Vec<HullBox>,
+    /// How the level is drawn and lit.
+    pub geometry: Geometry,
+}
+
+/// The form in which an engine takes a level's surfaces.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Geometry {
+    /// Indexed triangles with one lightmap atlas, and collision and areas for the runtime.
+    #[default]
+    Mesh,
+    /// The tree's faces, cut down to these limits, each with a lightmap of its own.
+    Faces(FaceLimits),
+}
+
+/// What an engine can take of one face.
+#[derive(Clone, Copy, Debug)]
+pub struct FaceLimits {
+    /// The most steps between a face's first luxel and its last, each way.
+    pub luxel_steps: u32,
+    /// The most corners.
+    pub corners: u32,
+    /// A surface's luxel grid: a point's column and row are `axis · (x, y, z, 1)`. `None` if it can have no lightmap.
+    pub luxel_axes: fn(&Scene, &Surface) -> Option<[Vec4; 2]>,
+}
+
+/// What the stages make for a [`Target`] that a level has no place for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TargetData {
+    /// One for each of the target's boxes.
+    pub hulls: Vec<Hull>,
+    /// With [`Geometry::Faces`], one for each face of the tree. A level without light has none.
+    pub lightmaps: Vec<Lightmap>,
+}
+
+/// A box that moves through the level, and what stops it.
+#[derive(Clone, Copy, Debug)]
+pub struct HullBox {
+    /// Its lowest corner, from the point that is tested.
+    pub min: IVec3,
+    /// Its highest corner.
+    pub max: IVec3,
+    /// The contents that stop it.
+    pub stopped_by: Contents,
+    /// A brush with any of these flags is left out.
+    pub ignores: BrushFlags,
+}
+
+/// A clip hull: for every model, a tree that tells where one [`HullBox`] fits.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Hull {
+    /// A child's index is above its parent's.
+    pub nodes: Vec<HullNode>,
+    /// The top of each model's tree.
+    pub roots: Vec<HullChild>,
+}
+
+/// A node of a [`Hull`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HullNode {
+    /// The splitting plane. Its normal's largest component is positive.
+    pub plane: Plane,
+    /// What is in front, and what is behind.
+    pub children: [HullChild; 2],
+}
+
+/// What is on one side of a [`HullNode`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum HullChild {
+    /// Indexes [`Hull::nodes`].
+    Node(u32),
+    /// The box fits.
+    Open,
+    /// It does not.
+    Solid,
+}
+
+/// The light on one grid of luxels.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lightmap {
+    /// Its columns and rows; zero for a face that takes no light.
+    pub size: [u32; 2],
+    /// At most four, the brightest first. A lightmap that is black has none.
+    pub layers: Vec<Layer>,
+}
+
+/// The light of one style in a [`Lightmap`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layer {
+    /// Style 0 is steady; a game animates or switches the others.
+    pub style: u8,
+    /// Red, green and blue, row by row. At 128 a texture shows its own colour.
+    pub luxels: Vec<[u8; 3]>,
+}
+
+impl Lightmap {
+    /// Each layer's style, then [`NO_STYLE`].
+    pub fn styles(&self) -> [u8; 4] {
+        std::array::from_fn(|at| self.layers.get(at).map_or(NO_STYLE, |layer| layer.style))
+    }
+}

@@ -1,0 +1,151 @@
+//! What each face does with light: how it takes it, blocks it and reflects it.
+
+use crate::space::Space;
+use glam::Vec3;
+use portcullis_format::lights::{Lights, Settings, Shading, Shadow, Smoothing};
+use portcullis_format::{MaterialFlags, MaterialId, ModelId, SurfaceFlags};
+use rustc_hash::FxHashMap;
+
+/// How a face takes light. Samples that share one are lit together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Receiver {
+    pub model: ModelId,
+    /// Zero if it ignores every light.
+    pub channels: u32,
+    pub is_two_sided: bool,
+    pub takes_dirt: bool,
+    pub minimum: Vec3,
+    /// A glowing surface's light on itself, which dirt does not dim.
+    pub own_light: Vec3,
+    pub maximum: f32,
+    pub saturation: f32,
+}
+
+/// A face's part in the bake.
+#[derive(Clone, Copy, Debug)]
+pub struct FaceRole {
+    /// In [`Faces::receivers`].
+    pub receiver: u32,
+    pub model: ModelId,
+    pub material: MaterialId,
+    pub flags: MaterialFlags,
+    pub takes_light: bool,
+    pub shadow: Shadow,
+    /// The channels of the lights that it blocks.
+    pub channels: u32,
+    pub reflects: bool,
+    pub smoothing: Option<Smoothing>,
+}
+
+pub struct Faces {
+    roles: Vec<FaceRole>,
+    /// For each face, its index in `roles`.
+    face_roles: Vec<u32>,
+    /// The first is for points in open space.
+    pub receivers: Vec<Receiver>,
+    /// For each model, the shadow that it casts.
+    pub shadows: Vec<Shadow>,
+}
+
+/// What faces must have in common to share a role.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Kind {
+    shading: u32,
+    material: MaterialId,
+    model: ModelId,
+    is_unlit: bool,
+    is_shadowless: bool,
+    own_light_bits: [u32; 3],
+}
+
+impl Receiver {
+    fn open_space(settings: &Settings) -> Self {
+        Self {
+            model: ModelId::WORLD,
+            channels: 1,
+            is_two_sided: false,
+            takes_dirt: false,
+            minimum: settings.minimum,
+            own_light: Vec3::ZERO,
+            maximum: settings.maximum,
+            saturation: 1.0,
+        }
+    }
+
+    fn new(shading: &Shading, model: ModelId, own_light: Vec3) -> Self {
+        let Shading { is_two_sided, takes_dirt, minimum, maximum, saturation, .. } = *shading;
+        let channels = if shading.ignores_lights { 0 } else { shading.channels };
+        Self { model, channels, is_two_sided, takes_dirt, minimum, own_light, maximum, saturation }
+    }
+}
+
+impl Faces {
+    /// `own_light` has each face's light on itself.
+    pub fn new(space: &Space, lights: &Lights, own_light: &[Vec3]) -> Self {
+        let Space { scene, tree, .. } = space;
+        let mut faces = Self {
+            roles: Vec::new(),
+            face_roles: vec![0; tree.faces.len()],
+            receivers: vec![Receiver::open_space(&lights.settings)],
+            shadows: lights.models.iter().map(|model| model.shadow).collect(),
+        };
+        let mut is_shadowless = vec![false; scene.sides.len()];
+        for brush in &lights.shadowless_brushes {
+            is_shadowless[scene.brushes[brush.index()].sides.range()].fill(true);
+        }
+
+        let mut known = FxHashMap::default();
+        for placed in space.faces() {
+            let surface = &scene.surfaces[placed.face.surface.index()];
+            let kind = Kind {
+                shading: lights.surface_shadings[placed.face.surface.index()],
+                material: surface.material,
+                model: placed.model,
+                is_unlit: surface.flags.contains(SurfaceFlags::UNLIT),
+                is_shadowless: is_shadowless.get(placed.face.side.index()) == Some(&true),
+                own_light_bits: own_light[placed.index].to_array().map(f32::to_bits),
+            };
+            let flags = scene.materials[surface.material.index()].flags;
+            let shading = &lights.shadings[kind.shading as usize];
+            faces.face_roles[placed.index] = *known.entry(kind).or_insert_with(|| faces.add_role(kind, shading, flags));
+        }
+        faces
+    }
+
+    fn add_role(&mut self, kind: Kind, shading: &Shading, flags: MaterialFlags) -> u32 {
+        let Kind { model, material, .. } = kind;
+        let receiver = self.add_receiver(Receiver::new(shading, model, kind.own_light_bits.map(f32::from_bits).into()));
+        let casts_shadow = shading.casts_shadow && !kind.is_shadowless;
+        self.roles.push(FaceRole {
+            receiver,
+            model,
+            material,
+            flags,
+            takes_light: !flags.contains(MaterialFlags::SKY) && !kind.is_unlit,
+            shadow: if casts_shadow { self.shadows[model.index()] } else { Shadow::None },
+            channels: shading.channels,
+            reflects: shading.reflects,
+            smoothing: shading.smoothing,
+        });
+        self.roles.len() as u32 - 1
+    }
+
+    fn add_receiver(&mut self, receiver: Receiver) -> u32 {
+        // Models come in order, so an equal receiver is among the last.
+        let mut recent = self.receivers.iter().enumerate().rev().take_while(|(_, known)| known.model == receiver.model);
+        if let Some((index, _)) = recent.find(|(_, known)| **known == receiver) {
+            return index as u32;
+        }
+        self.receivers.push(receiver);
+        self.receivers.len() as u32 - 1
+    }
+
+    #[inline]
+    pub fn of(&self, face: usize) -> &FaceRole {
+        &self.roles[self.face_roles[face] as usize]
+    }
+
+    pub fn receiver_of(&self, face: usize) -> &Receiver {
+        &self.receivers[self.of(face).receiver as usize]
+    }
+}

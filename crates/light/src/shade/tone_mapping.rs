@@ -1,0 +1,66 @@
+//! The last steps: minimum light, lights that darken, and tone mapping.
+
+use super::Shader;
+use crate::lanes::{Lanes, Lanes3};
+use crate::setup::lamps::Photometry;
+use glam::Vec3;
+use portcullis_format::lights::Falloff;
+
+fn brightest(light: &Lanes3) -> Lanes {
+    light.0[0].at_least(light.0[1]).at_least(light.0[2])
+}
+
+impl Shader<'_> {
+    fn raise(&mut self, style: u8, colour: Vec3, amount: Lanes) {
+        let layer = self.lit.shown.layer(style);
+        *layer = layer.zip(colour, |light, colour| light.at_least(colour * amount));
+    }
+
+    pub fn finish(&mut self) {
+        let context = self.context;
+        let receiver = self.receiver;
+        let settings = &context.setup.settings;
+        if receiver.minimum.max_element() > 0.0 {
+            let clean = self.dirt_factor(settings.minimum_dirt);
+            self.raise(0, receiver.minimum, clean);
+        }
+        if receiver.own_light.max_element() > 0.0 {
+            self.raise(0, receiver.own_light, 1.0.into());
+        }
+        for raises in [true, false].into_iter().filter(|_| context.has_corrections) {
+            let lamps = context.culling.lamps(self.packet).map(|lamp| &context.setup.lamps[lamp]);
+            for lamp in lamps.filter(|lamp| lamp.is_correction() && (lamp.emission.strength > 0.0) == raises) {
+                let Some((_, amount)) = self.arriving(lamp) else { continue };
+                let amount = amount * self.dirt_factor(lamp.emission.dirt);
+                if raises {
+                    self.raise(lamp.emission.style, lamp.emission.colour, amount);
+                } else if lamp.falloff != Falloff::Minimum {
+                    self.lit.shown.add(lamp.emission.style, -lamp.emission.colour, amount);
+                }
+            }
+        }
+
+        self.tone_map();
+    }
+
+    /// Scales, desaturates, curves and limits the light, to values from 0 to 255.
+    fn tone_map(&mut self) {
+        let receiver = self.receiver;
+        let settings = &self.context.setup.settings;
+        let most = if receiver.maximum > 0.0 { receiver.maximum.min(255.0) } else { 255.0 };
+        for (_, light) in &mut self.lit.shown.layers {
+            *light = light.map(|channel| (channel * settings.range).at_least(0.0).at_most(1e30));
+            if receiver.saturation != 1.0 {
+                let grey = light.dot(Vec3::splat(1.0 / 3.0));
+                *light = light.map(|channel| grey + (channel - grey) * receiver.saturation);
+            }
+            if settings.gamma != 1.0 {
+                let curve = |value: f32| ((value / 255.0).powf(settings.gamma.recip()) * 255.0).min(1e30);
+                *light = light.map(|channel| channel.map(curve));
+            }
+            // What is too bright keeps its hue.
+            let excess = (brightest(light) / most).at_least(1.0);
+            *light = light.map(|channel| channel / excess);
+        }
+    }
+}

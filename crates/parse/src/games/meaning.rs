@@ -1,0 +1,89 @@
+//! What a side's texture name and flags can mean, and what the sides of one brush mean together.
+
+use super::Rules;
+use portcullis_format::{Contents, MaterialFlags, SurfaceFlags};
+
+pub const CLIP: Contents = Contents::PLAYER_CLIP.union(Contents::MONSTER_CLIP);
+
+/// What a side says about the inside of its brush.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fill {
+    /// It holds this.
+    With(Contents),
+    /// It is solid, unless another side says otherwise: caulk.
+    Backing,
+    /// It is empty, or see-through if another side fills it: Quake 3's `nodraw`.
+    Open,
+    /// It says nothing.
+    Silent,
+    /// It only cuts the tree.
+    Hint,
+    /// It only marks its entity's origin.
+    Origin,
+}
+
+/// All that a side's texture name and flags say.
+#[derive(Clone, Copy)]
+pub struct Meaning {
+    pub fill: Fill,
+    pub surface: SurfaceFlags,
+    pub material: MaterialFlags,
+    pub is_detail: bool,
+}
+
+impl Meaning {
+    pub fn drawn(contents: Contents, material: MaterialFlags) -> Self {
+        Self { fill: Fill::With(contents), surface: SurfaceFlags::empty(), material, is_detail: false }
+    }
+
+    pub fn hidden(fill: Fill) -> Self {
+        Self { fill, surface: SurfaceFlags::NO_DRAW, material: MaterialFlags::empty(), is_detail: false }
+    }
+
+    pub fn wall(base: &str) -> Self {
+        let holes = if base.starts_with('{') { MaterialFlags::ALPHA_TESTED } else { MaterialFlags::empty() };
+        Self::drawn(Contents::SOLID, holes)
+    }
+
+    pub fn sky() -> Self {
+        Self { surface: SurfaceFlags::UNLIT, ..Self::drawn(Contents::SKY, MaterialFlags::SKY) }
+    }
+
+    /// Lava or slime if `is` says so of that word, and otherwise water.
+    pub fn liquid(is: impl Fn(&str) -> bool) -> Self {
+        let kinds = [("lava", Contents::LAVA), ("slime", Contents::SLIME)];
+        let contents = kinds.into_iter().find(|(word, _)| is(word)).map_or(Contents::WATER, |(_, kind)| kind);
+        Self::drawn(contents, MaterialFlags::LIQUID)
+    }
+}
+
+/// What a brush holds.
+pub struct BrushFill {
+    pub fill: Fill,
+    /// Whether its sides disagree, in a game where that is a mistake.
+    pub is_mixed: bool,
+}
+
+/// What a brush holds, given what its sides say.
+pub fn brush_fill(rules: &Rules, sides: impl Iterator<Item = Fill> + Clone) -> BrushFill {
+    let plainly = |fill| BrushFill { fill, is_mixed: false };
+    let any = |fill| sides.clone().any(|side| side == fill);
+    let mut voters = sides.clone().filter(|side| matches!(side, Fill::With(_) | Fill::Origin));
+    let first = voters.next();
+    let is_mixed = voters.any(|other| Some(other) != first);
+    let fill = match first {
+        _ if any(Fill::Hint) => return plainly(Fill::Hint),
+        Some(fill) if rules.first_side_decides => return BrushFill { fill, is_mixed },
+        Some(fill) => fill,
+        None if any(Fill::Backing) => Fill::With(Contents::SOLID),
+        None if any(Fill::Open) => return plainly(Fill::Open),
+        None => return plainly(Fill::Silent),
+    };
+    if !matches!(fill, Fill::With(Contents::SOLID | Contents::SKY)) {
+        return plainly(fill);
+    }
+    // One side that lets sight in opens the whole brush, and one plain side makes a sky brush a wall.
+    let opened = [Contents::LAVA, Contents::SLIME, Contents::WATER, Contents::FENCE].map(Fill::With);
+    let opened = opened.into_iter().find(|&fill| any(fill)).or(any(Fill::Open).then_some(Fill::With(Contents::FENCE)));
+    plainly(opened.unwrap_or(if any(Fill::With(Contents::SOLID)) { Fill::With(Contents::SOLID) } else { fill }))
+}

@@ -1,0 +1,65 @@
+//! Lights with a `_surface` key, which are templates for every surface with that texture.
+
+use super::entities::cone_cosines;
+use super::keys::{ANY, Keys, NOT_NEGATIVE, Reader};
+use portcullis_format::lights::{PointLight, SurfaceLight, SurfaceLightKind};
+use portcullis_format::{EntityId, Material, Scene, SurfaceId};
+use std::collections::BTreeMap;
+
+/// A glowing surface's own light, over its strength.
+const OWN_LIGHT: f32 = 4.0;
+
+/// The surface lights that the entity `template` asks for. `light` is what it would be on its own.
+pub fn of_template(reader: &Reader, template: Keys, light: PointLight) -> Vec<SurfaceLight> {
+    let surfaces = named_surfaces(reader, template);
+    let offset = template.number("surface_offset", ANY).unwrap_or(2.0);
+    let is_spot = template.is_on("surface_spotlight");
+    let glows = template.number("surface_radiosity", ANY).or(reader.world().number("surflight_radiosity", ANY));
+    if glows.is_none_or(|glows| glows <= 0.0) {
+        let kind = SurfaceLightKind::Copies { offset, spot: is_spot.then(|| cone_cosines(template)) };
+        return vec![SurfaceLight { surfaces, light, kind }];
+    }
+
+    // The keys of the group that a brush is in change how it glows.
+    let mut by_group: BTreeMap<EntityId, Vec<SurfaceId>> = BTreeMap::new();
+    for id in surfaces {
+        by_group.entry(reader.scene.surfaces[id.index()].keys).or_default().push(id);
+    }
+    let of_group = |(group, surfaces)| glow(reader.of(group), template, reader.world(), light, surfaces);
+    by_group.into_iter().map(of_group).collect()
+}
+
+fn named_surfaces(reader: &Reader, template: Keys) -> Vec<SurfaceId> {
+    let scene = reader.scene;
+    let name = template.text("surface").unwrap_or_default();
+    let has_name: Vec<bool> = scene.materials.iter().map(|material| is_named(scene, material, name)).collect();
+    let group = template.mask("surflight_group").filter(|&group| group != 0);
+    let is_wanted = |id: &SurfaceId| {
+        let surface = &scene.surfaces[id.index()];
+        has_name[surface.material.index()]
+            && (group.is_none() || reader.of(surface.keys).mask("surflight_group") == group)
+    };
+    (0..scene.surfaces.len()).map(SurfaceId::new).filter(is_wanted).collect()
+}
+
+fn glow(group: Keys, template: Keys, world: Keys, mut light: PointLight, surfaces: Vec<SurfaceId>) -> SurfaceLight {
+    let amount = |name| group.number(name, NOT_NEGATIVE).or(world.number(name, NOT_NEGATIVE)).unwrap_or(1.0);
+    let shines_sideways = group.number("surflight_rescale", ANY).is_none_or(|rescales| rescales > 0.0);
+    let colour = group.colour("surflight_color").or(template.colour("color"));
+    light.lamp.fade = amount("surflight_atten").max(1e-3);
+    let emission = &mut light.lamp.emission;
+    emission.strength *= amount("surflightscale");
+    emission.colour = colour.unwrap_or(emission.colour);
+    emission.style = group.style("surflight_style").unwrap_or(emission.style);
+    emission.angle_scale = if shines_sideways { 0.5 } else { 1.0 };
+    let own_light = OWN_LIGHT * amount("surflight_minlight_scale");
+    let kind = SurfaceLightKind::Glow { takes_texture_colour: colour.is_none(), shines_sideways, own_light };
+    SurfaceLight { surfaces, light, kind }
+}
+
+/// Whether `name` is the material's, with or without its folder.
+pub fn is_named(scene: &Scene, material: &Material, name: &[u8]) -> bool {
+    let own = material.name.of(&scene.text);
+    let Some(start) = own.len().checked_sub(name.len()) else { return false };
+    own[start..].eq_ignore_ascii_case(name) && matches!(own[..start], [] | [.., b'/' | b'\\'])
+}

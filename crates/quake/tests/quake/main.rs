@@ -1,3 +1,0 @@
-//! Quake files, from outside.
-
-mod revis;

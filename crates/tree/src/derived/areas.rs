@@ -1,0 +1,75 @@
+//! Groups the cells into the areas that area portals divide.
+
+use portcullis_format::stage::{Built, Diagnostic};
+use portcullis_format::{Area, AreaId, Areas, Brush, Cell, CellId, Contents, EntityId, ModelId, Run, Scene, Tree};
+use std::collections::BTreeSet;
+
+/// Finds the areas of `tree`, and warns of each area portal that divides nothing.
+pub fn areas(scene: &Scene, tree: &Tree) -> Built<Areas<'static>> {
+    let is_portal = |brush: &&Brush| brush.contents.contains(Contents::AREA_PORTAL) && brush.model == ModelId::WORLD;
+    let brushes: Vec<_> = scene.brushes.iter().filter(is_portal).collect();
+    if brushes.is_empty() {
+        return Built { value: Areas::default(), diagnostics: Vec::new() };
+    }
+    let owners: Vec<_> = tree.cells.iter().map(|cell| owner(scene, tree, &brushes, cell)).collect();
+    let (mut areas, cell_areas) = flood(tree, &owners);
+
+    let pairs = tree.portals.iter().map(|portal| portal.cells.map(|cell| cell_areas[cell.index()]));
+    let links: BTreeSet<_> = pairs.filter(|[a, b]| a != b).flat_map(|[a, b]| [(a, b), (b, a)]).collect();
+    let mut neighbours = Vec::new();
+    for (index, area) in areas.iter_mut().enumerate() {
+        let own = links.range((AreaId::new(index), AreaId(0))..(AreaId::new(index + 1), AreaId(0)));
+        area.neighbours = Run::append(&mut neighbours, own.map(|&(_, neighbour)| neighbour));
+    }
+
+    let mut idle: BTreeSet<_> = brushes.iter().map(|brush| brush.entity).collect();
+    for area in areas.iter().filter(|area| area.neighbours.count > 1) {
+        idle.remove(&area.portal);
+    }
+    let warning = |entity: EntityId| {
+        Diagnostic::warning("this area portal does not divide the level, so closing it hides nothing")
+            .at(scene.place(scene.entities[entity.index()].source))
+            .remedy("make it fill its doorway, and put one in every other opening between the two sides")
+    };
+    let value = Areas { areas: areas.into(), neighbours: neighbours.into(), cell_areas: cell_areas.into() };
+    Built { value, diagnostics: idle.into_iter().map(warning).collect() }
+}
+
+/// The area portal that `cell` is inside, or `NONE`.
+fn owner(scene: &Scene, tree: &Tree, brushes: &[&Brush], cell: &Cell) -> EntityId {
+    if !cell.leaves.of(&tree.leaves).iter().any(|leaf| leaf.contents.contains(Contents::AREA_PORTAL)) {
+        return EntityId::NONE;
+    }
+    // The centre of a convex cell's box is inside the cell or close to it.
+    let centre = cell.bounds.centre().as_dvec3();
+    let distance = |brush: &Brush| {
+        let planes = brush.sides.of(&scene.sides).iter().filter_map(|side| side.plane());
+        planes.map(|plane| plane.distance_to(centre)).fold(f64::MIN, f64::max)
+    };
+    brushes.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).map_or(EntityId::NONE, |brush| brush.entity)
+}
+
+/// Joins the cells that have a portal between them and the same owner.
+fn flood(tree: &Tree, owners: &[EntityId]) -> (Vec<Area>, Vec<AreaId>) {
+    let mut joined = vec![Vec::new(); owners.len()];
+    for [a, b] in tree.portals.iter().map(|portal| portal.cells.map(CellId::index)) {
+        if owners[a] == owners[b] {
+            joined[a].push(b);
+            joined[b].push(a);
+        }
+    }
+    let mut areas = Vec::new();
+    let mut cell_areas = vec![AreaId::NONE; owners.len()];
+    for (seed, &portal) in owners.iter().enumerate() {
+        if cell_areas[seed] != AreaId::NONE {
+            continue;
+        }
+        let mut pending = vec![seed];
+        while let Some(cell) = pending.pop() {
+            cell_areas[cell] = AreaId::new(areas.len());
+            pending.append(&mut joined[cell]);
+        }
+        areas.push(Area { portal, neighbours: Run::default() });
+    }
+    (areas, cell_areas)
+}

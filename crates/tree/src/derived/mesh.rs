@@ -1,0 +1,126 @@
+//! Turns the faces into the indexed triangles that a renderer uploads.
+
+use glam::{DVec2, DVec3, Vec3};
+use portcullis_format::{Face, FaceId, Mesh, MeshVertex, Piece, PieceId, Run, Scene, Tree};
+use smallvec::SmallVec;
+
+/// Triangulates every face of `tree`.
+pub fn mesh(scene: &Scene, tree: &Tree) -> Mesh<'static> {
+    let material = |face: usize| scene.surfaces[tree.faces[face].surface.index()].material;
+    let places = first_leaves(tree);
+    let mut vertices = Vec::with_capacity(tree.corners.len());
+    let mut indices = Vec::new();
+    let mut pieces = Vec::with_capacity(tree.faces.len());
+    let mut model_pieces = Vec::new();
+    let mut face_pieces = vec![PieceId::NONE; tree.faces.len()];
+    for model in tree.models.iter() {
+        let mut faces: Vec<_> = model.faces.range().map(|face| (material(face), places[face], face)).collect();
+        faces.sort_unstable();
+        let first_piece = pieces.len();
+        for (material, _, face) in faces {
+            let corners = Run::append(&mut vertices, face_vertices(scene, tree, &tree.faces[face]));
+            let first_index = indices.len();
+            triangulate(corners.of(&vertices), |triangle| indices.extend(triangle.map(|at| corners.first + at)));
+            face_pieces[face] = PieceId::new(pieces.len());
+            pieces.push(Piece { indices: (first_index..indices.len()).into(), material, face: FaceId::new(face) });
+        }
+        model_pieces.push(Run::from(first_piece..pieces.len()));
+    }
+    Mesh {
+        vertices: vertices.into(),
+        indices: indices.into(),
+        pieces: pieces.into(),
+        model_pieces: model_pieces.into(),
+        face_pieces: face_pieces.into(),
+    }
+}
+
+/// For each face, the first leaf that lists it. Leaves with near numbers lie near each other.
+fn first_leaves(tree: &Tree) -> Vec<u32> {
+    let mut first = vec![u32::MAX; tree.faces.len()];
+    for (index, leaf) in tree.leaves.iter().enumerate().rev() {
+        for face in leaf.faces.of(&tree.leaf_faces).iter() {
+            first[face.index()] = index as u32;
+        }
+    }
+    first
+}
+
+fn face_vertices(scene: &Scene, tree: &Tree, face: &Face) -> impl Iterator<Item = MeshVertex> {
+    let surface = scene.surfaces[face.surface.index()];
+    let image = scene.images[scene.materials[surface.material.index()].image.index()];
+    let size = DVec2::new(image.width.into(), image.height.into());
+    let uv_at = move |position: Vec3| {
+        let texel = surface.axes.map(|axis| axis.axis.as_dvec3().dot(position.as_dvec3()) + f64::from(axis.offset));
+        DVec2::from_array(texel) / size
+    };
+    let mut positions = face.corners.of(&tree.corners).iter().map(|corner| tree.vertices[corner.index()]).peekable();
+    // Whole repeats of the image are taken off, or faces far from the origin would lose precision.
+    let repeats = positions.peek().map_or(DVec2::ZERO, |&first| uv_at(first).floor());
+    let flat = face.plane.normal;
+    let triangle = scene.triangles.get(face.triangle.index());
+    let normal_at = move |position| {
+        let normal = triangle.and_then(|triangle| triangle.normal_at(position, flat)).unwrap_or(flat);
+        (normal * 127.0).round().extend(0.0).to_array().map(|part| part as i8)
+    };
+    positions.map(move |position| MeshVertex {
+        position,
+        uv: (uv_at(position) - repeats).as_vec2(),
+        normal: normal_at(position),
+    })
+}
+
+/// Cuts ears off a convex polygon. Corners along its edges are all used, and none gives a triangle without area.
+fn triangulate(corners: &[MeshVertex], mut emit: impl FnMut([u32; 3])) {
+    let mut ring: SmallVec<[u32; 16]> = (0..corners.len() as u32).collect();
+    // How far the ear, and the nearest corners of what it leaves behind, stay clear of the cut.
+    let clearance = |ring: &[u32], ear: usize| {
+        let corner = |offset: usize| -> DVec3 {
+            corners[ring[(ear + ring.len() + offset - 2) % ring.len()] as usize].position.as_dvec3()
+        };
+        let start = corner(1);
+        let cut = corner(3) - corner(1);
+        let areas = [0, 2, 4].map(|offset| cut.cross(corner(offset) - start).length_squared());
+        areas.into_iter().fold(f64::INFINITY, f64::min) / cut.length_squared().max(f64::MIN_POSITIVE)
+    };
+    let mut clearances: SmallVec<[f64; 16]> = (0..ring.len()).map(|ear| clearance(&ring, ear)).collect();
+    while ring.len() > 3 {
+        let ear = (0..ring.len()).fold(0, |best, ear| if clearances[ear] > clearances[best] { ear } else { best });
+        emit([ring.len() - 1, 0, 1].map(|offset| ring[(ear + offset) % ring.len()]));
+        ring.remove(ear);
+        clearances.remove(ear);
+        for near in (0..4).map(|offset| (ear + ring.len() + offset - 2) % ring.len()) {
+            clearances[near] = clearance(&ring, near);
+        }
+    }
+    if let [a, b, c] = ring[..] {
+        emit([a, b, c]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use portcullis_geom::polygon;
+
+    #[test]
+    fn corners_along_edges_give_no_flat_triangle_and_lose_no_area() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let shapes = [&[(0, 0), (64, 0), (0, 64)][..], &[(0, 0), (640, 0), (640, 32), (0, 32)]];
+        for shape in shapes.iter().cycle().take(400) {
+            let shape: Vec<_> = shape.iter().map(|&(x, y)| DVec3::new(x.into(), y.into(), 0.0)).collect();
+            let mut outline = Vec::new();
+            for (from, to) in polygon::edges(&shape) {
+                let steps = (0..8).filter(|&step| step == 0 || random.u8(..4) == 0);
+                outline.extend(steps.map(|step| from.lerp(to, f64::from(step) / 8.0)));
+            }
+            let vertex = |corner: &DVec3| MeshVertex { position: corner.as_vec3(), ..MeshVertex::default() };
+            let mut areas = Vec::new();
+            triangulate(&outline.iter().map(vertex).collect::<Vec<_>>(), |triangle| {
+                areas.push(polygon::area_vector(&triangle.map(|corner| outline[corner as usize])).z);
+            });
+            assert!(areas.len() == outline.len() - 2 && areas.iter().all(|&area| area > 0.0), "{outline:?}");
+            assert_eq!(areas.iter().sum::<f64>(), polygon::area(&shape));
+        }
+    }
+}

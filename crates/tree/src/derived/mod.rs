@@ -1,0 +1,10 @@
+//! What the runtime needs besides the tree: triangles to draw, solids to hit, and the areas between area portals.
+
+mod areas;
+mod collider;
+mod collision;
+mod mesh;
+
+pub use areas::areas;
+pub use collision::collision;
+pub use mesh::mesh;
