@@ -3,6 +3,7 @@
 use crate::levels::Compiled;
 use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3};
+use portcullis::pvs::Mode;
 use std::f64::consts::TAU;
 use std::fmt::Write;
 use std::ops::Range;
@@ -26,6 +27,7 @@ struct Style {
     decimals: usize,
     /// Whether every brush is opaque and cuts what it touches, so that the faces form a closed surface.
     is_all_solid: bool,
+    vis: Mode,
 }
 
 const OFF_GRID: Style = Style {
@@ -37,8 +39,11 @@ const OFF_GRID: Style = Style {
     tilt: TAU,
     decimals: 3,
     is_all_solid: false,
+    vis: Mode::Full,
 };
 
+const FAR: Style = Style { is_turned: true, distance: 60_000.0, ..OFF_GRID };
+const MANY_SIDES: Style = Style { sides: 48, ..OFF_GRID };
 const NEARLY_COPLANAR: Style = Style { tilt: 0.001, decimals: 5, ..OFF_GRID };
 
 /// An upright prism around the unit circle, from -1 to 1, put in place by `transform`.
@@ -112,7 +117,7 @@ fn seeds() -> Range<u64> {
 fn check(name: &str, style: Style) {
     let failure = |seed| {
         let source = map(style, seed);
-        let level = Compiled::text(&source);
+        let level = Compiled::with_vis(&source, style.vis);
         let faults = if level.is_sealed() { level.faults() } else { vec!["it leaks".to_owned()] };
         let fault = faults.first()?;
         let path = format!("{}/{name}_{seed}.map", env!("CARGO_TARGET_TMPDIR"));
@@ -145,17 +150,17 @@ fn flush_but_turned_and_rounded() {
 
 #[test]
 fn far_from_the_origin() {
-    check("far_from_the_origin", Style { is_turned: true, distance: 60_000.0, ..OFF_GRID });
+    check("far_from_the_origin", FAR);
 }
 
 #[test]
 fn many_sides() {
-    check("many_sides", Style { sides: 48, ..OFF_GRID });
+    check("many_sides", MANY_SIDES);
 }
 
 #[test]
 fn hundreds_of_sides() {
-    check("hundreds_of_sides", Style { sides: 400, brushes: 4, decimals: 6, ..OFF_GRID });
+    check("hundreds_of_sides", Style { sides: 400, brushes: 4, decimals: 6, vis: Mode::Fast, ..OFF_GRID });
 }
 
 #[test]
@@ -165,9 +170,15 @@ fn nearly_coplanar() {
 
 #[test]
 fn seeds_that_once_opened_a_hole() {
-    for seed in [104, 132] {
-        assert_eq!(Compiled::text(&map(NEARLY_COPLANAR, seed)).faults(), [""; 0], "seed {seed}");
+    let nearly_coplanar = [104, 132, 10_794, 10_987].map(|seed| (NEARLY_COPLANAR, seed));
+    for (style, seed) in nearly_coplanar.into_iter().chain([(MANY_SIDES, 10_064)]) {
+        assert_eq!(Compiled::text(&map(style, seed)).faults(), [""; 0], "seed {seed}");
     }
+}
+
+#[test]
+fn rounding_does_not_push_a_wedged_walker_into_a_wall() {
+    assert_eq!(Compiled::text(&map(FAR, 10_065)).faults(), [""; 0]);
 }
 
 #[test]

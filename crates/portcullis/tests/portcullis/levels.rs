@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use portcullis::format::stage::Silent;
 use portcullis::format::{Contents, Face, Leaf, Level};
 use portcullis::parse::{Disk, Memory};
-use portcullis::{Options, Stage, verify};
+use portcullis::{Options, Stage, Vis, pvs, verify};
 use portcullis_geom::polygon;
 use portcullis_viewer::image::{ImageFormat, Rgb, RgbImage};
 use std::collections::BTreeMap;
@@ -85,8 +85,13 @@ impl Compiled {
     }
 
     pub fn text(source: &str) -> Self {
+        Self::with_vis(source, pvs::Mode::Full)
+    }
+
+    pub fn with_vis(source: &str, mode: pvs::Mode) -> Self {
         let files = Memory::default().with("level.map", source);
-        Self::of(portcullis::build("level.map".as_ref(), &files, &unlit(), &Silent).unwrap())
+        let options = Options { vis: Vis::Portals(pvs::Options { mode, ..Default::default() }), ..unlit() };
+        Self::of(portcullis::build("level.map".as_ref(), &files, &options, &Silent).unwrap())
     }
 
     pub fn of(build: portcullis::Build<'static>) -> Self {

@@ -117,8 +117,9 @@ impl Controller {
             return;
         }
         let mover = Mover::new(self, space.into());
+        let start = character.position;
         mover.ride(character);
-        mover.keep_clear(character);
+        let is_clear = mover.keep_clear(character);
         character.liquid = mover.liquid_at(character.position);
 
         let wish = if input.wish.is_finite() { input.wish.clamp_length_max(1.0) } else { Vec3::ZERO };
@@ -131,6 +132,10 @@ impl Controller {
             mover.walk(character, seconds, Footing::Ground);
         } else {
             self.fly(character, &mover, input, seconds);
+        }
+        // In a wedge there is no skin left to take up rounding, which far from the origin would add up step by step.
+        if !is_clear && mover.depth_in_level(character.position) > mover.depth_in_level(start) {
+            character.position = start;
         }
     }
 

@@ -62,16 +62,23 @@ impl<'c, 'w> Mover<'c, 'w> {
         }
     }
 
-    /// Moves the character out of whatever has moved into it, or it has drifted too near.
-    pub fn keep_clear(&self, character: &mut Character) {
+    /// Moves the character out of whatever has moved into it, or it has drifted too near. Says whether that worked.
+    pub fn keep_clear(&self, character: &mut Character) -> bool {
         let Controller { shape, mask, .. } = *self.controller;
         character.crushed = false;
         for _ in 0..4 {
-            let Some(near) = self.space.closer_than(TOO_NEAR, shape, character.position, mask) else { return };
+            let Some(near) = self.space.closer_than(TOO_NEAR, shape, character.position, mask) else { return true };
             let motion = near.normal * (near.depth + SKIN);
             character.position = self.slide(character.position, motion, 1.0, Footing::Liquid).position;
         }
         character.crushed = self.space.overlap(shape, character.position, mask).is_some();
+        false
+    }
+
+    /// How deep the shape is in the level's own brushes at `position`.
+    pub fn depth_in_level(&self, position: Vec3) -> f32 {
+        let Controller { shape, mask, .. } = *self.controller;
+        self.space.world.overlap(shape, position, mask).map_or(0.0, |overlap| overlap.depth)
     }
 
     /// Moves along the ground or through liquid, up a step where that gets farther. Says whether a wall stopped it.

@@ -74,7 +74,7 @@ fn culling_keeps_every_node_that_shows_a_pixel() {
                 if number < 30 { (Opacity::Occluder, vec3(9.0, -9.0, 1.0)) } else { (Opacity::Opaque, Vec3::ONE) };
             let mut transform = transform(&mut random, 20.0);
             transform.position.x += 25.0;
-            transform.scale = transform.scale * size;
+            transform.scale *= size;
             scene
                 .add(None, SceneNode::<()> { transform, mesh: Some(cube.clone()), opacity, ..Default::default() })
                 .unwrap();

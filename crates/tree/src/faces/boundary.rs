@@ -8,6 +8,7 @@ use crate::brushes::SolidSet;
 use crate::partition::Bsp;
 use crate::partition::Fill;
 use crate::partition::piece::{self, Drawn, Piece};
+use crate::tolerance::{self, CRACK};
 use portcullis_format::{LeafId, NodeId, Scene, SideId, TriangleId};
 use portcullis_geom::Aabb;
 use portcullis_geom::exact::{ExactPolygon, Planes};
@@ -193,17 +194,24 @@ impl NodePlane<'_> {
                 }
             }
         }
-        // Between see-through contents the brushes decide where faces are, and only the slivers among them are missing.
-        uncovered.retain(|part| front.is_opaque() || back.is_opaque() || piece::is_thin(part));
+        // Between see-through contents the brushes decide where faces are. All that is missing there is what the tree
+        // put in the place of a sliver, which can be some times wider than the sliver.
+        let is_narrow = |part: &ExactPolygon| tolerance::width(part.area(), part.bounds()) < CRACK;
+        let is_opaque = front.is_opaque() || back.is_opaque();
+        uncovered.retain(|part| is_opaque || is_narrow(part));
         for part in uncovered {
             let Some(painted) = paint::nearest_side(self.solids, part, opening.fills) else { continue };
             let leaves = seen_from(&painted.polygon, opening.leaves).map(|leaf| Leaves::from_slice(&[leaf]));
-            faces.push(self.face(painted.polygon, painted.side, painted.is_two_sided, leaves));
+            let mut face = self.face(painted.polygon, painted.side, painted.is_two_sided, leaves);
+            face.info.is_opaque = is_opaque;
+            faces.push(face);
         }
     }
 
     fn piece_face(&self, piece: &Piece, shape: ExactPolygon, leaves: [Leaves; 2]) -> ExactFace {
-        self.face(shape, SideId(piece.role.source), piece.role.drawn == Drawn::Both, leaves)
+        let mut face = self.face(shape, SideId(piece.role.source), piece.role.drawn == Drawn::Both, leaves);
+        face.info.is_opaque = piece.role.is_opaque;
+        face
     }
 
     fn face(&self, shape: ExactPolygon, side: SideId, is_two_sided: bool, [front, back]: [Leaves; 2]) -> ExactFace {
@@ -214,6 +222,7 @@ impl NodePlane<'_> {
             side,
             triangle: TriangleId::NONE,
             is_two_sided,
+            is_opaque: false,
             leaves: [front, if is_two_sided { back } else { Leaves::new() }],
             whole: None,
         };

@@ -126,7 +126,7 @@ impl MeshFace {
         // Engines treat faces under a liquid differently.
         let liquids = surroundings.map(|bits| bits.unwrap_or(0) & Contents::LIQUID.bits());
         // The foot of a see-through brush keeps its edge in the face, unless it can stand on the face with no gap.
-        let kept_apart = (info.whole.is_some() || !self.is_flat(vertices)).then_some(surroundings);
+        let kept_apart = (info.whole.is_some() || !self.is_flat(vertices)).then_some((surroundings, info.is_opaque));
         let faces_back = info.plane.normal.dot(tree.nodes[info.node.index()].plane.normal) < 0.0;
         (info.node, info.triangle, faces_back, info.surface, info.is_two_sided, liquids, kept_apart)
     }

@@ -52,6 +52,8 @@ pub(crate) struct FaceInfo {
     triangle: TriangleId,
     /// Whether it is drawn from behind too.
     is_two_sided: bool,
+    /// Whether it is known to be part of the closed surface around the opaque leaves.
+    is_opaque: bool,
     /// In front of it, and behind.
     leaves: [Leaves; 2],
     /// For part of a side that other brushes stand on, a number that it shares with the other parts until they rejoin.

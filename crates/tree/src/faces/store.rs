@@ -120,7 +120,17 @@ impl FaceMesh {
                 let leaves = [Leaves::new(), Leaves::new()];
                 faces.push(MeshFace {
                     winding: corners.of(&tree.corners).iter().map(|vertex| vertex.0).collect(),
-                    info: FaceInfo { node, plane, surface, side, triangle, is_two_sided: false, leaves, whole: None },
+                    info: FaceInfo {
+                        node,
+                        plane,
+                        surface,
+                        side,
+                        triangle,
+                        is_two_sided: false,
+                        is_opaque: false,
+                        leaves,
+                        whole: None,
+                    },
                 });
             }
         }

@@ -61,6 +61,7 @@ fn hang(
                 side: SideId::NONE,
                 triangle: id,
                 is_two_sided,
+                is_opaque: false,
                 leaves: [
                     leaves_along(plane.normal),
                     if is_two_sided { leaves_along(-plane.normal) } else { Leaves::new() },
