@@ -1,7 +1,7 @@
 //! A whole level, and the list of its sections.
 
 use crate::stage::Error;
-use crate::{Areas, Collision, Lighting, Mesh, OpenError, OpenedFrom, Scene, Table, Tree, Visibility};
+use crate::{Areas, Collision, Lighting, Mesh, Occlusion, OpenError, OpenedFrom, Scene, Table, Tree, Visibility};
 use bytemuck::Pod;
 
 /// Everything in a `.cull` file. The tables of a stage that has not run are empty.
@@ -19,6 +19,8 @@ pub struct Level<'a> {
     pub visibility: Visibility<'a>,
     /// The faces as triangles.
     pub mesh: Mesh<'a>,
+    /// What culling from the eye needs.
+    pub occlusion: Occlusion<'a>,
     /// What rays and sweeps are tested against.
     pub collision: Collision<'a>,
     /// What area portals divide.
@@ -161,6 +163,12 @@ sections! {
         more_planes: ToPlay,
         points: ToPlay,
     }
+    occlusion {
+        nodes: ToPlay,
+        occluders: ToPlay,
+        model_occluders: ToPlay,
+        edges: ToPlay,
+    }
     areas {
         areas: ToPlay,
         neighbours: ToPlay,
@@ -211,6 +219,7 @@ impl Default for Level<'_> {
             tree: Tree::default(),
             visibility: Visibility::default(),
             mesh: Mesh::default(),
+            occlusion: Occlusion::default(),
             collision: Collision::default(),
             areas: Areas::default(),
             light: Lighting::default(),

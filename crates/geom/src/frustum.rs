@@ -26,6 +26,12 @@ pub struct Frustum {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Crossed(u8);
 
+impl Default for Frustum {
+    fn default() -> Self {
+        Self::EVERYTHING
+    }
+}
+
 impl Frustum {
     /// All of space.
     pub const EVERYTHING: Self = Self { planes: [Plane { normal: Vec3::Z, distance: 0.0 }; 6], used: Crossed(0) };

@@ -4,7 +4,7 @@ use crate::parse::{self, Files};
 use crate::{Observer, Options, Stage, StageReport, Vis, light, pvs, reuse, tree};
 use portcullis_format::stage::{Built, Diagnostic, Error};
 use portcullis_format::target::{Geometry, TargetData};
-use portcullis_format::{Areas, Collision, Face, Level, Lighting, Mesh, Visibility};
+use portcullis_format::{Areas, Collision, Face, Level, Lighting, Mesh, Occlusion, Visibility};
 use std::path::Path;
 use std::time::Instant;
 
@@ -213,6 +213,7 @@ impl<'a> Build<'a> {
         let level = &mut self.level;
         level.mesh = Mesh::default();
         level.collision = Collision::default();
+        level.occlusion = Occlusion::default();
         level.areas = Areas::default();
         level.light = Lighting::default();
         self.target_data.lightmaps.clear();
@@ -221,12 +222,17 @@ impl<'a> Build<'a> {
         observer.checkpoint()?;
         let start = Instant::now();
         let Level { scene, tree, .. } = &*level;
-        let (collision, (mesh, areas)) = rayon::join(
-            || tree::derived::collision(scene),
-            || (tree::derived::mesh(scene, tree), tree::derived::areas(scene, tree)),
+        let ((collision, areas), (occlusion, mesh)) = rayon::join(
+            || (tree::derived::collision(scene), tree::derived::areas(scene, tree)),
+            || rayon::join(|| tree::derived::occlusion(scene, tree), || tree::derived::mesh(scene, tree)),
         );
-        let counts = vec![("triangles", mesh.indices.len() / 3), ("solids", collision.solids.len())];
+        let counts = vec![
+            ("triangles", mesh.indices.len() / 3),
+            ("solids", collision.solids.len()),
+            ("occluders", occlusion.occluders.len()),
+        ];
         level.mesh = mesh;
+        level.occlusion = occlusion;
         level.collision = collision;
         level.areas = areas.value;
         let diagnostics = areas.diagnostics;

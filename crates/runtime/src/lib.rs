@@ -55,6 +55,7 @@ pub use controller::{Character, Controller, Ground, Input};
 pub use entity::EntityView;
 pub use file::{LevelFile, LoadError};
 pub use frame::{Batch, Blended, Camera, Counts, Culling, Frame, View};
+pub use frame::occlusion::STATS;
 pub use light::{AmbientCube, LightStyles};
 pub use objects::{Object, ObjectId, Objects, Pose};
 pub use world::World;

@@ -92,6 +92,8 @@ struct Slot {
     generation: u32,
     object: Option<Object>,
     world_bounds: Aabb,
+    /// Whether the game lets things show through its model.
+    is_see_through: bool,
     /// The lists of [`Objects::linked`] that name it.
     links: Vec<u32>,
 }
@@ -118,7 +120,8 @@ impl Objects {
             let Some(model) = entity.model().filter(|&model| model != ModelId::WORLD) else { continue };
             let drawn = classes::is_drawn(entity.classname());
             let solid = classes::is_solid(entity.classname());
-            objects.insert(world, Object { drawn, solid, ..Object::model(world, model, Pose::at(entity.origin())) });
+            let id = objects.insert(world, Object { drawn, solid, ..Object::model(world, model, Pose::at(entity.origin())) });
+            objects.set_occludes(id, !classes::is_see_through(&entity));
         }
         objects
     }
@@ -132,6 +135,7 @@ impl Objects {
             self.slots.len() as u32 - 1
         });
         let id = ObjectId { index, generation: self.slots[index as usize].generation };
+        self.slots[id.index()].is_see_through = false;
         self.link(world, id, object);
         id
     }
@@ -150,6 +154,18 @@ impl Objects {
             self.link(world, id, object);
         }
         true
+    }
+
+    /// Says whether an object's model hides what is behind it. It does at first; turn that off while the game fades it.
+    pub fn set_occludes(&mut self, id: ObjectId, occludes: bool) {
+        if self.get(id).is_some() {
+            self.slots[id.index()].is_see_through = !occludes;
+        }
+    }
+
+    pub(crate) fn occludes(&self, id: ObjectId) -> bool {
+        let is_brush_entity = |object: &Object| object.model.is_some_and(|model| model != ModelId::WORLD);
+        self.get(id).is_some_and(is_brush_entity) && !self.slots[id.index()].is_see_through
     }
 
     /// Takes an object out.

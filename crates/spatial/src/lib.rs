@@ -30,7 +30,7 @@ pub use error::Error;
 pub use glam;
 pub use index::{Found, SpatialIndex};
 pub use node::{LEAF, NONE, Node};
-pub use occlusion::{OcclusionBuffer, Perspective};
+pub use occlusion::{EightPoints, OcclusionBuffer, Outline, Perspective, Projection, ScreenBox, ScreenBoxes};
 pub use partition::{Division, Partition, Straddling};
 pub use portcullis_geom::{Aabb, Frustum, Ray};
 pub use scene::{Mesh, Motion, NodeId, Opacity, Playback, SceneNode, SceneTree, Transform, Visible, VisibleCounts};

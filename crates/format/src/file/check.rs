@@ -71,6 +71,7 @@ impl Level<'_> {
         self.check_nodes()?;
         self.check_mesh()?;
         self.check_collision()?;
+        self.check_occlusion()?;
         self.check_areas()?;
         self.check_light()?;
         let fits = self.visibility.check(self.tree.cells.len());
@@ -233,6 +234,37 @@ impl Level<'_> {
                     return Err(OpenError::damaged(section_name!(collision.nodes), "is not a tree, or is too deep"));
                 }
                 depths[child] = depths[index] + 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_occlusion(&self) -> Checked {
+        let Occlusion { nodes, occluders, edges, .. } = &self.occlusion;
+        if self.occlusion == Occlusion::default() {
+            return Ok(());
+        }
+        require!(self.occlusion.nodes, |node| {
+            let exists = |child: u32| may_have(nodes, child) | has(&self.tree.faces, child ^ FaceNode::FACE);
+            (0..LANES).fold(true, |so_far, lane| {
+                so_far & exists(node.children[lane]) & may_have(occluders, node.occluders[lane])
+            })
+        });
+        require!(self.occlusion.occluders, |occluder| {
+            is_plane(occluder.plane)
+                & holds(edges, occluder.groups())
+                & (occluder.edge_count as usize <= OCCLUDER_EDGE_LIMIT)
+        });
+        require!(self.occlusion.model_occluders has self.tree.models.len());
+        require!(self.occlusion.model_occluders, |&run| holds(occluders, run));
+        require!(self.occlusion.edges, |group| group.neighbours.iter().all(|&other| may_have(occluders, other)));
+
+        let mut has_parent = vec![false; nodes.len()];
+        for (index, node) in nodes.iter().enumerate() {
+            for child in node.children.into_iter().filter(|&child| has(nodes, child)).map(|child| child as usize) {
+                if child <= index || std::mem::replace(&mut has_parent[child], true) {
+                    return Err(OpenError::damaged(section_name!(occlusion.nodes), "is not a tree"));
+                }
             }
         }
         Ok(())

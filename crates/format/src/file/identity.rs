@@ -22,12 +22,12 @@ impl fmt::Debug for OpenedFrom<'_> {
 }
 
 impl Level<'_> {
-    /// A hash of the tree, the PVS, the areas and the mesh's pieces. Levels that differ in those have different ones.
+    /// A hash of the tree, the PVS, the areas, the occluders and the mesh's pieces. Levels that differ in those have different ones.
     ///
     /// For a level that is as it was opened, it takes constant time.
     pub fn fingerprint(&self) -> u64 {
-        let Self { tree, visibility, areas, mesh, .. } = self;
-        let tables: [&[u8]; 11] = [
+        let Self { tree, visibility, areas, mesh, occlusion, .. } = self;
+        let tables: [&[u8]; 13] = [
             cast_slice(&tree.models),
             cast_slice(&tree.nodes),
             cast_slice(&tree.leaves),
@@ -39,6 +39,8 @@ impl Level<'_> {
             cast_slice(&areas.areas),
             cast_slice(&areas.cell_areas),
             cast_slice(&mesh.pieces),
+            cast_slice(&occlusion.nodes),
+            cast_slice(&occlusion.occluders),
         ];
         let file = self.opened_from.0;
         let entries = directory(file).map_or(&[][..], |(_, entries)| entries);

@@ -1,5 +1,8 @@
 //! A set of small numbers.
 
+use portcullis_geom::simd::ones;
+use std::ops::Range;
+
 /// Numbers past its length are never in it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Bits(Vec<u64>);
@@ -23,6 +26,13 @@ impl Bits {
     }
 
     #[inline]
+    pub fn remove(&mut self, number: usize) {
+        if let Some(word) = self.0.get_mut(number / 64) {
+            *word &= !(1 << (number % 64));
+        }
+    }
+
+    #[inline]
     pub fn contains(&self, number: usize) -> bool {
         self.0.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 != 0)
     }
@@ -33,9 +43,18 @@ impl Bits {
 
     /// Lowest first.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().enumerate().flat_map(|(index, &word)| {
-            let rests = std::iter::successors(Some(word), |&rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).map(move |rest| index * 64 + rest.trailing_zeros() as usize)
-        })
+        self.0.iter().enumerate().flat_map(|(index, &word)| ones(word).map(move |bit| index * 64 + bit))
+    }
+
+    /// Calls `visit` with each that is in `range`, lowest first.
+    #[inline]
+    pub fn for_each_in(&self, range: Range<usize>, mut visit: impl FnMut(usize)) {
+        for index in range.start / 64..range.end.div_ceil(64).min(self.0.len()) {
+            let before = range.start.saturating_sub(index * 64);
+            let after = (index * 64 + 64).saturating_sub(range.end);
+            for bit in ones(self.0[index] & u64::MAX << before & u64::MAX >> after) {
+                visit(index * 64 + bit);
+            }
+        }
     }
 }

@@ -58,8 +58,10 @@ pub enum Culling {
     /// What is outside the frustum or faces away.
     Frustum,
     /// Also what the PVS and closed area portals hide.
-    #[default]
     Pvs,
+    /// Also what opaque faces and models hide from the eye.
+    #[default]
+    Occlusion,
 }
 
 /// The question that a [`Frame`](crate::Frame) answers.
@@ -73,16 +75,21 @@ pub struct View {
     pub pvs_eye: Vec3,
     /// How much to leave out.
     pub culling: Culling,
-    /// Two ranges of one material are joined when no more than this many indices lie between them.
+    /// Two ranges of one material may be joined when no more than this many indices lie between them.
     ///
-    /// A GPU draws a few hundred unseen triangles sooner than it starts a draw. With zero, batches hold exactly the
-    /// frame's faces.
+    /// A GPU draws a few hundred unseen triangles sooner than it starts a draw. The shortest gaps are bridged first,
+    /// until they add half as many triangles again. With zero, batches hold exactly the frame's faces.
     pub merge_gap: u32,
 }
 
 impl View {
     /// For a game's own camera, with every step of culling on.
     pub fn new(eye: Vec3, frustum: Frustum) -> Self {
-        Self { eye, frustum, pvs_eye: eye, culling: Culling::Pvs, merge_gap: 768 }
+        Self { eye, frustum, pvs_eye: eye, culling: Culling::Occlusion, merge_gap: 768 }
+    }
+
+    /// What a face must reach into.
+    pub(super) fn culled_frustum(&self) -> &Frustum {
+        if self.culling == Culling::None { &Frustum::EVERYTHING } else { &self.frustum }
     }
 }

@@ -76,7 +76,12 @@ impl<T> SceneTree<T> {
                 buffer.draw_surface(mesh.triangles().iter().map(placed).map(wound));
             }
         }
-        keys.retain(|&key| buffer.may_show(self.entry(key as u32).own_bounds));
+        self.hide_behind(buffer, visible);
+    }
+
+    /// As [`occlude`](Self::occlude), without drawing the scene's own occluders.
+    pub fn hide_behind(&self, buffer: &OcclusionBuffer, visible: &mut Visible) {
+        visible.keys.retain(|&key| buffer.may_show(self.entry(key as u32).own_bounds));
         self.list(visible);
     }
 

@@ -1,0 +1,69 @@
+//! What culling from the eye needs: the world's faces in a hierarchy of boxes, and the surfaces that hide things.
+
+use crate::{LANES, Run, Table};
+use portcullis_geom::{Aabb, Plane};
+
+/// No occluder has more edges than this.
+pub const OCCLUDER_EDGE_LIMIT: usize = 64;
+
+/// The tables of occlusion culling. Without them a level is culled by its PVS alone.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Occlusion<'a> {
+    /// The root first; a child's index is above its parent's.
+    pub nodes: Table<'a, FaceNode>,
+    /// Model by model.
+    pub occluders: Table<'a, Occluder>,
+    /// For each model, its run in [`occluders`](Self::occluders).
+    pub model_occluders: Table<'a, Run>,
+    /// The occluders' outlines.
+    pub edges: Table<'a, EdgeGroup>,
+}
+
+record! {
+    /// Up to eight children, each a node or a face of the world, with a box around it.
+    pub struct FaceNode {
+        /// For the lowest and then the highest corner, for x, y and z, for each child.
+        pub corners: [[[f32; LANES]; 3]; 2],
+        /// In [`Occlusion::nodes`] or, with [`FaceNode::FACE`] added, in the tree's faces. All ones in an unused lane.
+        pub children: [u32; LANES],
+        /// For a face, the occluder that it is part of; otherwise, or if there is none, all ones.
+        pub occluders: [u32; LANES],
+    }
+
+    /// Opaque faces that hang together and are nearly flat, known only by their outline.
+    pub struct Occluder {
+        /// It faces their way, and lies behind them all.
+        pub plane: Plane,
+        /// Around them.
+        pub bounds: Aabb,
+        /// How far in front of the plane they reach, in units.
+        pub thickness: f32,
+        /// In square units.
+        pub area: f32,
+        /// In [`Occlusion::edges`]: its first group.
+        pub first_group: u32,
+        /// How many edges it has, up to [`OCCLUDER_EDGE_LIMIT`].
+        pub edge_count: u32,
+    }
+
+    /// Eight edges of an outline, which runs counter-clockwise from the front. Spare lanes repeat the first.
+    pub struct EdgeGroup {
+        /// For the start and then the end, for x, y and z, for each edge.
+        pub ends: [[[f32; LANES]; 3]; 2],
+        /// For each edge, the occluder that has its twin: the same edge run the other way. All ones if none has.
+        pub neighbours: [u32; LANES],
+    }
+}
+
+impl FaceNode {
+    /// The bit that marks a child as a face.
+    pub const FACE: u32 = 1 << 31;
+}
+
+impl Occluder {
+    /// In [`Occlusion::edges`].
+    #[inline]
+    pub fn groups(&self) -> Run {
+        Run { first: self.first_group, count: self.edge_count.div_ceil(LANES as u32) }
+    }
+}

@@ -1,0 +1,264 @@
+//! Merges opaque faces into occluders: patches that are nearly flat, of which only the outline is kept.
+//!
+//! A patch grows from its largest face across shared edges, for as long as it stays thin and its outline short. So a
+//! wall of many triangles, bumps and all, costs as little as its rim.
+
+use glam::Vec3;
+use portcullis_format::{EdgeGroup, LANES, OCCLUDER_EDGE_LIMIT, Occluder, Occlusion, Run, Scene, Tree};
+use portcullis_geom::{Aabb, Plane, polygon};
+use portcullis_spatial::NONE;
+use rayon::prelude::*;
+
+fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
+use std::sync::LazyLock;
+static THICK: LazyLock<f32> = LazyLock::new(|| knob("THICK", 0.06));
+static THICKMIN: LazyLock<f32> = LazyLock::new(|| knob("THICKMIN", 0.25));
+static THICKMAX: LazyLock<f32> = LazyLock::new(|| knob("THICKMAX", 12.0));
+static EDGES: LazyLock<f32> = LazyLock::new(|| knob("EDGES", 32.0));
+static AREA: LazyLock<f32> = LazyLock::new(|| knob("AREA", 4.0));
+static FACING: LazyLock<f32> = LazyLock::new(|| knob("FACING", -0.1));
+
+/// In units, how far a vertex may be off the line between its neighbours and still be left out.
+const STRAIGHT: f64 = 1.0 / 2048.0;
+
+/// The opaque faces, and how they hang together. An edge is named by the corner that it starts at.
+struct Surface<'a> {
+    tree: &'a Tree<'a>,
+    /// For each face; zero if it is not opaque.
+    areas: Vec<f32>,
+    /// For each edge, the face that has its twin, or `NONE`.
+    neighbours: Vec<u32>,
+}
+
+/// Faces that make one occluder.
+struct Patch {
+    faces: Vec<u32>,
+    normal: Vec3,
+    /// The least and the greatest height along that.
+    heights: [f32; 2],
+    area: f32,
+    edge_count: usize,
+}
+
+/// An edge of a patch's outline, between two vertices.
+#[derive(Clone, Copy)]
+struct Edge {
+    ends: [u32; 2],
+    /// The occluder on its other side.
+    neighbour: u32,
+}
+
+/// The occluders of every model, and for each face the one that it is part of.
+pub(super) fn find(scene: &Scene, tree: &Tree) -> (Occlusion<'static>, Vec<u32>) {
+    let surface = Surface::new(scene, tree);
+    let mut owners = vec![NONE; tree.faces.len()];
+    let mut is_taken: Vec<bool> = surface.areas.iter().map(|&area| area == 0.0).collect();
+    let mut patches = Vec::new();
+    let mut model_occluders = Vec::new();
+    for model in tree.models.iter() {
+        let first = patches.len();
+        let mut seeds: Vec<u64> = model.faces.range().map(|face| largest_first(surface.areas[face], face)).collect();
+        seeds.par_sort_unstable();
+        for seed in seeds.into_iter().map(|seed| seed as u32) {
+            if is_taken[seed as usize] || surface.edges(seed).len() > OCCLUDER_EDGE_LIMIT {
+                continue;
+            }
+            let patch = surface.grow(seed, patches.len() as u32, &mut owners, &mut is_taken);
+            if patch.area >= *AREA {
+                patches.push(patch);
+            } else {
+                for &face in &patch.faces {
+                    owners[face as usize] = NONE;
+                }
+            }
+        }
+        model_occluders.push(Run::from(first..patches.len()));
+    }
+
+    let outlines: Vec<Vec<Edge>> =
+        patches.par_iter().with_min_len(64).map(|patch| surface.outline(patch, &owners)).collect();
+    let mut occlusion = Occlusion { model_occluders: model_occluders.into(), ..Occlusion::default() };
+    for (patch, outline) in patches.iter().zip(&outlines) {
+        surface.store(patch, outline, &mut occlusion);
+    }
+    (occlusion, owners)
+}
+
+fn largest_first(area: f32, face: usize) -> u64 {
+    u64::from(!area.to_bits()) << 32 | face as u64
+}
+
+impl<'a> Surface<'a> {
+    fn new(scene: &Scene, tree: &'a Tree) -> Self {
+        let mut surface = Self { tree, areas: Vec::new(), neighbours: vec![NONE; tree.corners.len()] };
+        let area = |face: usize| {
+            let mut corners = surface.corners(face as u32);
+            let first = corners.next().unwrap_or_default();
+            let fan = corners.clone().zip(corners.skip(1)).map(|(a, b)| (a - first).cross(b - first));
+            let is_opaque = scene.material_of(tree.faces[face].surface).flags.is_opaque();
+            if is_opaque { (fan.sum::<Vec3>().length() / 2.0).max(f32::MIN_POSITIVE) } else { 0.0 }
+        };
+        surface.areas = (0..tree.faces.len()).into_par_iter().with_min_len(1024).map(area).collect();
+        surface.pair_edges();
+        surface
+    }
+
+    fn edges(&self, face: u32) -> std::ops::Range<usize> {
+        self.tree.faces[face as usize].corners.range()
+    }
+
+    fn corners(&self, face: u32) -> impl Iterator<Item = Vec3> + Clone {
+        self.tree.corners[self.edges(face)].iter().map(|corner| self.tree.vertices[corner.index()])
+    }
+
+    /// Gives each edge one twin, if it has any: of several, the one whose face goes on most nearly flat.
+    fn pair_edges(&mut self) {
+        #[derive(Clone, Copy)]
+        struct Use {
+            /// The lower vertex, above the higher.
+            key: u64,
+            edge: u32,
+            face: u32,
+        }
+        let tree = self.tree;
+        let mut uses = Vec::with_capacity(tree.corners.len());
+        for (face, record) in tree.faces.iter().enumerate().filter(|&(face, _)| self.areas[face] > 0.0) {
+            for ((from, to), edge) in polygon::edges(record.corners.of(&tree.corners)).zip(record.corners.first..) {
+                let key = u64::from(from.min(to).0) << 32 | u64::from(from.max(to).0);
+                uses.push(Use { key, edge, face: face as u32 });
+            }
+        }
+        uses.par_sort_unstable_by_key(|it| (it.key, it.edge));
+
+        /// More faces than this around one edge are a pile of copies, and the rest of them stay unpaired.
+        const MOST_USES: usize = 8;
+        /// The back of a two-sided face is no neighbour of its front.
+        const FOLDED: f32 = -0.999;
+        for same in uses.chunk_by(|a, b| a.key == b.key).map(|same| &same[..same.len().min(MOST_USES)]) {
+            let mut pairs = smallvec::SmallVec::<[(f32, Use, Use); 4]>::new();
+            for (at, &first) in same.iter().enumerate() {
+                for &second in &same[at + 1..] {
+                    let [a, b] = [first, second].map(|it| tree.faces[it.face as usize].plane.normal);
+                    if tree.corners[first.edge as usize] != tree.corners[second.edge as usize] && a.dot(b) > FOLDED {
+                        pairs.push((a.dot(b), first, second));
+                    }
+                }
+            }
+            pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+            for (_, first, second) in pairs {
+                if self.neighbours[first.edge as usize] == NONE && self.neighbours[second.edge as usize] == NONE {
+                    self.neighbours[first.edge as usize] = second.face;
+                    self.neighbours[second.edge as usize] = first.face;
+                }
+            }
+        }
+    }
+
+    /// Grows patch number `id` from the face `seed`, nearest faces first.
+    fn grow(&self, seed: u32, id: u32, owners: &mut [u32], is_taken: &mut [bool]) -> Patch {
+        let normal = self.tree.faces[seed as usize].plane.normal;
+        let mut patch = Patch { faces: Vec::new(), normal, heights: [f32::MAX, f32::MIN], area: 0.0, edge_count: 0 };
+        let mut candidates = std::collections::VecDeque::from([seed]);
+        while let Some(face) = candidates.pop_front() {
+            if is_taken[face as usize] || self.tree.faces[face as usize].plane.normal.dot(normal) < *FACING {
+                continue;
+            }
+            let neighbours = &self.neighbours[self.edges(face)];
+            let joined = neighbours.iter().filter(|&&other| owners.get(other as usize) == Some(&id)).count();
+            let edge_count = patch.edge_count + neighbours.len() - 2 * joined;
+            let widen =
+                |[low, high]: [f32; 2], corner: Vec3| [low.min(normal.dot(corner)), high.max(normal.dot(corner))];
+            let heights = self.corners(face).fold(patch.heights, widen);
+            let area = patch.area + self.areas[face as usize];
+            let is_thin = heights[1] - heights[0] <= (area.sqrt() * *THICK).clamp(*THICKMIN, *THICKMAX);
+            let is_short = edge_count <= (*EDGES as usize).max(patch.edge_count);
+            if face != seed && !(is_thin && is_short) {
+                continue;
+            }
+            patch.faces.push(face);
+            patch.heights = heights;
+            patch.area = area;
+            patch.edge_count = edge_count;
+            owners[face as usize] = id;
+            is_taken[face as usize] = true;
+            candidates.extend(neighbours.iter().filter(|&&other| is_taken.get(other as usize) == Some(&false)));
+        }
+        patch
+    }
+
+    /// The edges of `patch` that have no twin in it. Those in a straight line along one neighbour become one.
+    fn outline(&self, patch: &Patch, owners: &[u32]) -> Vec<Edge> {
+        let own = owners[patch.faces[0] as usize];
+        let mut edges = Vec::with_capacity(patch.edge_count);
+        for &face in &patch.faces {
+            let range = self.edges(face);
+            for ((from, to), &other) in polygon::edges(&self.tree.corners[range.clone()]).zip(&self.neighbours[range]) {
+                let neighbour = owners.get(other as usize).copied().unwrap_or(NONE);
+                if neighbour != own {
+                    edges.push(Edge { ends: [from.0, to.0], neighbour });
+                }
+            }
+        }
+
+        // The neighbour sees the same edges the other way round, so it leaves out the same vertices.
+        let position = |vertex: u32| self.tree.vertices[vertex as usize].as_dvec3();
+        let goes_on = |edge: &Edge| {
+            let vertex = edge.ends[1];
+            let mut beside =
+                edges.iter().filter(|other| other.neighbour == edge.neighbour && other.ends.contains(&vertex));
+            let next = *beside.clone().find(|other| other.ends[0] == vertex)?;
+            let [low, high] = [edge.ends[0].min(next.ends[1]), edge.ends[0].max(next.ends[1])];
+            let is_straight = low != high && polygon::is_straight([low, vertex, high].map(position), STRAIGHT);
+            (beside.nth(2).is_none() && is_straight).then_some(next)
+        };
+        let nexts: Vec<Option<Edge>> = edges.iter().map(goes_on).collect();
+        let is_continuation =
+            |edge: &Edge| nexts.iter().flatten().any(|next| next.ends == edge.ends && next.neighbour == edge.neighbour);
+        let mut outline = Vec::with_capacity(edges.len());
+        for (mut at, &first) in edges.iter().enumerate().filter(|(_, edge)| !is_continuation(edge)) {
+            let mut chain = smallvec::SmallVec::<[Edge; 8]>::from_slice(&[first]);
+            while let Some(next) = nexts[at] {
+                chain.push(next);
+                at = edges
+                    .iter()
+                    .position(|edge| edge.ends == next.ends && edge.neighbour == next.neighbour)
+                    .unwrap_or(at);
+            }
+            let ends = [first.ends[0], chain[chain.len() - 1].ends[1]];
+            let [low, high] = [ends[0].min(ends[1]), ends[0].max(ends[1])];
+            if chain[1..].iter().all(|edge| polygon::is_straight([low, edge.ends[0], high].map(position), STRAIGHT)) {
+                outline.push(Edge { ends, ..first });
+            } else {
+                outline.extend(chain);
+            }
+        }
+        outline
+    }
+
+    fn store(&self, patch: &Patch, outline: &[Edge], occlusion: &mut Occlusion) {
+        let group = |edges: &[Edge]| {
+            let mut group = EdgeGroup::default();
+            for lane in 0..LANES {
+                let edge = edges.get(lane).unwrap_or(&edges[0]);
+                for (stored, vertex) in group.ends.iter_mut().zip(edge.ends) {
+                    for (axis, coordinates) in stored.iter_mut().enumerate() {
+                        coordinates[lane] = self.tree.vertices[vertex as usize][axis];
+                    }
+                }
+                group.neighbours[lane] = edge.neighbour;
+            }
+            group
+        };
+        let groups = Run::append(occlusion.edges.to_mut(), outline.chunks(LANES).map(group));
+        occlusion.occluders.to_mut().push(Occluder {
+            plane: Plane { normal: patch.normal, distance: patch.heights[0] },
+            bounds: Aabb::around(patch.faces.iter().flat_map(|&face| self.corners(face))),
+            thickness: patch.heights[1] - patch.heights[0],
+            area: patch.area,
+            first_group: groups.first,
+            edge_count: outline.len() as u32,
+        });
+    }
+}
