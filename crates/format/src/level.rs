@@ -1,7 +1,9 @@
 //! A whole level, and the list of its sections.
 
 use crate::stage::Error;
-use crate::{Areas, Collision, Lighting, Mesh, Occlusion, OpenError, OpenedFrom, Scene, Table, Tree, Visibility};
+use crate::{
+    Areas, Collision, Lighting, Mesh, Mirrors, Occlusion, OpenError, OpenedFrom, Scene, Table, Tree, Visibility,
+};
 use bytemuck::Pod;
 
 /// Everything in a `.cull` file. The tables of a stage that has not run are empty.
@@ -21,6 +23,8 @@ pub struct Level<'a> {
     pub mesh: Mesh<'a>,
     /// What culling from the eye needs.
     pub occlusion: Occlusion<'a>,
+    /// The faces that reflect.
+    pub mirrors: Mirrors<'a>,
     /// What rays and sweeps are tested against.
     pub collision: Collision<'a>,
     /// What area portals divide.
@@ -165,9 +169,15 @@ sections! {
     }
     occlusion {
         nodes: ToPlay,
+        faces: ToPlay,
         occluders: ToPlay,
         model_occluders: ToPlay,
         edges: ToPlay,
+    }
+    mirrors {
+        mirrors: ToPlay,
+        faces: ToPlay,
+        cells: ToPlay,
     }
     areas {
         areas: ToPlay,
@@ -220,6 +230,7 @@ impl Default for Level<'_> {
             visibility: Visibility::default(),
             mesh: Mesh::default(),
             occlusion: Occlusion::default(),
+            mirrors: Mirrors::default(),
             collision: Collision::default(),
             areas: Areas::default(),
             light: Lighting::default(),

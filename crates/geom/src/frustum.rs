@@ -52,9 +52,15 @@ impl Frustum {
         Self::from_equations([w + x, w - x, w + y, w - y, z, w - z])
     }
 
-    fn from_equations<const N: usize>(equations: [Vec4; N]) -> Self {
+    /// The space in front of `planes`, each as `normal · point + w ≥ 0`. Any without a normal is left out.
+    ///
+    /// For occlusion culling, the first four are the sides, in opposite pairs.
+    ///
+    /// # Panics
+    /// If there are more than six.
+    pub fn from_equations<const N: usize>(planes: [Vec4; N]) -> Self {
         let mut frustum = Self::EVERYTHING;
-        for (index, equation) in equations.into_iter().enumerate() {
+        for (index, equation) in planes.into_iter().enumerate() {
             let unit = equation / equation.truncate().length();
             if unit.is_finite() {
                 frustum.planes[index] = Plane { normal: unit.truncate(), distance: -unit.w };

@@ -11,7 +11,7 @@
 //! } }";
 //! let scene = portcullis_parse::parse_bytes(source)?.value;
 //! let tree = portcullis_tree::build(&scene, &Default::default(), &Silent)?.value;
-//! let level = Level { mesh: portcullis_tree::derived::mesh(&scene, &tree), scene, tree, ..Level::default() };
+//! let level = Level { mesh: portcullis_tree::derived::drawing(&scene, &tree).0, scene, tree, ..Level::default() };
 //! assert!(portcullis_gltf::export(&level)?.starts_with(b"glTF"));
 //! # Ok::<(), portcullis_gltf::format::stage::Error>(())
 //! ```

@@ -20,7 +20,7 @@
 //! let scene = portcullis_parse::parse("rock.map".as_ref(), &files, &Default::default(), &Silent)?.value;
 //! let tree = portcullis_tree::build(&scene, &Default::default(), &Silent)?.value;
 //! let lights = portcullis_parse::lights(&scene).value;
-//! let level = Level { mesh: portcullis_tree::derived::mesh(&scene, &tree), scene, tree, ..Level::default() };
+//! let level = Level { mesh: portcullis_tree::derived::drawing(&scene, &tree).0, scene, tree, ..Level::default() };
 //!
 //! let light = portcullis_light::bake_level(&level, &lights, &Default::default(), &Silent)?.value;
 //! assert_eq!(light.unwrap().vertices.len(), level.mesh.vertices.len());

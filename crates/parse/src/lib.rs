@@ -30,6 +30,7 @@ mod layers;
 mod lights;
 mod map;
 mod mesh;
+mod mirrors;
 mod obj;
 mod projection;
 mod regions;

@@ -4,7 +4,7 @@ use crate::parse::{self, Files};
 use crate::{Observer, Options, Stage, StageReport, Vis, light, pvs, reuse, tree};
 use portcullis_format::stage::{Built, Diagnostic, Error};
 use portcullis_format::target::{Geometry, TargetData};
-use portcullis_format::{Areas, Collision, Face, Level, Lighting, Mesh, Occlusion, Visibility};
+use portcullis_format::{Areas, Collision, Face, Level, Lighting, Mesh, Mirrors, Occlusion, Visibility};
 use std::path::Path;
 use std::time::Instant;
 
@@ -214,6 +214,7 @@ impl<'a> Build<'a> {
         level.mesh = Mesh::default();
         level.collision = Collision::default();
         level.occlusion = Occlusion::default();
+        level.mirrors = Mirrors::default();
         level.areas = Areas::default();
         level.light = Lighting::default();
         self.target_data.lightmaps.clear();
@@ -222,10 +223,11 @@ impl<'a> Build<'a> {
         observer.checkpoint()?;
         let start = Instant::now();
         let Level { scene, tree, .. } = &*level;
-        let ((collision, areas), (occlusion, mesh)) = rayon::join(
+        let ((collision, areas), (mesh, occlusion)) = rayon::join(
             || (tree::derived::collision(scene), tree::derived::areas(scene, tree)),
-            || rayon::join(|| tree::derived::occlusion(scene, tree), || tree::derived::mesh(scene, tree)),
+            || tree::derived::drawing(scene, tree),
         );
+        let mirrors = tree::derived::mirrors(scene, tree);
         let counts = vec![
             ("triangles", mesh.indices.len() / 3),
             ("solids", collision.solids.len()),
@@ -235,7 +237,8 @@ impl<'a> Build<'a> {
         level.occlusion = occlusion;
         level.collision = collision;
         level.areas = areas.value;
-        let diagnostics = areas.diagnostics;
+        level.mirrors = mirrors.value;
+        let diagnostics = [areas.diagnostics, mirrors.diagnostics].concat();
         self.record(StageReport { name: "runtime", time: start.elapsed(), counts, diagnostics }, observer);
         Ok(())
     }

@@ -162,19 +162,31 @@ impl World<'_> {
         self.level.visibility.visible_from(from, self.level.tree.cells.len())
     }
 
-    /// Whether any part of `to` may be seen from any part of `from`. `false` is certain and `true` is not.
+    pub(crate) fn sees(&self, eye: CellId, cell: CellId, portals: &AreaPortals) -> bool {
+        self.level.visibility.sees(eye, cell) && portals.joins(self, eye, cell)
+    }
+
+    /// Breaks if any of `eyes` may see any part of `to` directly.
+    pub(crate) fn any_sees(&self, eyes: &[CellId], to: &Volume, portals: &AreaPortals) -> ControlFlow<()> {
+        let is_seen = |cell| eyes.iter().any(|&eye| self.sees(eye, cell, portals));
+        self.try_each_place(to, |place| if place.is_none_or(is_seen) { Break(()) } else { Continue(()) })
+    }
+
+    /// Whether any part of `to` may be seen from any part of `from`, directly or in mirrors. `false` is certain and
+    /// `true` is not.
     ///
     /// What lies wholly in a wall sees everything and is seen by nothing.
     pub fn may_see(&self, from: impl Into<Volume>, to: impl Into<Volume>, portals: &AreaPortals) -> bool {
-        let to = to.into();
-        let any_sees = |eyes: &[CellId]| {
-            let sees =
-                |cell| eyes.iter().any(|&eye| self.level.visibility.sees(eye, cell) && portals.joins(self, eye, cell));
-            self.try_each_place(&to, |place| if place.is_none_or(sees) { Break(()) } else { Continue(()) })
-        };
+        let [from, to] = [from.into(), to.into()];
+        self.may_see_directly(&from, &to, portals)
+            || (!self.mirrors().is_empty() && self.may_see_in_mirrors(&from, &to, portals))
+    }
+
+    fn may_see_directly(&self, from: &Volume, to: &Volume, portals: &AreaPortals) -> bool {
+        let any_sees = |eyes: &[CellId]| self.any_sees(eyes, to, portals);
         let mut eyes = [CellId::NONE; 32];
         let mut count = 0;
-        let early = self.try_each_place(&from.into(), |place| {
+        let early = self.try_each_place(from, |place| {
             let Some(eye) = place else { return Break(()) };
             if count == eyes.len() {
                 any_sees(&eyes)?;

@@ -45,6 +45,7 @@ mod file;
 mod frame;
 mod light;
 mod made_for;
+mod mirrors;
 mod objects;
 mod world;
 
@@ -54,13 +55,12 @@ pub use collide::{Overlap, RayHit, SKIN, Shape, Space, Struck, SweepHit};
 pub use controller::{Character, Controller, Ground, Input};
 pub use entity::EntityView;
 pub use file::{LevelFile, LoadError};
-pub use frame::{Batch, Blended, Camera, Counts, Culling, Frame, View};
-pub use frame::occlusion::STATS;
+pub use frame::{Batch, Blended, Camera, Counts, Culling, Frame, MIRROR_DEPTH, MIRRORS_IN_VIEW, Reflection, View};
 pub use light::{AmbientCube, LightStyles};
 pub use objects::{Object, ObjectId, Objects, Pose};
 pub use world::World;
 
-pub use portcullis_format::{self as format, CellId, Contents, EntityId, FaceId, Level, MaterialId, ModelId};
+pub use portcullis_format::{self as format, CellId, Contents, EntityId, FaceId, Level, MaterialId, MirrorId, ModelId};
 pub use portcullis_geom::{Aabb, Frustum, Sphere};
 pub use portcullis_spatial as spatial;
 pub use {bytemuck, glam};

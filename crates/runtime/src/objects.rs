@@ -120,7 +120,8 @@ impl Objects {
             let Some(model) = entity.model().filter(|&model| model != ModelId::WORLD) else { continue };
             let drawn = classes::is_drawn(entity.classname());
             let solid = classes::is_solid(entity.classname());
-            let id = objects.insert(world, Object { drawn, solid, ..Object::model(world, model, Pose::at(entity.origin())) });
+            let id = objects
+                .insert(world, Object { drawn, solid, ..Object::model(world, model, Pose::at(entity.origin())) });
             objects.set_occludes(id, !classes::is_see_through(&entity));
         }
         objects

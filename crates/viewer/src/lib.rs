@@ -20,6 +20,7 @@ mod cpu;
 mod draws;
 mod look;
 mod props;
+mod sight;
 mod texture;
 mod tour;
 #[cfg(feature = "window")]

@@ -7,6 +7,7 @@ use portcullis_format::{CellId, Image, Scene};
 pub const BACKGROUND: Vec3 = Vec3::new(0.09, 0.10, 0.13);
 
 /// The window draws nothing nearer than this many units.
+#[cfg(feature = "window")]
 pub const NEAR: f32 = 0.05;
 
 /// Added to the mip level. Floors seen at a slant blur without it.

@@ -2,10 +2,8 @@
 
 use crate::draws::{Draw, DrawList};
 use glam::{Quat, Vec3};
-use portcullis_runtime::spatial::{
-    Error, Mesh, Motion, OcclusionBuffer, Opacity, Playback, SceneNode, SceneTree, Transform, Visible,
-};
-use portcullis_runtime::{Camera, EntityView, Frame, ModelId, Object, Objects, Pose, View, World};
+use portcullis_runtime::spatial::{Error, Mesh, Motion, Opacity, Playback, SceneNode, SceneTree, Transform, Visible};
+use portcullis_runtime::{EntityView, Frame, ModelId, Object, Objects, Pose, View, World};
 use std::f32::consts::TAU;
 use std::sync::Arc;
 
@@ -13,8 +11,6 @@ use std::sync::Arc;
 const COPY_LIMIT: usize = 100_000;
 /// Seconds in which a copy spins once, and rises and falls once.
 const SPIN_SECONDS: f32 = 4.0;
-/// Of the occlusion buffer, in pixels.
-const OCCLUSION_SIZE: [u16; 2] = [256, 144];
 
 /// The brush entities that have a `_copies` key, each shown as a turning ring of that many copies.
 #[derive(Clone)]
@@ -23,9 +19,6 @@ pub struct Props {
     pub scene: SceneTree<Option<ModelId>>,
     /// What the last frame saw.
     pub visible: Visible,
-    /// Whether they are tested against the walls in front of them.
-    pub occlusion: bool,
-    buffer: OcclusionBuffer,
 }
 
 impl Props {
@@ -42,8 +35,7 @@ impl Props {
                 room -= copies;
             }
         }
-        let buffer = OcclusionBuffer::new(OCCLUSION_SIZE[0], OCCLUSION_SIZE[1]);
-        let mut props = Self { scene, visible: Visible::default(), occlusion: true, buffer };
+        let mut props = Self { scene, visible: Visible::default() };
         props.play(0.0);
         props
     }
@@ -54,10 +46,9 @@ impl Props {
         let _ = self.scene.animate(seconds.into()).and_then(|()| self.scene.update());
     }
 
-    /// `frame` has been culled for `view`, which is that of `camera` at `aspect`.
-    pub(crate) fn cull(&mut self, world: &World, frame: &Frame, view: &View, camera: &Camera, aspect: f32) {
-        self.buffer.begin(&camera.perspective(aspect, crate::look::NEAR));
-        frame.cull_scene(world, view, &self.scene, self.occlusion.then_some(&mut self.buffer), &mut self.visible);
+    /// `frame` has been culled for `view`.
+    pub(crate) fn cull(&mut self, world: &World, frame: &Frame, view: &View) {
+        frame.cull_scene(world, view, &self.scene, None, &mut self.visible);
     }
 
     /// Adds the visible ones to the level's draws. Opaque copies of one batch come in a row, to be drawn as instances.

@@ -72,6 +72,7 @@ impl Level<'_> {
         self.check_mesh()?;
         self.check_collision()?;
         self.check_occlusion()?;
+        self.check_mirrors()?;
         self.check_areas()?;
         self.check_light()?;
         let fits = self.visibility.check(self.tree.cells.len());
@@ -240,15 +241,19 @@ impl Level<'_> {
     }
 
     fn check_occlusion(&self) -> Checked {
-        let Occlusion { nodes, occluders, edges, .. } = &self.occlusion;
+        let Occlusion { nodes, faces, occluders, edges, .. } = &self.occlusion;
         if self.occlusion == Occlusion::default() {
             return Ok(());
         }
         require!(self.occlusion.nodes, |node| {
-            let exists = |child: u32| may_have(nodes, child) | has(&self.tree.faces, child ^ FaceNode::FACE);
             (0..LANES).fold(true, |so_far, lane| {
-                so_far & exists(node.children[lane]) & may_have(occluders, node.occluders[lane])
+                so_far & may_have(nodes, node.children[lane]) & holds(faces, node.faces[lane])
             })
+        });
+        require!(self.occlusion.faces, |face| {
+            has(&self.tree.faces, face.face.0)
+                & has(&self.mesh.pieces, face.piece.0)
+                & may_have(occluders, face.occluder)
         });
         require!(self.occlusion.occluders, |occluder| {
             is_plane(occluder.plane)
@@ -267,6 +272,17 @@ impl Level<'_> {
                 }
             }
         }
+        Ok(())
+    }
+
+    fn check_mirrors(&self) -> Checked {
+        let Mirrors { mirrors, faces, cells } = &self.mirrors;
+        require!(self.mirrors.mirrors has mirrors.len().min(MIRROR_LIMIT));
+        require!(self.mirrors.mirrors, |mirror| {
+            is_plane(mirror.plane) & holds(faces, mirror.faces) & holds(cells, mirror.cells)
+        });
+        require!(self.mirrors.faces, |face| has(&self.tree.faces, face.0));
+        require!(self.mirrors.cells, |cell| has(&self.tree.cells, cell.0));
         Ok(())
     }
 

@@ -69,6 +69,8 @@ ids! {
     PieceId,
     /// Indexes [`Areas::areas`](crate::Areas::areas).
     AreaId,
+    /// Indexes [`Mirrors::mirrors`](crate::Mirrors::mirrors).
+    MirrorId,
 }
 
 impl ModelId {

@@ -10,7 +10,7 @@ pub struct Mesh<'a> {
     pub vertices: Table<'a, MeshVertex>,
     /// The index buffer: three to a triangle, counter-clockwise from the front, in the order of the pieces.
     pub indices: Table<'a, u32>,
-    /// By model, then by material, then by place, so that what is seen together lies together.
+    /// By model, then by material, then by direction and place, so that what is seen together lies together.
     pub pieces: Table<'a, Piece>,
     /// For each model, its run in [`pieces`](Self::pieces).
     pub model_pieces: Table<'a, Run>,

@@ -1,6 +1,6 @@
 //! What culling from the eye needs: the world's faces in a hierarchy of boxes, and the surfaces that hide things.
 
-use crate::{LANES, Run, Table};
+use crate::{FaceId, LANES, PieceId, Run, Table};
 use portcullis_geom::{Aabb, Plane};
 
 /// No occluder has more edges than this.
@@ -11,6 +11,8 @@ pub const OCCLUDER_EDGE_LIMIT: usize = 64;
 pub struct Occlusion<'a> {
     /// The root first; a child's index is above its parent's.
     pub nodes: Table<'a, FaceNode>,
+    /// The world's faces, in the order of a walk through the nodes.
+    pub faces: Table<'a, SortedFace>,
     /// Model by model.
     pub occluders: Table<'a, Occluder>,
     /// For each model, its run in [`occluders`](Self::occluders).
@@ -20,14 +22,26 @@ pub struct Occlusion<'a> {
 }
 
 record! {
-    /// Up to eight children, each a node or a face of the world, with a box around it.
+    /// Up to eight children, each a node or one face, with a box around it.
     pub struct FaceNode {
         /// For the lowest and then the highest corner, for x, y and z, for each child.
         pub corners: [[[f32; LANES]; 3]; 2],
-        /// In [`Occlusion::nodes`] or, with [`FaceNode::FACE`] added, in the tree's faces. All ones in an unused lane.
+        /// In [`Occlusion::nodes`]; all ones for one face, and in an unused lane.
         pub children: [u32; LANES],
-        /// For a face, the occluder that it is part of; otherwise, or if there is none, all ones.
-        pub occluders: [u32; LANES],
+        /// In [`Occlusion::faces`]: all that each child holds. An unused lane has none.
+        pub faces: [Run; LANES],
+    }
+
+    /// All that culling reads of a face.
+    pub struct SortedFace {
+        /// Facing the viewer.
+        pub plane: Plane,
+        /// The face.
+        pub face: FaceId,
+        /// Its triangles.
+        pub piece: PieceId,
+        /// In [`Occlusion::occluders`]: the one that it is part of, or all ones.
+        pub occluder: u32,
     }
 
     /// Opaque faces that hang together and are nearly flat, known only by their outline.
@@ -53,11 +67,6 @@ record! {
         /// For each edge, the occluder that has its twin: the same edge run the other way. All ones if none has.
         pub neighbours: [u32; LANES],
     }
-}
-
-impl FaceNode {
-    /// The bit that marks a child as a face.
-    pub const FACE: u32 = 1 << 31;
 }
 
 impl Occluder {

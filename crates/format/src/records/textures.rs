@@ -49,6 +49,8 @@ flags! {
         const TRANSLUCENT = 1 << 3;
         /// No picture of this name was found; its image is a placeholder.
         const MISSING = 1 << 4;
+        /// Its flat, opaque faces in the world reflect.
+        const MIRROR = 1 << 5;
     }
 }
 

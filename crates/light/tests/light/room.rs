@@ -87,8 +87,13 @@ impl Lit {
         let scene = portcullis_parse::parse(path.as_ref(), files, &Default::default(), &Silent).unwrap().value;
         let tree = portcullis_tree::build(&scene, &Default::default(), &Silent).unwrap().value;
         let visibility = portcullis_pvs::of_tree(&tree, &Default::default(), &Silent).unwrap().value;
-        let mut level =
-            Level { mesh: portcullis_tree::derived::mesh(&scene, &tree), scene, tree, visibility, ..Level::default() };
+        let mut level = Level {
+            mesh: portcullis_tree::derived::drawing(&scene, &tree).0,
+            scene,
+            tree,
+            visibility,
+            ..Level::default()
+        };
         let lights = portcullis_parse::lights(&level.scene);
         let baked = portcullis_light::bake_level(&level, &lights.value, options, &Silent).unwrap();
         lights.value.switches.write_into(&mut level.scene);

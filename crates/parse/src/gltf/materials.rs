@@ -86,7 +86,9 @@ impl<'a> Materials<'a> {
         };
         let targets: Vec<_> = self.root.images.iter().enumerate().map(target).collect::<Result<_, _>>()?;
         let images = targets.iter().enumerate().map(|(index, target)| match target {
-            Resource::Bytes(bytes) => (index.to_string(), Origin::Bytes(bytes)),
+            Resource::Bytes(bytes) => {
+                (self.root.images[index].name.clone().unwrap_or_else(|| index.to_string()), Origin::Bytes(bytes))
+            }
             Resource::File(path) => (path.display().to_string(), Origin::File(path)),
         });
         soup.looks = self.looks;

@@ -186,7 +186,8 @@ impl Soup {
                 *placeholders.entry(placeholder).or_insert_with(|| placeholder.picture().store(scene))
             });
             let name = Run::append(scene.text.to_mut(), look.name.bytes());
-            scene.materials.to_mut().push(Material { name, image, flags: look.flags, next_frame: MaterialId::NONE });
+            let flags = look.flags | crate::mirrors::flags(look.name.as_bytes());
+            scene.materials.to_mut().push(Material { name, image, flags, next_frame: MaterialId::NONE });
         }
     }
 

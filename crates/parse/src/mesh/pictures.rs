@@ -105,6 +105,11 @@ impl Found<'_> {
 
 /// Gives each of the soup's looks the picture of its recipe. Recipes name `images`, each with a name for messages.
 pub fn make_pictures(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(String, Origin)], near: &mut Companions) {
+    for (look, recipe) in soup.looks.iter_mut().zip(recipes) {
+        if let Some(image) = recipe.and_then(|recipe| recipe.image) {
+            look.flags |= crate::mirrors::flags(images[image].0.as_bytes());
+        }
+    }
     let mut places = FxHashMap::default();
     let mut distinct = Vec::new();
     for &recipe in recipes.iter().flatten() {

@@ -178,6 +178,7 @@ impl Library {
                 let image = placeholders.entry(placeholder).or_insert_with(|| placeholder.picture().store(&mut scene));
                 (*image, flags | MaterialFlags::MISSING)
             });
+            let flags = flags | crate::mirrors::flags(&texture.name);
             let name = Run::append(text, texture.name.iter().copied());
             scene.materials.to_mut().push(Material { name, image, flags, next_frame });
         }

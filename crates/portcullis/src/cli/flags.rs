@@ -5,7 +5,7 @@ use clap::{Args, ValueEnum};
 use glam::DVec3;
 use portcullis::{Vis, bsp, light, parse, pvs, tree};
 use portcullis_geom::DPlane;
-use portcullis_runtime::{Camera, World};
+use portcullis_runtime::{Camera, Culling, World};
 use portcullis_viewer::Shot;
 use std::path::PathBuf;
 
@@ -288,9 +288,29 @@ pub struct CameraFlags {
     /// Of the picture, in pixels
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
     pub size: [u32; 2],
+    /// What to leave out before drawing; the picture is the same with each
+    #[arg(long, value_name = "MODE", default_value = "occlusion")]
+    cull: Cull,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Cull {
+    None,
+    Frustum,
+    Pvs,
+    Occlusion,
 }
 
 impl CameraFlags {
+    pub fn culling(&self) -> Culling {
+        match self.cull {
+            Cull::None => Culling::None,
+            Cull::Frustum => Culling::Frustum,
+            Cull::Pvs => Culling::Pvs,
+            Cull::Occlusion => Culling::Occlusion,
+        }
+    }
+
     pub fn camera(&self, world: &World) -> Camera {
         let start = Shot::from_start(world).camera;
         let [yaw, pitch] = self.angles.unwrap_or([start.yaw, start.pitch]);

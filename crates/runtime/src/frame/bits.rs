@@ -22,7 +22,10 @@ impl Bits {
     #[inline]
     pub fn insert(&mut self, number: usize) -> bool {
         let bit = 1 << (number % 64);
-        self.0.get_mut(number / 64).is_some_and(|word| std::mem::replace(word, *word | bit) & bit == 0)
+        let Some(word) = self.0.get_mut(number / 64) else { return false };
+        let was_absent = *word & bit == 0;
+        *word |= bit;
+        was_absent
     }
 
     #[inline]

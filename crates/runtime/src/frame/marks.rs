@@ -20,15 +20,18 @@ impl Marks {
         Self { fresh_cells: cells.clone(), cells, faces: Bits::new(tree.faces.len()), face_count: 0, version: 0 }
     }
 
-    pub fn update(&mut self, world: &World, eye: CellId, portals: &AreaPortals) {
+    /// Marks what any of `eyes` may see.
+    pub fn update(&mut self, world: &World, eyes: &[CellId], portals: &AreaPortals) {
         let tree = &world.level.tree;
         self.fresh_cells.reset(tree.cells.len());
         let has_portals = !world.level.areas.areas.is_empty();
-        world.visible_cells(eye).for_each(|cell| {
-            if !has_portals || portals.joins(world, eye, cell) {
-                self.fresh_cells.insert(cell.index());
-            }
-        });
+        for &eye in eyes {
+            world.visible_cells(eye).for_each(|cell| {
+                if !has_portals || portals.joins(world, eye, cell) {
+                    self.fresh_cells.insert(cell.index());
+                }
+            });
+        }
         if self.fresh_cells == self.cells {
             return;
         }

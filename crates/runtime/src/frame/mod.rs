@@ -4,14 +4,16 @@ mod batches;
 mod bits;
 mod camera;
 mod marks;
-pub mod occlusion;
+mod occlusion;
 mod order;
 mod queue;
+mod reflection;
 mod scene;
 
 pub use batches::Batch;
 pub use camera::{Camera, Culling, View};
 pub use order::Blended;
+pub use reflection::{MIRROR_DEPTH, MIRRORS_IN_VIEW, Reflection};
 
 use crate::made_for::MadeFor;
 use crate::{AreaPortals, ObjectId, Objects, World};
@@ -52,6 +54,7 @@ pub struct Frame {
     frustum: Frustum,
     counts: Counts,
     batches: Vec<Batch>,
+    reflections: Vec<Reflection>,
     marks: Marks,
     occluding: Occluding,
     order: Order,
@@ -66,6 +69,7 @@ impl Frame {
         Self {
             made_for: MadeFor::new(world),
             batches: Vec::with_capacity(world.model_pieces(ModelId::WORLD).len()),
+            reflections: Vec::with_capacity(MIRRORS_IN_VIEW),
             marks: Marks::new(&world.level.tree),
             occluding: Occluding::new(world),
             order: Order::new(world),
@@ -93,6 +97,32 @@ impl Frame {
         portals: &AreaPortals,
         draw_occluders: impl FnOnce(&mut OcclusionBuffer),
     ) {
+        self.cull_within(world, view, None, objects, portals, draw_occluders);
+    }
+
+    /// Finds what to draw in a mirror that another frame gave, by the PVS in front of it.
+    ///
+    /// # Panics
+    /// As [`cull`](Self::cull).
+    pub fn cull_reflection(
+        &mut self,
+        world: &World,
+        reflection: &Reflection,
+        objects: &Objects,
+        portals: &AreaPortals,
+    ) {
+        self.cull_within(world, &reflection.view, Some(reflection), objects, portals, |_| {});
+    }
+
+    fn cull_within(
+        &mut self,
+        world: &World,
+        view: &View,
+        mirror: Option<&Reflection>,
+        objects: &Objects,
+        portals: &AreaPortals,
+        draw_occluders: impl FnOnce(&mut OcclusionBuffer),
+    ) {
         if self.made_for.is_unset() {
             *self = Self::new(world);
         }
@@ -100,7 +130,9 @@ impl Frame {
         objects.made_for.check(world, "Objects");
         portals.made_for.check(world, "AreaPortals");
 
-        self.apply_pvs(world, view, portals);
+        let own_cell = world.cell_at(view.pvs_eye);
+        let eyes = mirror.map_or(own_cell.as_slice(), |reflection| world.mirror_cells(reflection.mirror));
+        self.apply_pvs(world, if view.culling >= Culling::Pvs { eyes } else { &[] }, portals);
         self.frustum = *view.culled_frustum();
         self.find_objects(objects, view.culled_frustum());
         if view.culling == Culling::Occlusion {
@@ -111,15 +143,17 @@ impl Frame {
         }
         self.list(world, view, objects);
         batches::merge(&world.level.mesh.pieces, &self.order.opaque_pieces, view.merge_gap, &mut self.batches);
+        reflection::find(world, view, mirror, &self.order.opaque_pieces, &mut self.reflections);
     }
 
-    fn apply_pvs(&mut self, world: &World, view: &View, portals: &AreaPortals) {
+    /// With no `eyes`, it hides nothing.
+    fn apply_pvs(&mut self, world: &World, eyes: &[CellId], portals: &AreaPortals) {
         let tree = &world.level.tree;
         let faces = tree.models.first().map_or(0, |model| model.faces.count as usize);
         self.counts = Counts { cells: tree.cells.len(), faces, after_pvs: faces, ..Counts::default() };
-        self.cell = world.cell_at(view.pvs_eye).filter(|_| view.culling >= Culling::Pvs);
-        if let Some(cell) = self.cell {
-            self.marks.update(world, cell, portals);
+        self.cell = eyes.first().copied();
+        if !eyes.is_empty() {
+            self.marks.update(world, eyes, portals);
             self.counts.cells = self.marks.cells.count();
             self.counts.after_pvs = self.marks.face_count;
         }
@@ -157,20 +191,21 @@ impl Frame {
             self.order.objects.retain(|&id| self.occluding.buffer.may_show(objects.world_bounds(id)));
         }
 
+        self.order.clear_faces(world);
         if projection.is_some() && !world.level.occlusion.nodes.is_empty() {
-            let faces = &self.occluding.faces;
-            self.order.mark_nodes(faces);
+            self.order.sort(world, view.eye, &self.occluding.faces, objects);
             self.ordered_marks = None;
-            let filter = Filter { faces: Some(faces), frustum: &Frustum::EVERYTHING, drops_back_faces: false };
-            self.order.walk(world, view.eye, filter, objects);
-            self.counts.after_frustum = self.occluding.met;
+            self.counts.after_frustum = self.occluding.faces.len() + self.occluding.turned_away;
         } else {
             if let Some(marks) = marks.filter(|marks| self.ordered_marks != Some(marks.version)) {
-                self.order.mark_nodes(&marks.faces);
+                self.order.want(marks.faces.iter());
                 self.ordered_marks = Some(marks.version);
             }
-            let faces = marks.map(|marks| &marks.faces);
-            let filter = Filter { faces, frustum: view.culled_frustum(), drops_back_faces: view.culling != Culling::None };
+            let filter = Filter {
+                only_wanted: marks.is_some(),
+                frustum: view.culled_frustum(),
+                drops_back_faces: view.culling != Culling::None,
+            };
             self.order.walk(world, view.eye, filter, objects);
             self.counts.after_frustum = self.order.met;
         }
@@ -183,7 +218,8 @@ impl Frame {
     }
 
     fn is_in_pvs(&self, world: &World, bounds: Aabb) -> bool {
-        let visit = |place: Option<_>| if place.is_none_or(|cell| self.may_see(cell)) { Break(()) } else { Continue(()) };
+        let visit =
+            |place: Option<_>| if place.is_none_or(|cell| self.may_see(cell)) { Break(()) } else { Continue(()) };
         self.cell.is_none() || world.try_each_place(&bounds.into(), visit).is_break()
     }
 
@@ -192,7 +228,12 @@ impl Frame {
         &self.occluding.buffer
     }
 
-    /// The cell whose PVS was used.
+    /// The views in the mirrors that it lists, the largest first. Cull each with a frame of its own.
+    pub fn reflections(&self) -> &[Reflection] {
+        &self.reflections
+    }
+
+    /// The cell whose PVS was used; in a mirror, the first of them.
     pub fn cell(&self) -> Option<CellId> {
         self.cell
     }

@@ -6,19 +6,16 @@ use super::order::BEHIND;
 use super::queue::{DepthQueue, Queued};
 use crate::{ObjectId, Objects, World};
 use fearless_simd::{dispatch, prelude::*};
-use portcullis_format::{FaceNode, LANES, Occluder, Occlusion};
+use portcullis_format::{LANES, Occluder, Occlusion, Run};
 use portcullis_geom::simd::ones;
 use portcullis_spatial::{OcclusionBuffer, Outline, Projection};
 
-fn knob(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) }
-use std::sync::LazyLock;
-static W: LazyLock<f32> = LazyLock::new(|| knob("W", 128.0));
-static SMALL: LazyLock<f32> = LazyLock::new(|| knob("SMALL", 0.0005));
-static PEREDGE: LazyLock<f32> = LazyLock::new(|| knob("PEREDGE", 0.0));
-static TINY: LazyLock<f32> = LazyLock::new(|| knob("TINY", 16.0));
-pub static STATS: [std::sync::atomic::AtomicU64; 4] = [const { std::sync::atomic::AtomicU64::new(0) }; 4];
-#[inline(always)]
-fn stat(i: usize, n: u64) { STATS[i].store(STATS[i].load(std::sync::atomic::Ordering::Relaxed) + n, std::sync::atomic::Ordering::Relaxed); }
+/// Of the buffer, in pixels, whatever the picture's size. More would hide little more, and take longer to fill.
+const SIZE: [u16; 2] = [128, 72];
+/// An occluder is drawn if its area is at least this share of its depth squared: about five pixels, seen squarely.
+const LEAST_SHARE: f32 = 0.002;
+/// A node of this many pixels or fewer is not worth testing further.
+const TINY: u32 = 9;
 
 /// Where a face or a node hangs in the hierarchy: its parent's index times [`LANES`], plus its lane.
 type Slot = u32;
@@ -27,10 +24,10 @@ type Slot = u32;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Occluding {
     pub buffer: OcclusionBuffer,
-    /// The world's faces that may show.
-    pub faces: Bits,
-    /// How many faces were reached, counting those that are turned away.
-    pub met: usize,
+    /// The world's faces that may show, about nearest first, by their places among the sorted ones.
+    pub faces: Vec<u32>,
+    /// How many others were dropped for facing away.
+    pub turned_away: usize,
     queue: DepthQueue,
     /// For each node, a bit for each lane that has a face in the PVS, and the version of the marks that gave them.
     marked_lanes: Vec<u8>,
@@ -57,11 +54,11 @@ pub(super) struct Inputs<'a> {
 
 impl Occluding {
     pub fn new(world: &World) -> Self {
-        let Occlusion { nodes, occluders, .. } = &world.level.occlusion;
+        let Occlusion { nodes, faces, occluders, .. } = &world.level.occlusion;
         let face_count = world.level.tree.faces.len();
         let mut occluding = Self {
-            buffer: OcclusionBuffer::new(*W as u16, (*W * 9.0 / 64.0) as u16 * 4),
-            faces: Bits::new(face_count),
+            buffer: OcclusionBuffer::new(SIZE[0], SIZE[1]),
+            faces: Vec::with_capacity(face_count),
             queue: DepthQueue::with_capacity(nodes.len() * LANES + 1),
             marked_lanes: vec![0; nodes.len()],
             used_lanes: vec![0; nodes.len()],
@@ -73,9 +70,10 @@ impl Occluding {
         };
         for (index, node) in nodes.iter().enumerate() {
             for (lane, &child) in node.children.iter().enumerate() {
-                let slot = match child.checked_sub(FaceNode::FACE) {
-                    Some(face) => occluding.face_slots.get_mut(face as usize),
-                    None => occluding.node_slots.get_mut(child as usize).filter(|_| child as usize > index),
+                let slot = match faces.get(node.faces[lane].range()).unwrap_or_default() {
+                    [] => None,
+                    [only] => occluding.face_slots.get_mut(only.face.index()),
+                    _ => occluding.node_slots.get_mut(child as usize).filter(|_| child as usize > index),
                 };
                 // In a damaged file a child may have two parents. It is left to the first, so that the walk ends.
                 if let Some(slot @ &mut Slot::MAX) = slot {
@@ -98,10 +96,10 @@ impl Occluding {
         if let Some(marks) = inputs.marks.filter(|marks| marks.version != self.marks_version) {
             self.mark_lanes(marks);
         }
-        self.faces.reset(level.tree.faces.len());
+        self.faces.clear();
         self.drawn.reset(level.occlusion.occluders.len());
         self.considered.reset(level.occlusion.occluders.len());
-        self.met = 0;
+        self.turned_away = 0;
         self.queue.clear();
         dispatch!(inputs.world.simd, simd => self.walk(simd, inputs, projection));
     }
@@ -124,15 +122,11 @@ impl Occluding {
     fn walk<S: Simd>(&mut self, simd: S, inputs: &Inputs, projection: &Projection) {
         let occlusion = &inputs.world.level.occlusion;
         let nodes = &*occlusion.nodes;
-        let small = *SMALL; let per_edge = *PEREDGE; let tiny = *TINY as u32;
         self.queue_objects(simd, inputs, projection);
-        let mut next = (!nodes.is_empty()).then_some((0, false));
-        loop {
-            if let Some((index, is_tiny)) = next.take() {
-                self.open(simd, inputs, projection, index, is_tiny);
-            }
-            let Some(Queued { item, screen_box }) = self.queue.pop() else { return };
-            stat(1, 1);
+        if !nodes.is_empty() {
+            self.open(simd, inputs, projection, 0);
+        }
+        while let Some(Queued { item, screen_box }) = self.queue.pop() {
             if !self.buffer.shows(simd, screen_box) {
                 continue;
             }
@@ -141,56 +135,57 @@ impl Occluding {
                 continue;
             };
             let lane = item as usize % LANES;
-            let Some(face) = node.children[lane].checked_sub(FaceNode::FACE) else {
-                next = Some((node.children[lane] as usize, screen_box.area() <= tiny));
-                continue;
-            };
-            self.faces.insert(face as usize);
-            let id = node.occluders[lane] as usize;
-            if let Some(occluder) = occlusion.occluders.get(id)
-                && self.considered.insert(id)
-                && occluder.area * screen_box.closeness * screen_box.closeness > small + per_edge * occluder.edge_count as f32
-            {
-                self.draw(simd, occlusion, projection, id, occluder);
+            let faces = node.faces[lane];
+            if faces.count == 1 {
+                self.faces.push(faces.first);
+                let id = occlusion.faces[faces.first as usize].occluder as usize;
+                if let Some(occluder) = occlusion.occluders.get(id)
+                    && self.considered.insert(id)
+                    && occluder.area * screen_box.closeness * screen_box.closeness > LEAST_SHARE
+                {
+                    self.draw(simd, occlusion, projection, id, occluder);
+                }
+            } else if screen_box.area() <= TINY {
+                self.take_whole(inputs, projection, faces);
+            } else {
+                self.open(simd, inputs, projection, node.children[lane] as usize);
             }
         }
     }
 
     /// Queues the children of a node that are in the PVS and the picture, and not turned away.
     #[inline(always)]
-    fn open<S: Simd>(&mut self, simd: S, inputs: &Inputs, projection: &Projection, index: usize, is_tiny: bool) {
-        let level = &inputs.world.level;
-        if is_tiny {
-            return self.take_whole(inputs, projection, index);
-        }
-        stat(0, 1);
-        let node = &level.occlusion.nodes[index];
+    fn open<S: Simd>(&mut self, simd: S, inputs: &Inputs, projection: &Projection, index: usize) {
+        let occlusion = &inputs.world.level.occlusion;
+        let node = &occlusion.nodes[index];
         let boxes = projection.project_boxes(simd, &node.corners);
-        for lane in ones((boxes.on_screen & self.lanes(inputs, index)).into()).map(|lane| lane % LANES) {
-            if let Some(face) = node.children[lane].checked_sub(FaceNode::FACE) {
-                self.met += 1;
-                if level.tree.faces[face as usize].plane.distance_to(projection.eye()) < -BEHIND {
-                    continue;
-                }
-            }
+        let in_view = boxes.on_screen & self.lanes(inputs, index);
+        let mut turned_away = 0;
+        for lane in ones(in_view.into()).map(|lane| lane % LANES) {
+            let faces = node.faces[lane];
+            let is_behind = occlusion.faces[faces.first as usize].plane.distance_to(projection.eye()) < -BEHIND;
+            turned_away |= u8::from(is_behind & (faces.count == 1)) << lane;
+        }
+        self.turned_away += turned_away.count_ones() as usize;
+        for lane in ones((in_view & !turned_away).into()) {
             self.queue.push(Queued { item: (index * LANES + lane) as u32, screen_box: boxes.get(lane) });
         }
     }
 
-    /// Takes every face below a node that is too small in the picture to be worth testing further.
-    fn take_whole(&mut self, inputs: &Inputs, projection: &Projection, index: usize) {
-        let level = &inputs.world.level;
-        let children = &level.occlusion.nodes[index].children;
-        for lane in ones(self.lanes(inputs, index).into()).map(|lane| lane % LANES) {
-            let Some(face) = children[lane].checked_sub(FaceNode::FACE) else {
-                self.take_whole(inputs, projection, children[lane] as usize);
-                continue;
-            };
-            self.met += 1;
-            if level.tree.faces[face as usize].plane.distance_to(projection.eye()) >= -BEHIND {
-                self.faces.insert(face as usize);
-            }
+    /// Takes the faces of a node that is too small in the picture to be worth testing further.
+    #[inline]
+    fn take_whole(&mut self, inputs: &Inputs, projection: &Projection, run: Run) {
+        let faces = run.of(&inputs.world.level.occlusion.faces);
+        let mut end = self.faces.len();
+        self.faces.resize(end + faces.len(), 0);
+        for (face, place) in faces.iter().zip(run.first..) {
+            let is_in_pvs = inputs.marks.is_none_or(|marks| marks.faces.contains(face.face.index()));
+            let is_behind = face.plane.distance_to(projection.eye()) < -BEHIND;
+            self.faces[end] = place;
+            end += usize::from(is_in_pvs & !is_behind);
+            self.turned_away += usize::from(is_in_pvs & is_behind);
         }
+        self.faces.truncate(end);
     }
 
     #[inline(always)]
@@ -219,7 +214,7 @@ impl Occluding {
         let projection = projection.of_model(object.pose.rotation, object.pose.position);
         let occluders = run.range().zip(run.of(&occlusion.occluders));
         for (id, occluder) in occluders.clone() {
-            if occluder.area > *SMALL * occluder.bounds.distance_to(projection.eye()).powi(2) {
+            if occluder.area > LEAST_SHARE * occluder.bounds.distance_to(projection.eye()).powi(2) {
                 self.draw(simd, occlusion, &projection, id, occluder);
             }
         }
@@ -230,13 +225,19 @@ impl Occluding {
     }
 
     #[inline(always)]
-    fn draw<S: Simd>(&mut self, simd: S, occlusion: &Occlusion, projection: &Projection, id: usize, occluder: &Occluder) {
+    fn draw<S: Simd>(
+        &mut self,
+        simd: S,
+        occlusion: &Occlusion,
+        projection: &Projection,
+        id: usize,
+        occluder: &Occluder,
+    ) {
         let Occluder { plane, thickness, bounds, .. } = *occluder;
         let outline = Outline { plane, thickness, bounds, edge_count: occluder.edge_count as usize };
         if !projection.accepts(&outline) {
             return;
         }
-        stat(2, 1); stat(3, occluder.edge_count.into());
         let groups = occluder.groups().of(&occlusion.edges);
         let mut shared = 0;
         for (group, first) in groups.iter().zip((0..u64::BITS as usize).step_by(LANES)) {

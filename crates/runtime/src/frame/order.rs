@@ -3,7 +3,7 @@
 use super::bits::Bits;
 use crate::{ObjectId, Objects, World};
 use glam::Vec3;
-use portcullis_format::{Child, FaceId, MaterialFlags, ModelId, NodeId, Run, Tree};
+use portcullis_format::{Child, FaceId, MaterialFlags, ModelId, NodeId, Run, Tree, TriangleId};
 use portcullis_geom::{Crossed, Frustum};
 
 /// A face is turned away when the eye is this many units behind it. Its corners may lie a little off its plane.
@@ -21,8 +21,8 @@ pub enum Blended {
 /// What the walk leaves out.
 #[derive(Clone, Copy)]
 pub(super) struct Filter<'a> {
-    /// The only faces to list, if not all. [`Order::mark_nodes`] has been called for them.
-    pub faces: Option<&'a Bits>,
+    /// Whether it lists only the faces that are [wanted](Order::want).
+    pub only_wanted: bool,
     pub frustum: &'a Frustum,
     pub drops_back_faces: bool,
 }
@@ -49,8 +49,10 @@ pub(super) struct Order {
     /// How many faces were met, counting those that are turned away.
     pub met: usize,
 
+    is_mesh: bool,
+    wanted_faces: Bits,
     /// The nodes with a wanted face on or below them.
-    marked_nodes: Bits,
+    wanted_nodes: Bits,
     parents: Vec<NodeId>,
     face_nodes: Vec<NodeId>,
     translucent_faces: Bits,
@@ -65,7 +67,12 @@ impl Order {
         let mut order = Self {
             faces: Vec::with_capacity(pieces.len()),
             opaque_pieces: Bits::new(world.level.mesh.pieces.len()),
-            marked_nodes: Bits::new(tree.nodes.len()),
+            is_mesh: tree
+                .models
+                .first()
+                .is_some_and(|world| world.faces.of(&tree.faces).iter().all(|face| face.triangle != TriangleId::NONE)),
+            wanted_faces: Bits::new(tree.faces.len()),
+            wanted_nodes: Bits::new(tree.nodes.len()),
             parents: vec![NodeId::NONE; tree.nodes.len()],
             face_nodes: vec![NodeId::NONE; tree.faces.len()],
             translucent_faces: Bits::new(tree.faces.len()),
@@ -99,23 +106,56 @@ impl Order {
         self.blended.reserve(objects + self.translucent_count);
     }
 
-    /// Lets the walk pass over the subtrees that have none of `faces`.
-    pub fn mark_nodes(&mut self, faces: &Bits) {
-        self.marked_nodes.reset(self.parents.len());
-        faces.for_each_in(0..self.face_nodes.len(), |face| {
-            let mut node = self.face_nodes[face];
-            while let Some(&parent) = self.parents.get(node.index()).filter(|_| self.marked_nodes.insert(node.index())) {
-                node = parent;
+    /// Empties the lists of faces.
+    pub fn clear_faces(&mut self, world: &World) {
+        self.faces.clear();
+        self.met = 0;
+        self.opaque_pieces.reset(world.level.mesh.pieces.len());
+    }
+
+    /// Makes `faces` the only ones that the walk lists.
+    pub fn want(&mut self, faces: impl Iterator<Item = usize>) {
+        self.wanted_faces.reset(self.face_nodes.len());
+        self.wanted_nodes.reset(self.parents.len());
+        faces.for_each(|face| self.want_too(face));
+    }
+
+    #[inline]
+    fn want_too(&mut self, face: usize) {
+        self.wanted_faces.insert(face);
+        let mut node = self.face_nodes.get(face).copied().unwrap_or(NodeId::NONE);
+        while let Some(&parent) = self.parents.get(node.index()).filter(|_| self.wanted_nodes.insert(node.index())) {
+            node = parent;
+        }
+    }
+
+    /// Lists the sorted faces at these `places`, which are about nearest first and all to be drawn, and sorts the objects.
+    ///
+    /// The tree has no better order for a mesh's opaque triangles, which cross its planes, so they stay as they come.
+    pub fn sort(&mut self, world: &World, eye: Vec3, places: &[u32], objects: &Objects) {
+        let filter = Filter { only_wanted: true, frustum: &Frustum::EVERYTHING, drops_back_faces: false };
+        let sorted = &*world.level.occlusion.faces;
+        let faces = places.iter().map(|&place| &sorted[place as usize]);
+        if !self.is_mesh {
+            self.want(faces.map(|face| face.face.index()));
+            return self.walk(world, eye, filter, objects);
+        }
+        self.want(std::iter::empty());
+        for face in faces.clone() {
+            if self.translucent_count > 0 && self.translucent_faces.contains(face.face.index()) {
+                self.want_too(face.face.index());
+            } else {
+                self.opaque_pieces.insert(face.piece.index());
             }
-        });
+        }
+        self.walk(world, eye, filter, objects);
+        self.faces.clear();
+        self.faces.extend(faces.map(|face| face.face));
     }
 
     /// Lists the faces from front to back, and sorts the objects by carrying them down the tree.
     pub fn walk(&mut self, world: &World, eye: Vec3, filter: Filter, objects: &Objects) {
         let tree = &world.level.tree;
-        self.faces.clear();
-        self.met = 0;
-        self.opaque_pieces.reset(world.level.mesh.pieces.len());
         if let Some(model) = tree.models.first() {
             let planes = Some(filter.frustum.all_planes());
             self.steps.push(Step::Subtree { child: model.root, planes, objects: Run::from(0..self.objects.len()) });
@@ -161,7 +201,7 @@ impl Order {
 
     #[inline]
     fn is_wanted(&self, filter: Filter, node: Child) -> bool {
-        filter.faces.is_none() || self.marked_nodes.contains(node.0 as usize)
+        !filter.only_wanted || self.wanted_nodes.contains(node.0 as usize)
     }
 
     /// Which of `planes` pass through `node`; `None` if it has no face to list.
@@ -193,9 +233,10 @@ impl Order {
             }
         };
         let range = if faces.of(records).is_empty() { 0..0 } else { faces.range() };
-        match filter.faces {
-            Some(wanted) => wanted.for_each_in(range, list),
-            None => range.for_each(&mut list),
+        if filter.only_wanted {
+            self.wanted_faces.for_each_in(range, list);
+        } else {
+            range.for_each(&mut list);
         }
     }
 }

@@ -22,9 +22,9 @@ fn world(path: &str) -> World<'static> {
 
 fn compile(mut level: Level) -> Option<Level> {
     level.tree = portcullis_tree::build(&level.scene, &Default::default(), &Silent).ok()?.value;
-    level.mesh = portcullis_tree::derived::mesh(&level.scene, &level.tree);
+    (level.mesh, level.occlusion) = portcullis_tree::derived::drawing(&level.scene, &level.tree);
     level.collision = portcullis_tree::derived::collision(&level.scene);
-    level.occlusion = portcullis_tree::derived::occlusion(&level.scene, &level.tree);
+    level.mirrors = portcullis_tree::derived::mirrors(&level.scene, &level.tree).value;
     level.areas = portcullis_tree::derived::areas(&level.scene, &level.tree).value;
     level.visibility = portcullis_pvs::of_tree(&level.tree, &Default::default(), &Silent).ok()?.value;
     assert_eq!(level.check(), Ok(()));

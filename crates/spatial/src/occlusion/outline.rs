@@ -33,6 +33,8 @@ pub(super) struct ScreenEdges {
     pub a: [f32; 8],
     pub b: [f32; 8],
     pub c: [f32; 8],
+    /// Minus one over `a`, but finite.
+    pub pace: [f32; 8],
     /// Within [`PIXEL_REACH`] of the edge's first and last column.
     pub left: [f32; 8],
     pub right: [f32; 8],
@@ -59,12 +61,9 @@ impl ScreenEdges {
         let a = sum[1] * back[2] - sum[2] * back[1];
         let b = sum[2] * back[0] - sum[0] * back[2];
         let c = sum[0] * back[1] - sum[1] * back[0] - (a * middle.x + b * middle.y);
-        let place = |point: Points<S>| {
-            let closeness = 1.0 / point[2];
-            [point[0] * closeness + middle.x, point[1] * closeness + middle.y]
-        };
-        let [from_column, from_row] = place(from);
-        let [to_column, to_row] = place(to);
+        let [from_closeness, to_closeness] = [1.0 / from[2], 1.0 / to[2]];
+        let [from_column, from_row] = [from[0] * from_closeness + middle.x, from[1] * from_closeness + middle.y];
+        let [to_column, to_row] = [to[0] * to_closeness + middle.x, to[1] * to_closeness + middle.y];
         let left = from_column.min(to_column) - PIXEL_REACH;
         let right = from_column.max(to_column) + PIXEL_REACH;
         Self {
@@ -73,6 +72,7 @@ impl ScreenEdges {
             a: a.to_array(),
             b: b.to_array(),
             c: c.to_array(),
+            pace: (-1.0 / a.abs().max(1e-20).copysign(a)).to_array(),
             left: left.to_array(),
             right: right.to_array(),
             from_row: from_row.to_array(),
@@ -114,8 +114,8 @@ impl OcclusionBuffer {
             let inner = select(enters, to, from);
             let outer = select(enters, from, to);
             let share = (inner[2] - cut) / (inner[2] - outer[2]);
-            let between = |axis: usize| inner[axis] + (outer[axis] - inner[axis]) * share;
-            let crossing = [between(0), between(1), f32x8::splat(simd, cut)];
+            let [x, y] = [inner[0] + (outer[0] - inner[0]) * share, inner[1] + (outer[1] - inner[1]) * share];
+            let crossing = [x, y, f32x8::splat(simd, cut)];
             let left_over = used & !(enters & leaves).to_bitmask() as u8;
             let [from, to] = [select(enters, crossing, from), select(leaves, crossing, to)];
             edges.push(ScreenEdges::new(projection, from, to, left_over, shared));
@@ -124,8 +124,9 @@ impl OcclusionBuffer {
             let crossed = used & (enters ^ leaves).to_bitmask() as u8;
             if crossed != 0 {
                 let lane = crossed.trailing_zeros() as usize;
-                let spread = |axis: usize| f32x8::splat(simd, crossing[axis].as_array()[lane]);
-                let hub = *hub.get_or_insert([spread(0), spread(1), spread(2)]);
+                let first =
+                    [f32x8::splat(simd, x.as_array()[lane]), f32x8::splat(simd, y.as_array()[lane]), crossing[2]];
+                let hub = *hub.get_or_insert(first);
                 let [from, to] = [select(enters, hub, crossing), select(enters, crossing, hub)];
                 edges.push(ScreenEdges::new(projection, from, to, crossed, 0));
             }

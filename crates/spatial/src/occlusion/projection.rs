@@ -48,6 +48,8 @@ pub struct Projection {
     pub(super) last: Vec2,
     /// Nothing at a lesser depth occludes.
     pub(super) near: f32,
+    /// One over the depth of the far plane, or zero.
+    pub(super) least_closeness: f32,
     /// The greatest distance from the eye of a point in the picture, for each unit of its depth.
     pub(super) longest_ray: f32,
 }
@@ -82,8 +84,12 @@ impl Projection {
         let scale = (left + right).length().recip();
         let rows = [left - right, top - bottom, left + right].map(|row| row * scale);
         let mut projection = Self::new(eye, [rows[0] / OVERSCAN, rows[1] / OVERSCAN, rows[2]], near, size)?;
-        for plane in planes.filter(|plane| plane.distance_to(eye) < -rounding) {
-            projection.near = projection.near.max(projection.depth_past(plane));
+        for plane in planes {
+            if plane.distance_to(eye) < -rounding {
+                projection.near = projection.near.max(projection.depth_past(plane));
+            } else if plane.distance_to(eye) > rounding {
+                projection.least_closeness = projection.depth_past(plane.flipped()).recip();
+            }
         }
         projection.near.is_finite().then_some(projection)
     }
@@ -97,7 +103,8 @@ impl Projection {
         let rays = Mat3::from_cols(rows[0], rows[1], rows[2]).transpose().inverse();
         let middle = half - 0.5 - SAMPLE;
         let last = 2.0 * half - 1.0;
-        let mut projection = Self { eye, rows, rays, middle, last, near: near.max(1e-3), longest_ray: 0.0 };
+        let mut projection =
+            Self { eye, rows, rays, middle, last, near: near.max(1e-3), least_closeness: 0.0, longest_ray: 0.0 };
         projection.longest_ray = projection.corner_rays().map(Vec3::length).into_iter().fold(0.0, f32::max);
         (rays.is_finite() && eye.is_finite()).then_some(projection)
     }
@@ -145,9 +152,22 @@ impl Projection {
     /// The three [`rows`](Self::rows) applied to eight points.
     #[inline(always)]
     pub(super) fn transform<S: Simd>(&self, simd: S, points: &EightPoints) -> [f32x8<S>; 3] {
-        let offset = |axis: usize| f32x8::load_array_ref(simd, &points[axis]) - self.eye[axis];
-        let [x, y, z] = [offset(0), offset(1), offset(2)];
-        let apply = |row: Vec3| x * row.x + y * row.y + z * row.z;
-        [apply(self.rows[0]), apply(self.rows[1]), apply(self.rows[2])]
+        let offsets = self.offsets(simd, points);
+        [dot(offsets, self.rows[0]), dot(offsets, self.rows[1]), dot(offsets, self.rows[2])]
     }
+
+    /// From the eye to eight points.
+    #[inline(always)]
+    pub(super) fn offsets<S: Simd>(&self, simd: S, [x, y, z]: &EightPoints) -> [f32x8<S>; 3] {
+        [
+            f32x8::load_array_ref(simd, x) - self.eye.x,
+            f32x8::load_array_ref(simd, y) - self.eye.y,
+            f32x8::load_array_ref(simd, z) - self.eye.z,
+        ]
+    }
+}
+
+#[inline(always)]
+pub(super) fn dot<S: Simd>([x, y, z]: [f32x8<S>; 3], row: Vec3) -> f32x8<S> {
+    x * row.x + y * row.y + z * row.z
 }

@@ -60,8 +60,9 @@ impl OcclusionBuffer {
             top = is_used.select(top.min(rows), top);
             bottom = is_used.select(bottom.max(rows), bottom);
         }
-        let first_row = (top.reduce_min() + (1.0 - PIXEL_REACH - 1e-3)).max(0.0) as i32;
-        let last_row = ((bottom.reduce_max() + (1.0 + PIXEL_REACH)).min(projection.last.y + 1.0) as i32) - 1;
+        // Both are rounded down by the cast, and a row too many does no harm.
+        let first_row = (top.reduce_min() + (0.99 - PIXEL_REACH)).max(0.0) as i32;
+        let last_row = ((bottom.reduce_max() + (1.01 + PIXEL_REACH)).min(projection.last.y + 1.0) as i32) - 1;
         if last_row < first_row {
             return;
         }
@@ -82,23 +83,14 @@ impl OcclusionBuffer {
         let mut first_tile = usize::MAX;
         let mut last_tile = 0;
         for group in edges {
-            let load = |values: &[f32; 8]| f32x8::load_array_ref(simd, values);
-            let [from_row, to_row] = [load(&group.from_row), load(&group.to_row)];
+            let from_row = f32x8::load_array_ref(simd, &group.from_row);
+            let to_row = f32x8::load_array_ref(simd, &group.to_row);
             let in_band = from_row.min(to_row).simd_le(lower) & from_row.max(to_row).simd_ge(upper);
             let in_band = in_band.to_bitmask() as u8 & group.used;
             if in_band == 0 {
                 continue;
             }
-            let a = load(&group.a);
-            let pace = -1.0 / a.abs().max(1e-20).copysign(a);
-            let column_at = |row: f32| (load(&group.b) * row + load(&group.c)) * pace;
-            let [at_upper, at_lower] = [column_at(upper), column_at(lower)];
-            let within = |column: f32x8<S>| column.max(load(&group.left)).min(load(&group.right));
-            let tile = |column: f32x8<S>| (column * (1.0 / TILE as f32)).max(-1.0).min(past_last).floor();
-            // The first column that an edge touches is the first whole one past its left end.
-            let starts = tile(within(at_upper.min(at_lower) - PIXEL_REACH) + 0.99).max(0.0).to_int::<i32x8<S>>();
-            let ends = (tile(within(at_upper.max(at_lower) + PIXEL_REACH)) + 1.0).min(past_last).to_int::<i32x8<S>>();
-            let [starts, ends] = [starts.to_array(), ends.max(starts).to_array()];
+            let [starts, ends] = tiles_between(simd, group, [upper, lower], past_last);
             for lane in ones(in_band.into()).map(|lane| lane % 8) {
                 let tiles = starts[lane] as usize..ends[lane] as usize;
                 first_tile = first_tile.min(tiles.start);
@@ -135,6 +127,11 @@ impl OcclusionBuffer {
             plane += depth.slope.x * TILE as f32;
 
             let is_partial = (sum & (LAYER - 1)).simd_ne(0);
+            let known = f32x16::load_array_ref(simd, &tile.0);
+            if !is_partial.any_true() {
+                sum.simd_ge(LAYER).select(known.max(closeness), known).store_array(&mut tile.0);
+                continue;
+            }
             let counts = i32x16::load_array_ref(simd, &partial.counts.0);
             let counts = is_partial.select(counts + (sum & -LAYER), counts);
             let least = f32x16::load_array_ref(simd, &partial.closeness.0);
@@ -143,10 +140,24 @@ impl OcclusionBuffer {
             least.store_array(&mut partial.closeness.0);
 
             let is_covered = is_partial.select(counts, sum).simd_ge(LAYER);
-            let known = f32x16::load_array_ref(simd, &tile.0);
             is_covered.select(known.max(is_partial.select(least, closeness)), known).store_array(&mut tile.0);
         }
     }
+}
+
+/// For each edge, the first tile that it passes through between two `rows`, and the one after its last.
+#[inline(always)]
+fn tiles_between<S: Simd>(simd: S, group: &ScreenEdges, rows: [f32; 2], past_last: f32) -> [[i32; 8]; 2] {
+    let [b, c] = [f32x8::load_array_ref(simd, &group.b), f32x8::load_array_ref(simd, &group.c)];
+    let [left, right] = [f32x8::load_array_ref(simd, &group.left), f32x8::load_array_ref(simd, &group.right)];
+    let pace = f32x8::load_array_ref(simd, &group.pace);
+    let [at_upper, at_lower] = [(b * rows[0] + c) * pace, (b * rows[1] + c) * pace];
+    // The first column that an edge touches is the first whole one past its left end.
+    let first = (at_upper.min(at_lower) - PIXEL_REACH).max(left).min(right) + 0.99;
+    let last = (at_upper.max(at_lower) + PIXEL_REACH).max(left).min(right);
+    let starts = (first * (1.0 / TILE as f32)).max(0.0).min(past_last).to_int::<i32x8<S>>();
+    let ends = (last * (1.0 / TILE as f32) + 1.0).max(0.0).min(past_last).to_int::<i32x8<S>>();
+    [starts.to_array(), ends.max(starts).to_array()]
 }
 
 /// Adds one edge to the `steps` of the tiles that it passes through, from tile `first`, and of the tile after them.

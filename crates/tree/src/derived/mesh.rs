@@ -2,22 +2,33 @@
 
 use glam::{DVec2, DVec3, Vec3};
 use portcullis_format::{Face, FaceId, Mesh, MeshVertex, Piece, PieceId, Run, Scene, Tree};
+use rayon::prelude::*;
 use smallvec::SmallVec;
 
-/// Triangulates every face of `tree`.
-pub fn mesh(scene: &Scene, tree: &Tree) -> Mesh<'static> {
+/// Triangulates every face of `tree`. `world_order` has the world's faces with those that lie together side by side.
+///
+/// Faces of one material that also face the same way and lie together are mostly seen together, and so make one draw.
+pub(super) fn mesh(scene: &Scene, tree: &Tree, world_order: &[u32]) -> Mesh<'static> {
     let material = |face: usize| scene.surfaces[tree.faces[face].surface.index()].material;
-    let places = first_leaves(tree);
+    let mut places = vec![0; tree.faces.len()];
+    for (&face, place) in world_order.iter().zip(0_u32..) {
+        places[face as usize] = place;
+    }
     let mut vertices = Vec::with_capacity(tree.corners.len());
     let mut indices = Vec::new();
     let mut pieces = Vec::with_capacity(tree.faces.len());
     let mut model_pieces = Vec::new();
     let mut face_pieces = vec![PieceId::NONE; tree.faces.len()];
     for model in tree.models.iter() {
-        let mut faces: Vec<_> = model.faces.range().map(|face| (material(face), places[face], face)).collect();
-        faces.sort_unstable();
+        let mut faces: Vec<_> = model
+            .faces
+            .range()
+            .map(|face| (material(face), facing(&tree.faces[face]), places[face], face as u32))
+            .collect();
+        faces.par_sort_unstable();
         let first_piece = pieces.len();
-        for (material, _, face) in faces {
+        for (material, _, _, face) in faces {
+            let face = face as usize;
             let corners = Run::append(&mut vertices, face_vertices(scene, tree, &tree.faces[face]));
             let first_index = indices.len();
             triangulate(corners.of(&vertices), |triangle| indices.extend(triangle.map(|at| corners.first + at)));
@@ -35,15 +46,10 @@ pub fn mesh(scene: &Scene, tree: &Tree) -> Mesh<'static> {
     }
 }
 
-/// For each face, the first leaf that lists it. Leaves with near numbers lie near each other.
-fn first_leaves(tree: &Tree) -> Vec<u32> {
-    let mut first = vec![u32::MAX; tree.faces.len()];
-    for (index, leaf) in tree.leaves.iter().enumerate().rev() {
-        for face in leaf.faces.of(&tree.leaf_faces).iter() {
-            first[face.index()] = index as u32;
-        }
-    }
-    first
+/// Which of the six directions along the axes a face is turned to most.
+fn facing(face: &Face) -> u8 {
+    let axis = face.plane.normal.abs().max_position();
+    2 * axis as u8 + u8::from(face.plane.normal[axis] < 0.0)
 }
 
 fn face_vertices(scene: &Scene, tree: &Tree, face: &Face) -> impl Iterator<Item = MeshVertex> {

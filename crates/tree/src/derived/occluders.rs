@@ -3,23 +3,21 @@
 //! A patch grows from its largest face across shared edges, for as long as it stays thin and its outline short. So a
 //! wall of many triangles, bumps and all, costs as little as its rim.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use portcullis_format::{EdgeGroup, LANES, OCCLUDER_EDGE_LIMIT, Occluder, Occlusion, Run, Scene, Tree};
 use portcullis_geom::{Aabb, Plane, polygon};
 use portcullis_spatial::NONE;
 use rayon::prelude::*;
 
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-use std::sync::LazyLock;
-static THICK: LazyLock<f32> = LazyLock::new(|| knob("THICK", 0.06));
-static THICKMIN: LazyLock<f32> = LazyLock::new(|| knob("THICKMIN", 0.25));
-static THICKMAX: LazyLock<f32> = LazyLock::new(|| knob("THICKMAX", 12.0));
-static EDGES: LazyLock<f32> = LazyLock::new(|| knob("EDGES", 32.0));
-static AREA: LazyLock<f32> = LazyLock::new(|| knob("AREA", 4.0));
-static FACING: LazyLock<f32> = LazyLock::new(|| knob("FACING", -0.1));
-
+/// A patch may be this share of the square root of its area thick, within the two limits, which are in units.
+const THICKNESS: f32 = 0.06;
+const THICKNESS_LIMITS: [f32; 2] = [0.25, 12.0];
+/// A patch stops growing at this many edges. A longer outline would mostly be drawn where it is hidden.
+const MOST_EDGES: usize = 48;
+/// In square units. A smaller patch hides nothing, and is left out.
+const LEAST_AREA: f32 = 4.0;
+/// The cosine of the most that a face may be turned from its patch's first.
+const FACING: f32 = 0.3;
 /// In units, how far a vertex may be off the line between its neighbours and still be left out.
 const STRAIGHT: f64 = 1.0 / 2048.0;
 
@@ -50,8 +48,14 @@ struct Edge {
     neighbour: u32,
 }
 
-/// The occluders of every model, and for each face the one that it is part of.
-pub(super) fn find(scene: &Scene, tree: &Tree) -> (Occlusion<'static>, Vec<u32>) {
+/// The occluders of every model.
+pub(super) struct Occluders {
+    pub tables: Occlusion<'static>,
+    /// For each face, the one that it is part of, or `NONE`.
+    pub of_faces: Vec<u32>,
+}
+
+pub(super) fn find(scene: &Scene, tree: &Tree) -> Occluders {
     let surface = Surface::new(scene, tree);
     let mut owners = vec![NONE; tree.faces.len()];
     let mut is_taken: Vec<bool> = surface.areas.iter().map(|&area| area == 0.0).collect();
@@ -66,7 +70,7 @@ pub(super) fn find(scene: &Scene, tree: &Tree) -> (Occlusion<'static>, Vec<u32>)
                 continue;
             }
             let patch = surface.grow(seed, patches.len() as u32, &mut owners, &mut is_taken);
-            if patch.area >= *AREA {
+            if patch.area >= LEAST_AREA {
                 patches.push(patch);
             } else {
                 for &face in &patch.faces {
@@ -83,7 +87,7 @@ pub(super) fn find(scene: &Scene, tree: &Tree) -> (Occlusion<'static>, Vec<u32>)
     for (patch, outline) in patches.iter().zip(&outlines) {
         surface.store(patch, outline, &mut occlusion);
     }
-    (occlusion, owners)
+    Occluders { tables: occlusion, of_faces: owners }
 }
 
 fn largest_first(area: f32, face: usize) -> u64 {
@@ -162,7 +166,7 @@ impl<'a> Surface<'a> {
         let mut patch = Patch { faces: Vec::new(), normal, heights: [f32::MAX, f32::MIN], area: 0.0, edge_count: 0 };
         let mut candidates = std::collections::VecDeque::from([seed]);
         while let Some(face) = candidates.pop_front() {
-            if is_taken[face as usize] || self.tree.faces[face as usize].plane.normal.dot(normal) < *FACING {
+            if is_taken[face as usize] || self.tree.faces[face as usize].plane.normal.dot(normal) < FACING {
                 continue;
             }
             let neighbours = &self.neighbours[self.edges(face)];
@@ -172,8 +176,9 @@ impl<'a> Surface<'a> {
                 |[low, high]: [f32; 2], corner: Vec3| [low.min(normal.dot(corner)), high.max(normal.dot(corner))];
             let heights = self.corners(face).fold(patch.heights, widen);
             let area = patch.area + self.areas[face as usize];
-            let is_thin = heights[1] - heights[0] <= (area.sqrt() * *THICK).clamp(*THICKMIN, *THICKMAX);
-            let is_short = edge_count <= (*EDGES as usize).max(patch.edge_count);
+            let is_thin =
+                heights[1] - heights[0] <= (area.sqrt() * THICKNESS).clamp(THICKNESS_LIMITS[0], THICKNESS_LIMITS[1]);
+            let is_short = edge_count <= MOST_EDGES.max(patch.edge_count);
             if face != seed && !(is_thin && is_short) {
                 continue;
             }
@@ -202,39 +207,7 @@ impl<'a> Surface<'a> {
             }
         }
 
-        // The neighbour sees the same edges the other way round, so it leaves out the same vertices.
-        let position = |vertex: u32| self.tree.vertices[vertex as usize].as_dvec3();
-        let goes_on = |edge: &Edge| {
-            let vertex = edge.ends[1];
-            let mut beside =
-                edges.iter().filter(|other| other.neighbour == edge.neighbour && other.ends.contains(&vertex));
-            let next = *beside.clone().find(|other| other.ends[0] == vertex)?;
-            let [low, high] = [edge.ends[0].min(next.ends[1]), edge.ends[0].max(next.ends[1])];
-            let is_straight = low != high && polygon::is_straight([low, vertex, high].map(position), STRAIGHT);
-            (beside.nth(2).is_none() && is_straight).then_some(next)
-        };
-        let nexts: Vec<Option<Edge>> = edges.iter().map(goes_on).collect();
-        let is_continuation =
-            |edge: &Edge| nexts.iter().flatten().any(|next| next.ends == edge.ends && next.neighbour == edge.neighbour);
-        let mut outline = Vec::with_capacity(edges.len());
-        for (mut at, &first) in edges.iter().enumerate().filter(|(_, edge)| !is_continuation(edge)) {
-            let mut chain = smallvec::SmallVec::<[Edge; 8]>::from_slice(&[first]);
-            while let Some(next) = nexts[at] {
-                chain.push(next);
-                at = edges
-                    .iter()
-                    .position(|edge| edge.ends == next.ends && edge.neighbour == next.neighbour)
-                    .unwrap_or(at);
-            }
-            let ends = [first.ends[0], chain[chain.len() - 1].ends[1]];
-            let [low, high] = [ends[0].min(ends[1]), ends[0].max(ends[1])];
-            if chain[1..].iter().all(|edge| polygon::is_straight([low, edge.ends[0], high].map(position), STRAIGHT)) {
-                outline.push(Edge { ends, ..first });
-            } else {
-                outline.extend(chain);
-            }
-        }
-        outline
+        straightened(&edges, |vertex| self.tree.vertices[vertex as usize].as_dvec3())
     }
 
     fn store(&self, patch: &Patch, outline: &[Edge], occlusion: &mut Occlusion) {
@@ -261,4 +234,35 @@ impl<'a> Surface<'a> {
             edge_count: outline.len() as u32,
         });
     }
+}
+
+/// `edges` with each straight run along one neighbour made into one edge.
+///
+/// The neighbour has the same edges the other way round, and every test here gives it the same answer.
+fn straightened(edges: &[Edge], position: impl Fn(u32) -> DVec3) -> Vec<Edge> {
+    let is_straight = |[first, last]: [u32; 2], between: u32| {
+        first != last && polygon::is_straight([first.min(last), between, first.max(last)].map(&position), STRAIGHT)
+    };
+    // The edge that carries one on: the only other along that neighbour at its end, if they are in line.
+    let next = |(at, edge): (usize, &Edge)| {
+        let meets = |&other: &usize| {
+            other != at && edges[other].neighbour == edge.neighbour && edges[other].ends.contains(&edge.ends[1])
+        };
+        let mut others = (0..edges.len()).filter(meets);
+        let next = others.next().filter(|&next| others.next().is_none() && edges[next].ends[0] == edge.ends[1])?;
+        is_straight([edge.ends[0], edges[next].ends[1]], edge.ends[1]).then_some(next)
+    };
+    let nexts: Vec<Option<usize>> = edges.iter().enumerate().map(next).collect();
+
+    let mut outline = Vec::with_capacity(edges.len());
+    for first in (0..edges.len()).filter(|&at| !nexts.contains(&Some(at))) {
+        let run = std::iter::successors(Some(first), |&at| nexts[at]).map(|at| edges[at]);
+        let ends = [edges[first].ends[0], run.clone().last().unwrap_or(edges[first]).ends[1]];
+        if run.clone().skip(1).all(|edge| is_straight(ends, edge.ends[0])) {
+            outline.push(Edge { ends, ..edges[first] });
+        } else {
+            outline.extend(run);
+        }
+    }
+    outline
 }

@@ -1,45 +1,55 @@
 //! Puts the world's faces in a hierarchy of boxes, each with the occluder that it is part of.
 
-use super::occluders;
-use portcullis_format::{Face, FaceNode, LANES, Occlusion, Scene, Tree};
+use super::occluders::Occluders;
+use portcullis_format::{Face, FaceId, FaceNode, LANES, Mesh, Occlusion, Run, SortedFace, Tree};
 use portcullis_geom::Aabb;
-use portcullis_spatial::{Hierarchy, LEAF, NONE, Node};
+use portcullis_spatial::{Hierarchy, LEAF, NONE};
 use rayon::prelude::*;
 
 /// In units, how far a box stands off its face, so that no face is hidden by rounding in an occluder that it lies in.
 const PADDING: f32 = 1.0 / 16.0;
 
-/// What culling from the eye needs of `tree`.
-pub fn occlusion(scene: &Scene, tree: &Tree) -> Occlusion<'static> {
-    let Some(world) = tree.models.first() else { return Occlusion::default() };
-    let faces = world.faces.of(&tree.faces);
-    let arrange = || {
-        let bounds = |face: &Face| {
-            Aabb::around(face.corners.of(&tree.corners).iter().map(|corner| tree.vertices[corner.index()]))
-                .grown(PADDING)
-        };
-        let boxes: Vec<Aabb> = faces.par_iter().with_min_len(1024).map(bounds).collect();
-        Hierarchy::of_single_boxes(boxes.len(), |face| boxes[face], usize::MAX).expect("faces are bounded")
+/// The hierarchy of the world's faces, which are the tree's first.
+pub(super) fn hierarchy(tree: &Tree) -> Hierarchy {
+    let faces = tree.models.first().map_or(&[][..], |world| world.faces.of(&tree.faces));
+    let bounds = |face: &Face| {
+        Aabb::around(face.corners.of(&tree.corners).iter().map(|corner| tree.vertices[corner.index()])).grown(PADDING)
     };
-    let (hierarchy, (mut occlusion, face_occluders)) = rayon::join(arrange, || occluders::find(scene, tree));
+    let boxes: Vec<Aabb> = faces.par_iter().with_min_len(1024).map(bounds).collect();
+    Hierarchy::of_single_boxes(boxes.len(), |face| boxes[face], usize::MAX).expect("faces are bounded")
+}
 
-    let stored = |node: &Node| {
-        let mut stored = FaceNode { children: [NONE; LANES], occluders: [NONE; LANES], ..FaceNode::default() };
+pub(super) fn store(tree: &Tree, mesh: &Mesh, hierarchy: &Hierarchy, occluders: Occluders) -> Occlusion<'static> {
+    let sorted = |&face: &u32| SortedFace {
+        plane: tree.faces[face as usize].plane,
+        face: FaceId(face),
+        piece: mesh.face_pieces[face as usize],
+        occluder: occluders.of_faces[face as usize],
+    };
+    let faces: Vec<SortedFace> = hierarchy.order.par_iter().with_min_len(1024).map(sorted).collect();
+
+    let mut nodes = vec![FaceNode { children: [NONE; LANES], ..FaceNode::default() }; hierarchy.nodes.len()];
+    for (index, node) in hierarchy.nodes.iter().enumerate().rev() {
         for lane in (0..LANES).filter(|&lane| node.children[lane] != NONE) {
+            let child = node.children[lane];
+            nodes[index].faces[lane] = match child.checked_sub(LEAF) {
+                Some(leaf) => Run { first: hierarchy.leaves[leaf as usize].start, count: 1 },
+                None => {
+                    nodes[index].children[lane] = child;
+                    all_faces(&nodes[child as usize])
+                }
+            };
             let bounds = node.child_bounds(lane);
             for axis in 0..3 {
-                stored.corners[0][axis][lane] = bounds.min[axis];
-                stored.corners[1][axis][lane] = bounds.max[axis];
-            }
-            stored.children[lane] = node.children[lane];
-            if let Some(leaf) = node.children[lane].checked_sub(LEAF) {
-                let face = world.faces.first + hierarchy.leaf(leaf as usize)[0];
-                stored.children[lane] = face | FaceNode::FACE;
-                stored.occluders[lane] = face_occluders[face as usize];
+                nodes[index].corners[0][axis][lane] = bounds.min[axis];
+                nodes[index].corners[1][axis][lane] = bounds.max[axis];
             }
         }
-        stored
-    };
-    occlusion.nodes = hierarchy.nodes.par_iter().with_min_len(256).map(stored).collect::<Vec<_>>().into();
-    occlusion
+    }
+    Occlusion { nodes: nodes.into(), faces: faces.into(), ..occluders.tables }
+}
+
+fn all_faces(node: &FaceNode) -> Run {
+    let runs = node.faces.iter().filter(|run| run.count > 0);
+    Run { first: runs.clone().map(|run| run.first).min().unwrap_or(0), count: runs.map(|run| run.count).sum() }
 }

@@ -10,13 +10,13 @@ mod walk;
 pub use walk::Walk;
 
 use crate::Props;
-use crate::draws::DrawList;
+use crate::sight::{self, Frames, Sight};
 use crate::texture::{Mip, Texture};
 use glam::{DVec3, Vec3};
 use image::RgbImage;
 use painter::Painter;
 use portcullis_format::{CellId, Contents, MaterialId};
-use portcullis_runtime::{AreaPortals, Camera, Controller, Counts, Culling, Frame, LightStyles, Objects, View, World};
+use portcullis_runtime::{AreaPortals, Camera, Controller, Counts, Culling, LightStyles, Objects, View, World};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
@@ -39,7 +39,12 @@ impl Shot {
         let controller = Controller::default();
         let at_start = world.player_start().map(|start| (controller.eye(&controller.spawn(&start)), start.yaw()));
         let (eye, yaw) = at_start.unwrap_or_else(|| (open_place(world), 0.0));
-        Self { camera: Camera { eye, yaw, ..Camera::default() }, size: [1280, 720], samples: 2, culling: Culling::Pvs }
+        Self {
+            camera: Camera { eye, yaw, ..Camera::default() },
+            size: [1280, 720],
+            samples: 2,
+            culling: Culling::default(),
+        }
     }
 
     fn sampled_size(&self) -> [usize; 2] {
@@ -80,9 +85,11 @@ pub struct Renderer<'w> {
     pub portals: AreaPortals,
     /// At first, as the level starts.
     pub styles: LightStyles,
+    /// The camera that pictures are culled for, if not their own. They then show what culling has left out.
+    pub frozen: Option<Camera>,
     atlas: Option<Arc<Mip>>,
     world: &'w World<'w>,
-    frame: Frame,
+    frames: Frames,
     exposure: f32,
     blinds: Arc<[[DVec3; 3]]>,
     textures: Arc<[OnceLock<Texture>]>,
@@ -102,7 +109,8 @@ impl<'w> Renderer<'w> {
             styles: LightStyles::new(world),
             atlas: Mip::atlas(&world.level().light).map(Arc::new),
             world,
-            frame: Frame::new(world),
+            frames: Frames::default(),
+            frozen: None,
             blinds: blinds::triangles(&world.level().scene).into(),
             exposure: crate::look::exposure(&world.level().scene),
             textures,
@@ -111,15 +119,15 @@ impl<'w> Renderer<'w> {
 
     /// What the camera sees.
     pub fn render(&mut self, shot: &Shot) -> Picture {
-        let list = self.draw_list(shot);
-        self.resolve(shot, &perspective::draw(&Painter::new(self, shot), &list))
+        let sight = self.cull(shot);
+        self.resolve(shot, &perspective::draw(&Painter::new(self, shot), &sight))
     }
 
-    /// The same view with no depth buffer, and how many times a sample was painted.
+    /// The same view with no depth buffer and no reflections, and how many times a sample was painted.
     ///
     /// `arrange` puts the triangles in view in order. Of those in one plane, a later one should count as nearer.
     pub fn walk(&mut self, shot: &Shot, arrange: impl FnOnce(&[[DVec3; 3]]) -> Walk) -> (Picture, usize) {
-        let list = self.draw_list(shot);
+        let list = self.cull(shot).list;
         let (samples, painted) = walk::draw(&Painter::new(self, shot), &list, arrange);
         (self.resolve(shot, &samples), painted)
     }
@@ -127,22 +135,14 @@ impl<'w> Renderer<'w> {
     /// The floors from above, north at the top: the cells that the camera's cell may see in colour, and the rest grey.
     pub fn plan(&mut self, shot: &Shot) -> Picture {
         self.cull(shot);
-        self.resolve(shot, &plan::draw(self.world, &self.frame, shot))
+        self.resolve(shot, &plan::draw(self.world, self.frames.first(), shot))
     }
 
-    fn draw_list(&mut self, shot: &Shot) -> DrawList {
-        self.cull(shot);
-        let mut list = DrawList::default();
-        list.fill(self.world, &self.frame, &self.objects);
-        self.props.add_draws(self.world, &mut list);
-        list
-    }
-
-    fn cull(&mut self, shot: &Shot) {
+    fn cull(&mut self, shot: &Shot) -> Sight {
         let aspect = shot.size[0] as f32 / shot.size[1] as f32;
-        let view = View { culling: shot.culling, merge_gap: 0, ..shot.camera.view(aspect) };
-        self.frame.cull(self.world, &view, &self.objects, &self.portals);
-        self.props.cull(self.world, &self.frame, &view, &shot.camera, aspect);
+        let view = View { culling: shot.culling, merge_gap: 0, ..self.frozen.unwrap_or(shot.camera).view(aspect) };
+        let Self { world, objects, portals, props, .. } = self;
+        self.frames.cull(&mut sight::Contents { world, objects, portals, props }, &view)
     }
 
     fn texture(&self, material: MaterialId) -> &Texture {
@@ -162,7 +162,7 @@ impl<'w> Renderer<'w> {
                 *pixel = narrow(own.map(|&sample| widen(sample)).sum::<Vec3>() / (side * side) as f32);
             }
         });
-        Picture { image, cell: self.frame.cell(), counts: self.frame.counts() }
+        Picture { image, cell: self.frames.first().cell(), counts: self.frames.first().counts() }
     }
 }
 

@@ -5,7 +5,8 @@ use super::{Renderer, Shot};
 use crate::draws::{Draw, DrawList};
 use crate::look;
 use glam::{DMat3, DVec2, DVec3, Mat3, Vec2, Vec3, Vec4};
-use portcullis_format::{FULL_LIGHT, LightVertex, MaterialFlags, NO_STYLE};
+use portcullis_format::{FULL_LIGHT, FaceId, Level, LightVertex, MaterialFlags, NO_STYLE};
+use portcullis_geom::Plane;
 use rayon::prelude::*;
 
 /// A triangle in view.
@@ -14,6 +15,7 @@ pub(super) struct SeenTriangle<'d> {
     pub draw: &'d Draw,
     /// In the world.
     pub corners: [DVec3; 3],
+    pub face: FaceId,
     /// Its place in the index buffer, which settles ties in depth however the level was culled.
     pub number: u32,
     /// What lights it where there is no lightmap.
@@ -21,7 +23,8 @@ pub(super) struct SeenTriangle<'d> {
     lightmap: Option<[&'d LightVertex; 3]>,
 }
 
-/// One shot of a level.
+/// One shot of a level, or its view in a mirror.
+#[derive(Clone, Copy)]
 pub(super) struct Painter<'r> {
     pub renderer: &'r Renderer<'r>,
     pub eye: Vec3,
@@ -30,14 +33,17 @@ pub(super) struct Painter<'r> {
     projection: DMat3,
     /// From a column, a row and 1 to a direction in the world.
     rays: Mat3,
+    /// Whether the view has passed an odd number of mirrors, so that front faces run clockwise.
+    is_mirrored: bool,
+    /// In a mirror, how near its plane is, as a linear function of a column, a row and 1. Nothing nearer shows.
+    mirror_nearness: Option<Vec3>,
 }
 
-/// Whether the face that holds `index` is one that culling may drop. Welding can tilt a sliver of it toward the eye.
-fn is_turned_away(level: &portcullis_format::Level, index: u32, eye: Vec3) -> bool {
+/// The face that holds the triangle at `index` in the index buffer.
+fn face_at(level: &Level, index: u32) -> FaceId {
     let pieces = &level.mesh.pieces;
     let piece = pieces.get(pieces.partition_point(|piece| piece.indices.range().end <= index as usize));
-    let face = piece.and_then(|piece| level.tree.faces.get(piece.face.index()));
-    face.is_some_and(|face| face.plane.distance_to(eye) < -0.1)
+    piece.map_or(FaceId::NONE, |piece| piece.face)
 }
 
 /// From an offset from the eye to a [`Corner::place`].
@@ -58,13 +64,41 @@ impl<'r> Painter<'r> {
             size: shot.sampled_size(),
             projection,
             rays: projection.inverse().as_mat3(),
+            is_mirrored: false,
+            mirror_nearness: None,
         }
+    }
+
+    /// The same picture, as a mirror in `plane` shows it.
+    pub fn reflected(&self, plane: Plane) -> Self {
+        let [x, y, z] = DVec3::AXES.map(|axis| axis.reflect(plane.normal.as_dvec3()));
+        let projection = self.projection * DMat3::from_cols(x, y, z);
+        let rays = projection.inverse().as_mat3();
+        let height = plane.distance_to(self.eye);
+        Self {
+            eye: self.eye - 2.0 * height * plane.normal,
+            projection,
+            rays,
+            is_mirrored: !self.is_mirrored,
+            mirror_nearness: Some(rays.mul_transpose_vec3(plane.normal) / height),
+            ..*self
+        }
+    }
+
+    /// Whether something with this `nearness` at a pixel is behind the mirror that the view is in.
+    #[inline]
+    pub fn is_clipped(&self, nearness: f32, x: usize, y: usize) -> bool {
+        self.mirror_nearness.is_some_and(|mirror| nearness > mirror.dot(Vec3::new(x as f32, y as f32, 1.0)))
     }
 
     /// `None` if the triangle with these corners in the world is not in view.
     pub fn project(&self, corners: [DVec3; 3], uvs: [Vec2; 3]) -> Option<Triangle> {
         let place = |at: usize| self.projection * (corners[at] - self.eye.as_dvec3());
-        Triangle::new([0, 1, 2].map(|at| Corner { place: place(at), nearness: 1.0, uv: uvs[at] }), self.size)
+        Triangle::new(
+            [0, 1, 2].map(|at| Corner { place: place(at), nearness: 1.0, uv: uvs[at] }),
+            self.size,
+            self.is_mirrored,
+        )
     }
 
     /// In the order of `list`.
@@ -87,14 +121,17 @@ impl<'r> Painter<'r> {
         let corners =
             vertices.map(|vertex| pose.rotation.as_dquat() * vertex.position.as_dvec3() + pose.position.as_dvec3());
         let triangle = self.project(corners, vertices.map(|vertex| vertex.uv))?;
-        if is_turned_away(level, number * 3, pose.to_local(self.eye)) {
+        let face = face_at(level, number * 3);
+        // Culling may drop a face that is turned away, though welding has tilted a sliver of it toward the eye.
+        if level.tree.faces.get(face.index()).is_some_and(|face| face.plane.distance_to(pose.to_local(self.eye)) < -0.1)
+        {
             return None;
         }
         let normal = pose.rotation * (Vec4::from_array(a?.normal.map(f32::from)).truncate() / 127.0);
         let light = draw.probe.map_or_else(|| Vec3::splat(look::light(normal)), |probe| probe.facing(normal));
         let [a, b, c] = indices.map(|index| level.light.vertices.get(index as usize));
         let lightmap = a.zip(b).zip(c).map(|((a, b), c)| [a, b, c]).filter(|_| draw.probe.is_none());
-        Some(SeenTriangle { triangle, draw, corners, number, light: light * self.renderer.exposure, lightmap })
+        Some(SeenTriangle { triangle, draw, corners, face, number, light: light * self.renderer.exposure, lightmap })
     }
 
     /// From 0 to 255, with the texture's alpha.

@@ -91,7 +91,8 @@ fn shown_floors(world: &World, frame: &Frame, sheet: &Sheet, floors: &[[Vec3; 3]
         nearness: (point.z - bottom).into(),
         uv: point.truncate(),
     };
-    let triangles: Vec<_> = floors.iter().filter_map(|floor| Triangle::new(floor.map(corner), sheet.size)).collect();
+    let triangles: Vec<_> =
+        floors.iter().filter_map(|floor| Triangle::new(floor.map(corner), sheet.size, false)).collect();
     let mut shown = vec![None; width * height];
     shown.par_chunks_mut(width.max(1) * BAND).enumerate().for_each(|(band, shown)| {
         for triangle in &triangles {

@@ -36,11 +36,11 @@ fn at(function: DVec3, x: usize, y: usize) -> f64 {
 }
 
 impl Triangle {
-    /// `None` if it faces away or is off the picture.
-    pub fn new(corners: [Corner; 3], [width, height]: [usize; 2]) -> Option<Self> {
+    /// `None` if it faces away or is off the picture. In a picture that `is_mirrored`, its front runs clockwise.
+    pub fn new(corners: [Corner; 3], [width, height]: [usize; 2], is_mirrored: bool) -> Option<Self> {
         let [a, b, c] = corners.each_ref().map(|corner| corner.place);
         let sides = [DVec3::X, DVec3::Y, DVec3::new(-1.0, 0.0, width as f64), DVec3::new(0.0, -1.0, height as f64)];
-        let edges = [c.cross(b), a.cross(c), b.cross(a)];
+        let edges = [c.cross(b), a.cross(c), b.cross(a)].map(|edge| if is_mirrored { -edge } else { edge });
         let volume = a.dot(edges[0]);
         let is_off = |side: &DVec3| [a, b, c].iter().all(|corner| corner.dot(*side) < 0.0);
         if !(volume > 0.0 && volume.is_finite()) || sides.iter().any(is_off) {

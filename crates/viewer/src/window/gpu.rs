@@ -1,11 +1,13 @@
-//! The device, the window's surface, and the two passes of a frame.
+//! The device, the window's surface, and the passes of a frame.
 
+use super::mirrors::{self, MirrorImage, MirrorImages};
 use super::pipelines::{DEPTH, Instance, Pipelines};
 use super::upload::{self, CameraUniform, Uploaded};
 use super::{Error, session::Session};
-use crate::draws::Draw;
+use crate::draws::{Draw, DrawList};
 use crate::look;
-use portcullis_format::{FULL_LIGHT, MaterialFlags, MaterialId, Scene};
+use crate::sight::Sight;
+use portcullis_format::{FULL_LIGHT, MaterialFlags, MaterialId, MirrorId, Scene};
 use portcullis_runtime::{LightStyles, World};
 use std::sync::{Arc, OnceLock};
 use wgpu::*;
@@ -21,10 +23,18 @@ pub(super) struct Gpu {
     queue: Queue,
     /// `None` until the surface is configured for the window's size.
     depth: Option<TextureView>,
+    mirror_images: MirrorImages,
     pipelines: Pipelines,
     level: Uploaded,
     egui: egui_wgpu::Renderer,
     failure: Arc<OnceLock<String>>,
+}
+
+/// The camera's view, or one in a mirror.
+struct ViewToDraw<'s> {
+    sight: &'s Sight,
+    camera: CameraUniform,
+    mirrors_passed: usize,
 }
 
 impl Gpu {
@@ -51,7 +61,18 @@ impl Gpu {
         let pipelines = Pipelines::new(&device, config.format);
         let level = Uploaded::new(&device, &queue, &pipelines, world);
         let egui = egui_wgpu::Renderer::new(&device, config.format, Default::default());
-        Ok(Self { surface, config, device, queue, depth: None, pipelines, level, egui, failure })
+        Ok(Self {
+            surface,
+            config,
+            device,
+            queue,
+            depth: None,
+            mirror_images: MirrorImages::default(),
+            pipelines,
+            level,
+            egui,
+            failure,
+        })
     }
 
     pub fn load(&mut self, world: &World) {
@@ -72,9 +93,9 @@ impl Gpu {
         }
         if let Some((target, depth)) = self.next_target(size) {
             let view = target.texture.create_view(&Default::default());
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            self.draw_level(&mut encoder, &view, &depth, session);
+            self.draw_level(&view, &depth, session);
 
+            let mut encoder = self.device.create_command_encoder(&Default::default());
             let shapes = context.tessellate(std::mem::take(&mut panel.shapes), panel.pixels_per_point);
             let screen = egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point: panel.pixels_per_point };
             let uploads = self.egui.update_buffers(&self.device, &self.queue, &mut encoder, &shapes, &screen);
@@ -93,6 +114,7 @@ impl Gpu {
         if self.depth.is_none() || size != [self.config.width, self.config.height] {
             [self.config.width, self.config.height] = size;
             self.surface.configure(&self.device, &self.config);
+            self.mirror_images = MirrorImages::default();
             let depth = self.device.create_texture(&upload::describe(size, DEPTH, TextureUsages::RENDER_ATTACHMENT));
             self.depth = Some(depth.create_view(&Default::default()));
         }
@@ -107,14 +129,56 @@ impl Gpu {
         }
     }
 
-    fn draw_level(&self, encoder: &mut CommandEncoder, target: &TextureView, depth: &TextureView, session: &Session) {
+    fn draw_level(&self, target: &TextureView, depth: &TextureView, session: &Session) {
         let world = session.level.world();
-        let draws = &session.list.draws;
-        let lines = &session.lines.0;
-        self.queue.write_buffer(&self.level.camera, 0, bytemuck::bytes_of(&self.camera(&world, session)));
         let mut styles = LightStyles::new(&world);
         styles.animate(session.seconds);
         self.queue.write_buffer(&self.level.styles, 0, bytemuck::cast_slice(&styles.0));
+        let view = ViewToDraw { sight: &session.sight, camera: self.camera(&world, session), mirrors_passed: 0 };
+        self.draw_view(&view, target, depth, session);
+    }
+
+    /// Draws the views in its mirrors first.
+    fn draw_view(&self, view: &ViewToDraw, target: &TextureView, depth: &TextureView, session: &Session) {
+        let mut images = Vec::new();
+        for ((reflection, sight), image) in view.sight.mirrors.iter().zip(self.mirror_images.at(view.mirrors_passed)) {
+            let image = image.get_or_init(|| MirrorImage::new(&self.device, &self.pipelines, &self.config));
+            let camera = mirrors::reflect(&view.camera, reflection.plane);
+            let inner = ViewToDraw { sight, camera, mirrors_passed: view.mirrors_passed + 1 };
+            self.draw_view(&inner, &image.target, depth, session);
+            images.push((reflection.mirror, image));
+        }
+
+        self.queue.write_buffer(&self.level.camera, 0, bytemuck::bytes_of(&view.camera));
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let [r, g, b] = look::BACKGROUND.as_dvec3().to_array();
+        let mut pass = begin(&mut encoder, target, LoadOp::Clear(Color { r, g, b, a: 1.0 }), Some(depth));
+        pass.set_bind_group(0, &self.level.group, &[]);
+        self.draw_triangles(&mut pass, &view.sight.list, &images, session);
+        if view.mirrors_passed == 0 {
+            let lines = &session.lines.0;
+            pass.set_vertex_buffer(0, self.vertex_buffer(bytemuck::cast_slice(lines)).slice(..));
+            for pipeline in &self.pipelines.lines {
+                pass.set_pipeline(pipeline);
+                pass.draw(0..lines.len() as u32, 0..1);
+            }
+        }
+        drop(pass);
+        self.queue.submit([encoder.finish()]);
+    }
+
+    fn vertex_buffer(&self, bytes: &[u8]) -> Buffer {
+        upload::buffer(&self.device, bytes, BufferUsages::VERTEX)
+    }
+
+    fn draw_triangles(
+        &self,
+        pass: &mut RenderPass,
+        list: &DrawList,
+        mirrors: &[(MirrorId, &MirrorImage)],
+        session: &Session,
+    ) {
+        let world = session.level.world();
         let stored = |light: glam::Vec3| (light * FULL_LIGHT + 0.5).extend(255.0).to_array().map(|part| part as u8);
         let instance = |draw: &Draw| Instance {
             rotation: draw.pose.rotation.to_array(),
@@ -122,29 +186,34 @@ impl Gpu {
             flags: draw.flags,
             probe: draw.probe.map(|cube| cube.0.map(stored)).unwrap_or_default(),
         };
-        let instances: Vec<_> = draws.iter().map(instance).collect();
-        let vertex_buffer = |bytes| upload::buffer(&self.device, bytes, BufferUsages::VERTEX);
-
-        let [r, g, b] = look::BACKGROUND.as_dvec3().to_array();
-        let mut pass = begin(encoder, target, LoadOp::Clear(Color { r, g, b, a: 1.0 }), Some(depth));
-        pass.set_bind_group(0, &self.level.group, &[]);
+        let instances: Vec<_> = list.draws.iter().map(instance).collect();
         pass.set_vertex_buffer(0, self.level.vertices.slice(..));
-        pass.set_vertex_buffer(1, vertex_buffer(bytemuck::cast_slice(&instances)).slice(..));
+        pass.set_vertex_buffer(1, self.vertex_buffer(bytemuck::cast_slice(&instances)).slice(..));
         pass.set_vertex_buffer(2, self.level.light_vertices.slice(..));
         pass.set_index_buffer(self.level.indices.slice(..), IndexFormat::Uint32);
         let mut copies = 0..0;
-        for call in session.list.calls() {
+        let mut draw_call = |pass: &mut RenderPass, call: &[Draw]| {
             let draw = &call[0];
             copies = copies.end..copies.end + call.len() as u32;
             let material = animated(&world.level().scene, draw.material, (session.seconds * FRAME_RATE) as usize);
             pass.set_pipeline(self.pipeline(draw, session));
             pass.set_bind_group(1, self.level.images.get(material.index()), &[]);
             pass.draw_indexed(draw.indices.first..draw.indices.range().end as u32, 0, copies.clone());
+        };
+        let mut calls = list.calls().peekable();
+        while let Some(call) = calls.next_if(|call| !call[0].is_translucent()) {
+            draw_call(pass, call);
         }
-        pass.set_vertex_buffer(0, vertex_buffer(bytemuck::cast_slice(lines)).slice(..));
-        for pipeline in &self.pipelines.lines {
-            pass.set_pipeline(pipeline);
-            pass.draw(0..lines.len() as u32, 0..1);
+        // Each mirror is painted over its own wall. The first instance is the world's, since a mirror is part of it.
+        for (mirror, image) in mirrors.iter().filter(|_| !session.overlays.overdraw) {
+            pass.set_pipeline(&self.pipelines.mirror);
+            pass.set_bind_group(1, &image.group, &[]);
+            for piece in world.mirror_faces(*mirror).iter().filter_map(|&face| world.piece(face)) {
+                pass.draw_indexed(piece.indices.first..piece.indices.range().end as u32, 0, 0..1);
+            }
+        }
+        for call in calls {
+            draw_call(pass, call);
         }
     }
 
@@ -173,6 +242,7 @@ impl Gpu {
             tint: if session.overlays.cell_colours { 0.7 } else { 0.0 },
             forward,
             exposure: self.level.exposure,
+            depth: [0.0, 0.0, 0.0, look::NEAR],
         }
     }
 }

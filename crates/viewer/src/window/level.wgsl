@@ -11,6 +11,8 @@ struct Camera {
     tint: f32,
     forward: vec3f,
     exposure: f32,
+    // Gives the depth, before the division, of an offset from the eye.
+    depth: vec4f,
 }
 
 struct Node {
@@ -31,7 +33,7 @@ const TAU = 6.283185307;
 const LEAF = 0x80000000u;
 
 struct Point {
-    @builtin(position) place: vec4f,
+    @builtin(position) @invariant place: vec4f,
     @location(0) offset: vec3f,
     @location(1) uv: vec2f,
     @location(2) @interpolate(flat) normal: vec3f,
@@ -45,7 +47,8 @@ struct Point {
 
 // Depth is reversed and has no far end.
 fn project(offset: vec3f) -> vec4f {
-    return vec4f(dot(offset, camera.right), dot(offset, camera.up), NEAR, dot(offset, camera.forward));
+    let depth = dot(vec4f(offset, 1.0), camera.depth);
+    return vec4f(dot(offset, camera.right), dot(offset, camera.up), depth, dot(offset, camera.forward));
 }
 
 fn rotate(rotation: vec4f, vector: vec3f) -> vec3f {
@@ -144,6 +147,13 @@ fn paint_with_holes(point: Point) -> @location(0) vec4f {
 fn paint_translucent(point: Point) -> @location(0) vec4f {
     let colour = shade(point);
     return vec4f(saturate(colour.rgb), colour.a);
+}
+
+// The image is what the mirror shows, with left and right swapped.
+@fragment
+fn paint_mirror(point: Point) -> @location(0) vec4f {
+    let pixel = vec2u(point.place.xy);
+    return textureLoad(image, vec2u(textureDimensions(image).x - 1u - pixel.x, pixel.y), 0);
 }
 
 // Layers add up from dark red through yellow to white.

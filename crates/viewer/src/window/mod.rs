@@ -1,7 +1,9 @@
 //! The interactive back end: a window to walk or fly through a level in, with overlays that show how it is culled.
 
 mod controls;
+mod frozen;
 mod gpu;
+mod mirrors;
 mod overlay;
 mod panel;
 mod pick;
@@ -13,7 +15,7 @@ mod upload;
 use controls::Controls;
 use gpu::Gpu;
 use portcullis_format::{AlignedBytes, Level, OpenError};
-use portcullis_runtime::{Camera, World};
+use portcullis_runtime::{Camera, Culling, World};
 use session::Session;
 use std::sync::{Arc, mpsc::Receiver};
 use winit::application::ApplicationHandler;
@@ -51,6 +53,8 @@ pub struct Options {
     pub camera: Camera,
     /// Whether to start flying. A level with no player start always does.
     pub flying: bool,
+    /// How much to leave out at first.
+    pub culling: Culling,
     /// A level sent here replaces the one shown, with the camera kept. A message is shown over the old level.
     pub reloads: Receiver<Result<Loaded, String>>,
     /// Called when the user asks where the camera is.
@@ -77,7 +81,7 @@ pub enum Error {
 /// If there is no display or no GPU, or the GPU fails.
 pub fn run(level: Loaded, options: Options) -> Result<Camera, Error> {
     let events = EventLoop::new().map_err(|error| Error::NoDisplay(error.into()))?;
-    let session = Session::new(level, options.camera, options.flying);
+    let session = Session::new(level, options.camera, options.flying, options.culling);
     let mut app = App { options, session, controls: Controls::default(), shown: None, failure: None };
     events.run_app(&mut app).map_err(|error| Error::NoDisplay(error.into()))?;
     app.failure.map_or(Ok(app.session.tour.camera), Err)

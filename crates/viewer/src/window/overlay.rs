@@ -1,5 +1,6 @@
 //! The lines that are drawn over the level.
 
+use super::frozen::FrozenCamera;
 use super::session::Session;
 use crate::look;
 use glam::Vec3;
@@ -12,6 +13,9 @@ const WHITE: Vec3 = Vec3::splat(0.9);
 const YELLOW: Vec3 = Vec3::new(1.0, 0.85, 0.1);
 const CYAN: Vec3 = Vec3::new(0.2, 0.9, 1.0);
 const RED: Vec3 = Vec3::new(1.0, 0.15, 0.1);
+
+/// In units. How much of a frozen camera's frustum is drawn.
+const FRUSTUM_LENGTH: f32 = 64.0;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Overlays {
@@ -52,6 +56,20 @@ impl Lines {
         self.add(polygon::edges(corners).filter_map(|(from, to)| place(from).zip(place(to))), colour);
     }
 
+    fn add_frozen_camera(&mut self, tree: &Tree, frozen: &FrozenCamera) {
+        for (faces, colour) in [(&frozen.culled_by_pvs, RED), (&frozen.culled_by_occlusion, CYAN)] {
+            for &face in faces {
+                self.add_face(tree, face, &Pose::default(), colour);
+            }
+        }
+        let eye = frozen.camera.eye;
+        let [right, up, forward] = frozen.camera.axes();
+        let spread = frozen.camera.spread(frozen.aspect);
+        let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]
+            .map(|(x, y)| eye + (forward + right * spread.x * x + up * spread.y * y) * FRUSTUM_LENGTH);
+        self.add(polygon::edges(&corners).chain(corners.map(|corner| (eye, corner))), YELLOW);
+    }
+
     fn add_box(&mut self, bounds: Aabb, colour: Vec3) {
         let corners = bounds.corners();
         let edges = (0..8).flat_map(|from| [1, 2, 4].map(|bit| (from, from | bit))).filter(|(from, to)| from != to);
@@ -61,7 +79,8 @@ impl Lines {
 
 pub(super) fn trace(lines: &mut Lines, world: &World, session: &Session) {
     let tree = &world.level().tree;
-    let Session { frame, overlays, tour, .. } = session;
+    let Session { frames, overlays, tour, .. } = session;
+    let frame = frames.first();
     lines.0.clear();
     if overlays.wireframe {
         for &face in frame.faces().iter() {
@@ -82,7 +101,7 @@ pub(super) fn trace(lines: &mut Lines, world: &World, session: &Session) {
     }
     if overlays.node_bounds {
         // The nodes on the way from the root to the eye.
-        let eye = session.frozen.unwrap_or(tour.camera.eye);
+        let eye = session.frozen_pvs.unwrap_or(tour.camera.eye);
         let below = |&node: &usize| {
             let node = tree.nodes.get(node)?;
             Some(node.children[usize::from(node.plane.distance_to(eye) < 0.0)].0 as usize)
@@ -94,6 +113,9 @@ pub(super) fn trace(lines: &mut Lines, world: &World, session: &Session) {
     }
     for (bounds, depth) in session.structure.shown() {
         lines.add_box(bounds, look::cell_colour(portcullis_format::CellId::new(depth)));
+    }
+    if let Some(frozen) = &session.frozen_camera {
+        lines.add_frozen_camera(tree, frozen);
     }
     if overlays.leak_path {
         lines.add(tree.leak_path.windows(2).map(|pair| (pair[0], pair[1])), RED);

@@ -37,7 +37,7 @@ pub(super) fn show(context: &Context, session: &mut Session, has_crosshair: bool
 }
 
 fn figures(session: &Session) -> [(&'static str, String); 10] {
-    let Counts { cells, faces, after_pvs, after_frustum, after_back_faces } = session.frame.counts();
+    let Counts { cells, faces, after_pvs, after_frustum, after_back_faces } = session.frames.first().counts();
     let step = |before: usize, after: usize| format!("{after} left, {} removed", before.saturating_sub(after));
     let eye = session.tour.camera.eye;
     let world = session.level.world();
@@ -49,14 +49,14 @@ fn figures(session: &Session) -> [(&'static str, String); 10] {
         ("Cell", format!("{cell}, sees {cells} of {}", world.level().tree.cells.len())),
         ("Faces", faces.to_string()),
         ("PVS", step(faces, after_pvs)),
-        ("Frustum", step(after_pvs, after_frustum)),
+        (if session.culling == Culling::Occlusion { "In sight" } else { "Frustum" }, step(after_pvs, after_frustum)),
         ("Back faces", step(after_frustum, after_back_faces)),
-        ("Objects", format!("{} of {}", session.frame.objects().len(), session.tour.objects.iter().count())),
+        ("Objects", format!("{} of {}", session.frames.first().objects().len(), session.tour.objects.iter().count())),
         (
             "Props",
             format!("{} in view, {} in PVS, {} drawn", props.in_frustum, props.potentially_visible, props.visible),
         ),
-        ("Draws", session.list.calls().count().to_string()),
+        ("Draws", session.sight.list.calls().count().to_string()),
         (
             "Frame",
             format!("{:.1} ms, culling {:.3}", milliseconds(session.frame_time), milliseconds(session.cull_time)),
@@ -67,7 +67,12 @@ fn figures(session: &Session) -> [(&'static str, String); 10] {
 fn switches(ui: &mut Ui, session: &mut Session) {
     ui.horizontal(|ui| {
         ui.label("Cull");
-        for (culling, label) in [(Culling::None, "none"), (Culling::Frustum, "frustum"), (Culling::Pvs, "PVS")] {
+        for (culling, label) in [
+            (Culling::None, "none"),
+            (Culling::Frustum, "frustum"),
+            (Culling::Pvs, "PVS"),
+            (Culling::Occlusion, "O occlusion"),
+        ] {
             ui.radio_value(&mut session.culling, culling, label);
         }
     });
@@ -78,16 +83,25 @@ fn switches(ui: &mut Ui, session: &mut Session) {
             }
             ui.end_row();
         }
-        if ui.checkbox(&mut session.frozen.is_some(), "7 Freeze the PVS").changed() {
-            session.toggle_frozen();
+        if ui.checkbox(&mut session.frozen_pvs.is_some(), "7 Freeze the PVS").changed() {
+            session.toggle_frozen_pvs();
         }
         ui.checkbox(&mut session.tour.flying, "F Fly");
         ui.end_row();
-        ui.checkbox(&mut session.tour.props.occlusion, "O Occlude props");
+        if ui.checkbox(&mut session.frozen_camera.is_some(), "K Freeze the camera").changed() {
+            session.toggle_frozen_camera();
+        }
         if ui.button(format!("8 Show: {}", session.structure.name())).clicked() {
             session.structure.choose_next();
         }
     });
+    if let Some(frozen) = &session.frozen_camera {
+        ui.colored_label(
+            Color32::LIGHT_RED,
+            format!("{} faces in its view culled by the PVS", frozen.culled_by_pvs.len()),
+        );
+        ui.colored_label(Color32::CYAN, format!("{} culled by occlusion", frozen.culled_by_occlusion.len()));
+    }
     ui.add(egui::Slider::new(&mut session.structure.depth, 0..=Structure::DEEPEST).text("9 0 Its depth"));
 }
 

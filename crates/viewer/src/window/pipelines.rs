@@ -23,6 +23,7 @@ pub(super) struct Pipelines {
     pub opaque: RenderPipeline,
     pub with_holes: RenderPipeline,
     pub translucent: RenderPipeline,
+    pub mirror: RenderPipeline,
     pub overdraw: RenderPipeline,
     pub lines: [RenderPipeline; 2],
 }
@@ -77,6 +78,7 @@ impl Pipelines {
             opaque: make(&triangles, "paint_opaque", None, CompareFunction::GreaterEqual),
             with_holes: make(&triangles, "paint_with_holes", None, CompareFunction::GreaterEqual),
             translucent: make(&triangles, "paint_translucent", blend, CompareFunction::GreaterEqual),
+            mirror: make(&triangles, "paint_mirror", None, CompareFunction::GreaterEqual),
             overdraw: make(&triangles, "count_layer", add, CompareFunction::Always),
             lines: [
                 make(&lines, "paint_hidden_line", blend, CompareFunction::Less),
@@ -94,7 +96,7 @@ fn source() -> String {
     let sky = MaterialFlags::SKY.bits();
     let liquid = MaterialFlags::LIQUID.bits();
     format!(
-        "const SKY = {sky}u; const LIQUID = {liquid}u; const MIP_BIAS = {MIP_BIAS:?}; const NEAR = {NEAR:?};
+        "const SKY = {sky}u; const LIQUID = {liquid}u; const MIP_BIAS = {MIP_BIAS:?};
         const AMBIENT = {AMBIENT:?}; const SUN = vec3f{:?}; const SHEEN = {SHEEN:?}; const RIPPLE = {RIPPLE:?};
         const FULL_LIGHT = {FULL_LIGHT:?}; const NO_STYLE = {NO_STYLE}u;
         const SKY_FLATNESS = {SKY_FLATNESS:?}; const SKY_REPEATS = {SKY_REPEATS:?};\n{}",

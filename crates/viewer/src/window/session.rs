@@ -1,13 +1,14 @@
 //! All that the window shows, brought up to date once a frame.
 
 use super::controls::Controls;
+use super::frozen::FrozenCamera;
 use super::overlay::{self, Lines, Overlays};
 use super::structure::Structure;
 use super::{Loaded, pick::Pick};
 use crate::Tour;
-use crate::draws::DrawList;
+use crate::sight::{Contents, Frames, Sight};
 use glam::Vec3;
-use portcullis_runtime::{Camera, Culling, Frame, View};
+use portcullis_runtime::{Camera, Culling, View};
 use std::time::{Duration, Instant};
 use winit::keyboard::KeyCode;
 
@@ -17,14 +18,17 @@ const LONGEST_FRAME: f32 = 0.1;
 pub(super) struct Session {
     pub level: Loaded,
     pub tour: Tour,
-    pub frame: Frame,
-    pub list: DrawList,
+    pub frames: Frames,
+    pub sight: Sight,
     pub lines: Lines,
     pub overlays: Overlays,
     pub structure: Structure,
     pub culling: Culling,
     /// Where the PVS is frozen.
-    pub frozen: Option<Vec3>,
+    pub frozen_pvs: Option<Vec3>,
+    pub frozen_camera: Option<FrozenCamera>,
+    /// The window's width over its height.
+    aspect: f32,
     pub shows_panel: bool,
     pub picked: Option<Pick>,
     /// Why the last reload failed.
@@ -38,20 +42,21 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(level: Loaded, camera: Camera, flying: bool) -> Self {
+    pub fn new(level: Loaded, camera: Camera, flying: bool, culling: Culling) -> Self {
         let world = level.world();
         let tour = Tour::resume(&world, camera, flying);
-        let frame = Frame::new(&world);
         Self {
             level,
             tour,
-            frame,
-            list: DrawList::default(),
+            frames: Frames::default(),
+            sight: Sight::default(),
             lines: Lines::default(),
             overlays: Overlays { leak_path: true, ..Overlays::default() },
             structure: Structure::new(),
-            culling: Culling::Pvs,
-            frozen: None,
+            culling,
+            frozen_pvs: None,
+            frozen_camera: None,
+            aspect: 1.0,
             shows_panel: true,
             picked: None,
             problem: None,
@@ -65,7 +70,7 @@ impl Session {
     pub fn reload(&mut self, level: Loaded) {
         let world = level.world();
         self.tour = Tour::resume(&world, self.tour.camera, self.tour.flying);
-        self.frame = Frame::new(&world);
+        self.frames = Frames::default();
         self.structure.forget();
         self.level = level;
         self.picked = None;
@@ -73,9 +78,30 @@ impl Session {
     }
 
     /// Freezing the PVS is for flying out of it.
-    pub fn toggle_frozen(&mut self) {
-        self.frozen = self.frozen.xor(Some(self.tour.camera.eye));
-        self.tour.flying |= self.frozen.is_some();
+    pub fn toggle_frozen_pvs(&mut self) {
+        self.frozen_pvs = self.frozen_pvs.xor(Some(self.tour.camera.eye));
+        self.tour.flying |= self.frozen_pvs.is_some();
+    }
+
+    /// Freezing the camera is for looking at its view from the side.
+    pub fn toggle_frozen_camera(&mut self) {
+        self.frozen_camera = self.frozen_camera.take().xor(Some(FrozenCamera::new(self.tour.camera, self.aspect)));
+        self.tour.flying |= self.frozen_camera.is_some();
+    }
+
+    /// The view to cull for.
+    fn view(&self) -> View {
+        let frozen = self.frozen_camera.as_ref().map(|frozen| frozen.camera.view(frozen.aspect));
+        let mut view = frozen.unwrap_or_else(|| self.tour.camera.view(self.aspect));
+        view.culling = self.culling;
+        if let Some(eye) = self.frozen_pvs {
+            view.pvs_eye = eye;
+        }
+        if frozen.is_some() || self.frozen_pvs.is_some() || self.overlays.overdraw {
+            // These would show the unseen faces that merging draws.
+            view.merge_gap = 0;
+        }
+        view
     }
 
     pub fn advance(&mut self, controls: &mut Controls, [width, height]: [u32; 2], on_locate: &dyn Fn(&Camera)) {
@@ -87,33 +113,28 @@ impl Session {
             self.on_key(key, on_locate);
         }
         let world = self.level.world();
-        let aspect = width as f32 / height as f32;
+        self.aspect = width as f32 / height as f32;
         let camera = &mut self.tour.camera;
         camera.yaw = (camera.yaw + turn.x).rem_euclid(360.0);
         camera.pitch = (camera.pitch + turn.y).clamp(-90.0, 90.0);
         self.tour.advance(&world, motion, seconds);
         self.seconds += seconds;
 
+        let view = self.view();
         let Tour { camera, objects, portals, props, .. } = &mut self.tour;
         props.play(self.seconds);
         self.structure.update(&world, props);
-        let mut view =
-            View { culling: self.culling, pvs_eye: self.frozen.unwrap_or(camera.eye), ..camera.view(aspect) };
-        if self.frozen.is_some() || self.overlays.overdraw {
-            // These two would show the unseen faces that merging draws.
-            view.merge_gap = 0;
-        }
         let started = Instant::now();
-        self.frame.cull(&world, &view, objects, portals);
-        props.cull(&world, &self.frame, &view, camera, aspect);
+        self.sight = self.frames.cull(&mut Contents { world: &world, objects, portals, props }, &view);
         self.cull_time = (self.cull_time * 7 + started.elapsed()) / 8;
         self.frame_time = (self.frame_time * 7 + elapsed) / 8;
-        self.list.fill(&world, &self.frame, objects);
-        props.add_draws(&world, &mut self.list);
+        if let Some(frozen) = &mut self.frozen_camera {
+            frozen.update(&world, &view, objects, portals);
+        }
 
         if let Some(click) = controls.click.take() {
             let [right, up, forward] = camera.axes();
-            let offset = click * camera.spread(aspect);
+            let offset = click * camera.spread(self.aspect);
             self.picked = Pick::along(&world, objects, camera.eye, forward + right * offset.x + up * offset.y);
         }
         let mut lines = std::mem::take(&mut self.lines);
@@ -127,11 +148,14 @@ impl Session {
             KeyCode::KeyH => self.shows_panel ^= true,
             KeyCode::KeyP => on_locate(&self.tour.camera),
             KeyCode::KeyR => self.tour = Tour::new(&self.level.world()),
-            KeyCode::Digit7 => self.toggle_frozen(),
+            KeyCode::Digit7 => self.toggle_frozen_pvs(),
+            KeyCode::KeyK => self.toggle_frozen_camera(),
             KeyCode::Digit8 => self.structure.choose_next(),
             KeyCode::Digit9 => self.structure.depth = self.structure.depth.saturating_sub(1),
             KeyCode::Digit0 => self.structure.depth = Structure::DEEPEST.min(self.structure.depth + 1),
-            KeyCode::KeyO => self.tour.props.occlusion ^= true,
+            KeyCode::KeyO => {
+                self.culling = if self.culling == Culling::Occlusion { Culling::Pvs } else { Culling::Occlusion }
+            }
             _ => {
                 for (own, _, is_on) in self.overlays.switches() {
                     *is_on ^= own == key;

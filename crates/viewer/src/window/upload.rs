@@ -22,6 +22,7 @@ pub(super) struct CameraUniform {
     pub tint: f32,
     pub forward: Vec3,
     pub exposure: f32,
+    pub depth: [f32; 4],
 }
 
 pub(super) struct Uploaded {
@@ -95,7 +96,11 @@ pub(super) fn buffer(device: &Device, contents: &[u8], usage: BufferUsages) -> B
     device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
 }
 
-fn group<const N: usize>(device: &Device, layout: &BindGroupLayout, resources: [BindingResource; N]) -> BindGroup {
+pub(super) fn group<const N: usize>(
+    device: &Device,
+    layout: &BindGroupLayout,
+    resources: [BindingResource; N],
+) -> BindGroup {
     let entries: Vec<_> =
         resources.into_iter().zip(0..).map(|(resource, binding)| BindGroupEntry { binding, resource }).collect();
     device.create_bind_group(&BindGroupDescriptor { label: None, layout, entries: &entries })

@@ -11,7 +11,7 @@ use glam::{DVec3, Vec3};
 use portcullis::tree::{Cutting, NodeTree, Order};
 use portcullis_format::Level;
 use portcullis_format::stage::{Diagnostic, Error};
-use portcullis_runtime::{Counts, Culling, World};
+use portcullis_runtime::{Counts, World};
 use portcullis_viewer::image::codecs::png::PngEncoder;
 use portcullis_viewer::{Picture, Renderer, Shot, Walk};
 use serde_json::json;
@@ -34,9 +34,6 @@ pub struct Args {
     /// The PNG to write [default: FILE as .png]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// What to leave out before drawing; the picture is the same with each
-    #[arg(long, value_name = "MODE", default_value = "pvs")]
-    cull: Cull,
     /// Draw the floors from above, with the cells that the eye may see in colour
     #[arg(long)]
     plan: bool,
@@ -54,13 +51,6 @@ pub struct Args {
     camera: CameraFlags,
     #[command(flatten)]
     source: SourceFlags,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Cull {
-    None,
-    Frustum,
-    Pvs,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -90,18 +80,14 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     if u64::from(size[0]) * u64::from(size[1]) * u64::from(args.samples.pow(2)) > SAMPLE_LIMIT {
         wrong_usage(format!("--size and --samples ask for more than {SAMPLE_LIMIT} samples"));
     }
-    let culling = match args.cull {
-        Cull::None => Culling::None,
-        Cull::Frustum => Culling::Frustum,
-        Cull::Pvs => Culling::Pvs,
-    };
     let inputs = Inputs::default();
     input::with_level(&args.file, &args.source, &inputs, console, |level| {
         input::require_tree(&args.file, &level)?;
         let path = args.output.clone().unwrap_or_else(|| default_output(&args.file, &level, &inputs, console));
         let start = Instant::now();
         let world = World::new(level);
-        let shot = Shot { camera: args.camera.camera(&world), size, samples: args.samples, culling };
+        let shot =
+            Shot { camera: args.camera.camera(&world), size, samples: args.samples, culling: args.camera.culling() };
         let mut renderer = Renderer::new(&world);
         let (picture, painted) = match args.walk {
             Some(order) => {

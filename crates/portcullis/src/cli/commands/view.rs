@@ -61,6 +61,7 @@ mod with_window {
             size: args.camera.size,
             camera: args.camera.camera(&level.world()),
             flying: args.camera.eye.is_some(),
+            culling: args.camera.culling(),
             reloads,
             on_locate: Box::new(|Camera { eye, yaw, pitch, .. }| {
                 let _ = writeln!(std::io::stderr(), "--eye {},{},{} --angles {yaw},{pitch}", eye.x, eye.y, eye.z);
