@@ -45,9 +45,15 @@ impl Defaults {
         let world = reader.world();
         let amount = |names, default| world.number(names, NOT_NEGATIVE).unwrap_or(default);
         let has_lamps = reader.all().any(|keys| keys.is_class("light"));
+        // Where a game has a minimum of its own, a `light` key on the world does not mean one.
+        let minimum = if has_lamps && rules.default_minimum > 0.0 {
+            Minimum::read(world, "minlight", rules.default_minimum)
+        } else {
+            Minimum::read(world, "light|minlight", 0.0)
+        };
         Self {
             rules,
-            minimum: Minimum::read(world, "light|minlight", if has_lamps { rules.default_minimum } else { 0.0 }),
+            minimum,
             maximum: amount("maxlight", 0.0),
             distance_scale: world.number("dist", 0.001..=1000.0).unwrap_or(1.0),
             angle_scale: world.number("anglescale|anglesense", 0.0..=1.0).unwrap_or(0.5),

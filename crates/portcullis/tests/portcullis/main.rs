@@ -10,6 +10,7 @@ mod hazards;
 mod levels;
 mod light;
 mod limits;
+mod mirrors;
 mod planted_faults;
 mod quake_output;
 mod rays;

@@ -61,7 +61,7 @@ fn culling_props_by_pvs_and_occlusion_never_changes_the_picture() {
     let mut by_occlusion = 0;
     for (eye, turn) in places.zip(0..24_u8) {
         let camera = Camera { eye, yaw: f32::from(turn) * 47.0, pitch: -15.0, ..Camera::default() };
-        let shot = Shot { camera, size: [320, 180], samples: 1, culling: Culling::Pvs };
+        let shot = Shot { camera, size: [320, 180], samples: 1, culling: Culling::Occlusion };
         let culled = renderer.render(&shot).image;
         let counts = renderer.props.visible.counts;
         assert!(culled == renderer.render(&Shot { culling: Culling::None, ..shot }).image, "{shot:?}");

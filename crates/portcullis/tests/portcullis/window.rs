@@ -1,5 +1,6 @@
 //! `portcullis view` in a real window. `.ci/run` installs what this needs and runs it under Xvfb.
 
+use crate::levels::{cuboid, entity};
 use portcullis::runtime::glam::Vec3;
 use portcullis::runtime::{Camera, LevelFile};
 use portcullis_viewer::image::{Rgb, RgbImage};
@@ -119,8 +120,11 @@ fn difference(a: &RgbImage, b: &RgbImage) -> f64 {
 fn a_walk_to_another_room_looks_as_it_does_on_the_cpu() {
     let folder = tempfile::tempdir().unwrap();
     let map = folder.path().join("level.map");
-    // The sky drifts, so it is made a ceiling.
-    let source = std::fs::read_to_string(sample()).unwrap().replace("sky1", "ceiling");
+    // The sky drifts, so it is made a ceiling. Two mirrors stand at the end of the walk.
+    let mirrors =
+        cuboid([560, 120, 0], [636, 122, 100], "mirror") + &cuboid([560, -122, 0], [636, -120, 100], "mirror");
+    let source =
+        std::fs::read_to_string(sample()).unwrap().replace("sky1", "ceiling") + &entity("func_detail", &mirrors);
     std::fs::write(&map, &source).unwrap();
     let mut viewer = Viewer::open(&map);
     let start = viewer.camera();
@@ -135,7 +139,7 @@ fn a_walk_to_another_room_looks_as_it_does_on_the_cpu() {
     let plain = viewer.screenshot();
     assert!(start.eye.x < 256.0 && there.eye.z.round() == 46.0);
 
-    for key in ["1", "2", "3", "4", "6", "h"] {
+    for key in ["1", "2", "3", "4", "6", "k", "h"] {
         run("xdotool", &["key", key]);
         viewer.until(&format!("key {key} shows"), |viewer| difference(&viewer.screenshot(), &plain) > 0.002);
         run("xdotool", &["key", key]);

@@ -74,9 +74,10 @@ pub fn allocations_in_queries(world: &World) -> usize {
                     0.05,
                 );
             }
-            for culling in [Culling::Pvs, Culling::None] {
+            for culling in [Culling::Occlusion, Culling::Pvs, Culling::None] {
                 let view = Camera { eye: from, yaw: index as f32 * 50.0, ..Camera::default() }.view(2.0);
                 frame.cull(world, &View { culling, ..view }, &objects, &portals);
+                black_box(frame.may_show(world, Aabb::around([from, to])));
             }
         }
     })

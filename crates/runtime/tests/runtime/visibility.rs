@@ -69,7 +69,7 @@ fn a_closed_area_portal_hides_what_is_behind_it_and_not_its_door() {
     let mut frame = Frame::new(&world);
     for is_open in [true, false, true] {
         portals.set_open(&world, portal, is_open);
-        frame.cull(&world, &view(FIRST_ROOM, 0.0), &objects, &portals);
+        frame.cull(&world, &View { culling: Culling::Pvs, ..view(FIRST_ROOM, 0.0) }, &objects, &portals);
         assert_eq!(frame.objects(), if is_open { vec![door, behind] } else { vec![door] });
         let tree = &world.level().tree;
         let is_beyond = |face: &FaceId| tree.faces[face.index()].plane.distance_to(vec3(640.0, 7.0, 7.0)) == 0.0;
@@ -77,6 +77,51 @@ fn a_closed_area_portal_hides_what_is_behind_it_and_not_its_door() {
         assert_eq!(world.may_see(SECOND_ROOM, FIRST_ROOM, &portals), is_open);
         assert!(world.may_see(DOORWAY, FIRST_ROOM, &portals) && world.may_see(DOORWAY, SECOND_ROOM, &portals));
     }
+}
+
+#[test]
+fn a_closed_door_hides_what_is_behind_it() {
+    let world = world(SAMPLE);
+    let mut objects = Objects::from_entities(&world);
+    let door = objects.iter().next().unwrap().0;
+    let behind = objects.insert(&world, prop(SECOND_ROOM));
+    let bounds = Aabb::around([SECOND_ROOM]).grown(4.0);
+    let is_seen = |objects: &Objects| {
+        let frame = frame(&world, view(FIRST_ROOM, 0.0), objects, &AreaPortals::new(&world));
+        assert_eq!(frame.may_show(&world, bounds), frame.objects().contains(&behind));
+        frame.objects().contains(&behind)
+    };
+    assert!(!is_seen(&objects));
+    objects.set_occludes(door, false);
+    assert!(is_seen(&objects));
+    objects.set_occludes(door, true);
+    objects.set_pose(&world, door, Pose::at(Vec3::Z * 200.0));
+    assert!(is_seen(&objects));
+}
+
+#[test]
+fn a_game_adds_occluders_of_its_own() {
+    let world = world(SAMPLE);
+    let mut objects = Objects::default();
+    objects.insert(&world, prop(vec3(200.0, 0.0, 48.0)));
+    let screen = [(20.0, 20.0), (-20.0, 20.0), (-20.0, 80.0), (20.0, 80.0)].map(|(y, z)| vec3(100.0, y, z));
+    let mut frame = Frame::new(&world);
+    for screens in [&[screen][..], &[]] {
+        let draw = |buffer: &mut OcclusionBuffer| buffer.draw_surface(screens.iter().copied());
+        frame.cull_behind(&world, &view(FIRST_ROOM, 0.0), &objects, &AreaPortals::default(), draw);
+        assert_eq!(frame.objects().len(), 1 - screens.len());
+    }
+}
+
+#[test]
+fn a_file_without_occluders_is_culled_by_its_pvs() {
+    let file = LevelFile::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../formats/sample-1.cull")).unwrap();
+    let world = World::new(file.level());
+    assert!(world.level().occlusion.nodes.is_empty());
+    let [by_pvs, by_default] = [Culling::Pvs, Culling::default()].map(|culling| {
+        frame(&world, View { culling, ..view(FIRST_ROOM, 40.0) }, &Objects::default(), &AreaPortals::default())
+    });
+    assert!(!by_pvs.faces().is_empty() && by_pvs.faces() == by_default.faces());
 }
 
 #[test]
@@ -133,7 +178,8 @@ fn faces_come_from_front_to_back_and_batches_hold_the_opaque_ones() {
             |frame: &Frame| frame.batches().iter().flat_map(|batch| batch.indices.range()).collect::<Vec<_>>();
         assert_eq!(batched(&exact), wanted);
         let merged = frame(&world, View { merge_gap: 768, ..view }, &Objects::default(), &AreaPortals::default());
-        assert!(merged.batches().is_sorted_by(|a, b| a.material < b.material));
+        assert!(merged.batches().is_sorted_by(|a, b| a.material <= b.material));
+        assert!(batched(&merged).len() * 2 <= wanted.len() * 3);
         assert!(wanted.iter().all(|index| batched(&merged).contains(index)));
     }
 }

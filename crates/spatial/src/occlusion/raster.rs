@@ -62,7 +62,7 @@ impl OcclusionBuffer {
         }
         // Both are rounded down by the cast, and a row too many does no harm.
         let first_row = (top.reduce_min() + (0.99 - PIXEL_REACH)).max(0.0) as i32;
-        let last_row = ((bottom.reduce_max() + (1.01 + PIXEL_REACH)).min(projection.last.y + 1.0) as i32) - 1;
+        let last_row = ((bottom.reduce_max() + (1.01 + PIXEL_REACH)).min(projection.last.y + 1.0).max(0.0) as i32) - 1;
         if last_row < first_row {
             return;
         }
