@@ -3,6 +3,7 @@
 //! A *hole* is a portal to a cell behind the walls. Lines are followed as far as the holes, each of which stands as a
 //! cell of its own. All that lies in line with a visible hole may be seen, and from behind the walls everything may.
 
+use crate::beyond::Hulls;
 use crate::shaft::{Shaft, Targets};
 use crate::{Graph, Options, compute};
 use fearless_simd::dispatch;
@@ -10,6 +11,7 @@ use portcullis_format::stage::{Built, Error, Progress};
 use portcullis_format::{CellFlags, CellId, Portal, Tree, Visibility};
 use portcullis_geom::Aabb;
 use rayon::prelude::*;
+use std::collections::HashMap;
 
 pub(crate) fn is_behind(tree: &Tree, cell: usize) -> bool {
     tree.cells.get(cell).is_some_and(|cell| cell.flags.contains(CellFlags::BEHIND_WALLS))
@@ -83,6 +85,33 @@ impl FrontGraph {
     }
 }
 
+/// A hole, as lines leave by it.
+#[derive(Clone, Copy)]
+struct Exit {
+    bounds: Aabb,
+    /// The number of its plane.
+    plane: usize,
+}
+
+/// The exit of each place that is a hole, and for each of their planes a bit for each cell that is beyond it.
+fn exits(tree: &Tree, front: &FrontGraph) -> (Vec<Option<Exit>>, Vec<Vec<u64>>) {
+    let mut numbers = HashMap::new();
+    let mut planes = Vec::new();
+    let mut exits = vec![None; front.places.len()];
+    for (place, exit) in front.places.iter().zip(&mut exits) {
+        let Some(Hole { portal, side }) = place.hole else { continue };
+        let Portal { plane, points, .. } = front.portals[portal];
+        let key = (plane.normal.extend(plane.distance).to_array().map(f32::to_bits), side);
+        let number = *numbers.entry(key).or_insert_with(|| {
+            planes.push(if side == 0 { plane.as_dplane() } else { plane.as_dplane().flipped() });
+            planes.len() - 1
+        });
+        *exit = Some(Exit { bounds: Aabb::around(points.of(&tree.portal_points).iter().copied()), plane: number });
+    }
+    let hulls = Hulls::new(tree);
+    (exits, planes.into_par_iter().map(|plane| hulls.in_front_of(plane)).collect())
+}
+
 /// Turns the `direct` visibility between places into that between the tree's cells.
 fn add_views_through_holes(
     tree: &Tree,
@@ -91,9 +120,7 @@ fn add_views_through_holes(
     options: &Options,
 ) -> Visibility<'static> {
     let count = tree.cells.len();
-    let hole_bounds =
-        |hole: Hole| Aabb::around(front.portals[hole.portal].points.of(&tree.portal_points).iter().copied());
-    let holes: Vec<Option<Aabb>> = front.places.iter().map(|place| place.hole.map(hole_bounds)).collect();
+    let (exits, beyond_planes) = exits(tree, front);
     let targets = Targets::new(tree.cells.iter().map(|cell| cell.bounds).collect());
     let level = options.simd.detect();
     let mut all = vec![0_u64; count.div_ceil(64)];
@@ -105,10 +132,13 @@ fn add_views_through_holes(
         let mut hidden = all.clone();
         for place in direct.visible_from(front.number(CellId::new(eye)).some()?, front.places.len()) {
             let cell = front.places[place.index()].cell.index();
-            hidden[cell / 64] &= !(1 << (cell % 64));
-            if let Some(hole) = holes[place.index()] {
-                let shaft = Shaft::new(tree.cells[eye].bounds, hole);
-                dispatch!(level, simd => targets.reveal(simd, &shaft, &mut hidden));
+            let has_lining = tree.cells.get(cell + 1).is_some_and(|next| next.flags.contains(CellFlags::LINING));
+            for cell in cell..=cell + usize::from(has_lining) {
+                hidden[cell / 64] &= !(1 << (cell % 64));
+            }
+            if let Some(Exit { bounds, plane }) = exits[place.index()] {
+                let shaft = Shaft::new(tree.cells[eye].bounds, bounds);
+                dispatch!(level, simd => targets.reveal(simd, &shaft, &beyond_planes[plane], &mut hidden));
             }
         }
         Some(hidden.iter().zip(&all).map(|(hidden, all)| hidden ^ all).collect::<Vec<u64>>())

@@ -29,6 +29,7 @@
 //! ```
 
 mod behind_walls;
+mod beyond;
 mod heading;
 mod network;
 mod opening;

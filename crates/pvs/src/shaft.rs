@@ -61,14 +61,15 @@ impl Targets {
         Self { bits: boxes.chunks(LANES).map(lanes).collect(), words: words.chunks(LANES).map(lanes).collect() }
     }
 
-    /// Clears the bits of `hidden` whose boxes `shaft` meets.
+    /// Clears the bits of `hidden` that are `wanted` and whose boxes `shaft` meets.
     #[inline(always)]
-    pub fn reveal<S: Simd>(&self, simd: S, shaft: &Shaft, hidden: &mut [u64]) {
+    pub fn reveal<S: Simd>(&self, simd: S, shaft: &Shaft, wanted: &[u64], hidden: &mut [u64]) {
         for (group, (around, words)) in self.words.iter().zip(hidden.chunks_mut(LANES)).enumerate() {
             for lane in ones(shaft.meets(simd, around)) {
-                let Some(word) = words.get_mut(lane).filter(|word| **word != 0) else { continue };
+                let wanted = wanted.get(LANES * group + lane).copied().unwrap_or(0);
+                let Some(word) = words.get_mut(lane).filter(|word| **word & wanted != 0) else { continue };
                 for (quarter, boxes) in self.bits[4 * (LANES * group + lane)..].iter().take(4).enumerate() {
-                    *word &= !(shaft.meets(simd, boxes) << (LANES * quarter));
+                    *word &= !(shaft.meets(simd, boxes) << (LANES * quarter) & wanted);
                 }
             }
         }
@@ -96,7 +97,7 @@ mod tests {
             let boxes = (0..1100).map(|at| around(if at % 2 == 0 { beyond(at) } else { eye + hole - beyond(at) }));
             let targets = Targets::new(boxes.collect());
             let mut hidden = [u64::MAX; 18];
-            fearless_simd::dispatch!(level, simd => targets.reveal(simd, &shaft, &mut hidden));
+            fearless_simd::dispatch!(level, simd => targets.reveal(simd, &shaft, &[u64::MAX; 18], &mut hidden));
             let is_revealed = |&at: &usize| hidden[at / 64] >> (at % 64) & 1 == 0;
             assert!((0..1100).step_by(2).all(|at| is_revealed(&at)));
             revealed += (1..1100).step_by(2).filter(is_revealed).count();

@@ -62,6 +62,6 @@ pub use world::World;
 
 pub use portcullis_format::{self as format, CellId, Contents, EntityId, FaceId, Level, MaterialId, MirrorId, ModelId};
 pub use portcullis_geom::{Aabb, Frustum, Sphere};
-pub use portcullis_spatial::OcclusionBuffer;
 pub use portcullis_spatial as spatial;
+pub use portcullis_spatial::OcclusionBuffer;
 pub use {bytemuck, glam};

@@ -98,7 +98,9 @@ fn camera_along(Line { start, direction }: Line) -> Camera {
 }
 
 fn compare(subject: &Subject, renderer: &mut Renderer, shot: Shot) -> Verdict {
-    let whole = renderer.render(&Shot { culling: Culling::None, ..shot }).image;
+    // To the PVS, pieces touch if they are a hairline apart. Occlusion closes no gap at all.
+    let culling = if renderer.frozen.is_some() { Culling::Pvs } else { Culling::None };
+    let whole = renderer.render(&Shot { culling, ..shot }).image;
     let culled = renderer.render(&shot).image;
     let changed = whole.enumerate_pixels().filter(|&(x, y, pixel)| pixel != culled.get_pixel(x, y));
     let mut wrong = changed.map(|(x, y, _)| line_through(&shot, x, y)).filter(|&line| !is_meant(subject, line));

@@ -2,6 +2,7 @@
 
 mod commands;
 mod compile;
+mod culling;
 mod doom;
 mod light;
 mod measure;
@@ -27,6 +28,8 @@ pub enum Bench {
     Light(light::Args),
     /// How well meshes cull, and how long they take to build
     Meshes(setup::Args),
+    /// What a frame draws and how long it takes to find, beside another culler
+    Culling(culling::Args),
     /// Every command on a small, a large and a ten-times level
     Commands(setup::Args),
     /// The runtime's sweeps, rays and opening beside parry3d and qbsp
@@ -42,6 +45,7 @@ pub fn run(bench: &Bench) -> anyhow::Result<()> {
         Bench::Vis(args) => vis::run(args),
         Bench::Light(args) => light::run(args),
         Bench::Meshes(args) => meshes::run(args),
+        Bench::Culling(args) => culling::run(args),
         Bench::Commands(args) => commands::run(args),
         Bench::Runtime(args) => runtime::run(args),
         Bench::Spatial(args) => spatial::run(args),

@@ -102,6 +102,9 @@ flags! {
         /// It lies behind the one-sided walls of a mesh, which hide nothing from it. The space before them
         /// in the same room is another cell.
         const BEHIND_WALLS = 1 << 1;
+        /// It is the part of the cell before it that is close around a mesh's thick walls, and is seen when that is. An
+        /// eye in it may be inside a wall, so it is flagged as behind the walls too.
+        const LINING = 1 << 2;
     }
 }
 

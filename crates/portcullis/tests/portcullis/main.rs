@@ -7,6 +7,7 @@ mod engine_needs;
 mod generated;
 mod glb;
 mod hazards;
+mod kits;
 mod levels;
 mod light;
 mod limits;

@@ -99,7 +99,15 @@ impl<'a> RoughTree<'a> {
         let pieces = pieces.par_iter().filter(|piece| piece.role.rank != Rank::Hint).map(plain).collect();
 
         let policy = &Policy::default();
-        let partition = Partition { planes, outer, costs: Costs::ROUGH, policy, fill_at: Some(fill_at), progress };
+        let partition = Partition {
+            planes,
+            outer,
+            costs: Costs::ROUGH,
+            policy,
+            fill_at: Some(fill_at),
+            is_open_around: &|_| false,
+            progress,
+        };
         let bsp = partition.split(pieces)?;
 
         let is_open = |leaf| bsp.fill(leaf).is_some_and(|fill| !fill.seals);

@@ -77,6 +77,7 @@ impl ModelBuilder<'_> {
         let Self { outer, costs, policy, progress, .. } = *self;
         // From here on, leaves with the same contents are alike, whatever brushes they came from.
         let contents_at = |point| Fill { contents: fill_at(point).contents, ..Fill::default() };
-        Partition { planes, outer, costs, policy, fill_at: Some(&contents_at), progress }.split(pieces)
+        Partition { planes, outer, costs, policy, fill_at: Some(&contents_at), is_open_around: &|_| false, progress }
+            .split(pieces)
     }
 }

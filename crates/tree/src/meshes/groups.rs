@@ -1,6 +1,7 @@
 //! Disjoint sets.
 
 /// Items, each in one group, which is named by its lowest item.
+#[derive(Clone)]
 pub(super) struct Groups(Vec<u32>);
 
 impl Groups {

@@ -1,20 +1,23 @@
 //! A world of triangles, which has no solid: only walls that stop sight from the front, or from both sides.
 //!
 //! Large walls cut it into rooms, and all the rest cut each room into leaves that are either before the walls or
-//! behind them. Each room is then up to two cells. Sight stays among the cells before the walls unless it finds a hole:
+//! behind them. A room has a cell for each connected space before its walls, and one for the rest. Sight stays among the cells before the walls unless it finds a hole:
 //! a portal to a cell behind them, past which nothing is known to stop it.
 
 mod behind_walls;
 mod groups;
 mod passages;
 mod rooms;
+mod section;
+mod shells;
+mod slabs;
 mod walls;
 
 pub(crate) use rooms::Rooms;
 
 use crate::Cutting;
 use crate::layout::World;
-use crate::partition::{Costs, Partition, Policy, Walls, polygons};
+use crate::partition::{Costs, Fill, Partition, Policy, Walls, polygons};
 use portcullis_format::Scene;
 use portcullis_format::stage::{Error, Progress};
 use portcullis_geom::exact::{PlaneBox, Planes};
@@ -34,15 +37,28 @@ pub(crate) fn partition(
     cutting: &Cutting,
     progress: &dyn Progress,
 ) -> Result<World, Error> {
-    let pieces = polygons::pieces(planes, &outer, walls::polygons(scene), true);
+    let walls::Walls { polygons, slabs, kit } = walls::find(scene);
+    let pieces = polygons::pieces(planes, &outer, polygons, true);
+    let fill_at = |point| Fill { is_in_slab: slabs.hold(std::iter::once(point)), ..Fill::default() };
     let cutting = Cutting { room_size: cutting.room_size.or(Some(ROOM_SIZE)), ..cutting.clone() };
     let mut policy = Policy::new(&cutting, Costs::MESH_ROOMS, Some(CROWD), planes, &outer);
     policy.walls = Some(WALLS);
-    let bsp =
-        Partition { planes, outer, costs: Costs::ROUGH, policy: &policy, fill_at: None, progress }.split(pieces)?;
+    if let Some(walls::Kit { axes, volume }) = kit {
+        policy = policy.for_kit(axes, volume, planes, &outer);
+    }
+    let bsp = Partition {
+        planes,
+        outer,
+        costs: Costs::ROUGH,
+        policy: &policy,
+        fill_at: Some(&fill_at),
+        is_open_around: &|point| !slabs.are_near(point),
+        progress,
+    }
+    .split(pieces)?;
     let passages = passages::find(planes, &bsp);
     progress.checkpoint()?;
-    let is_behind = behind_walls::find(bsp.entries.len(), &passages);
-    let (bsp, rooms) = Rooms::new(bsp, &is_behind, passages);
+    let zones = behind_walls::zones(&bsp, &passages);
+    let (bsp, rooms) = Rooms::new(bsp, &zones, passages);
     Ok(World::Mesh { bsp, rooms })
 }

@@ -1,6 +1,6 @@
 //! Where leaves meet, and how much of that the walls leave open each way.
 
-use crate::partition::piece::{self, Drawn};
+use crate::partition::piece::{self, Drawn, Piece};
 use crate::partition::{Bsp, Node};
 use glam::DVec3;
 use portcullis_geom::DPlane;
@@ -14,14 +14,16 @@ pub(super) struct Passage {
     pub area: f32,
     /// The area through which each leaf sees into the other.
     pub open: [f32; 2],
+    /// The area through which each leaf sees into a slab, by an opening.
+    pub into_slabs: [f32; 2],
     /// Only where the leaves are in different rooms.
     pub doorway: Option<Box<Doorway>>,
 }
 
 pub(super) struct Doorway {
     pub plane: DPlane,
-    /// The corners of what each leaf sees through.
-    pub corners: [Vec<DVec3>; 2],
+    /// The polygons that each leaf sees through.
+    pub parts: [Vec<Vec<DVec3>>; 2],
 }
 
 pub(super) fn find(planes: &Planes, bsp: &Bsp) -> Vec<Passage> {
@@ -35,12 +37,14 @@ pub(super) fn find(planes: &Planes, bsp: &Bsp) -> Vec<Passage> {
             let open = [0, 1].map(|side| uncovered(planes, opening, node, &boxes, side));
             let doorway = || Doorway {
                 plane: planes.unit(node.plane),
-                corners: open.each_ref().map(|parts| parts.iter().flat_map(ExactPolygon::points).collect()),
+                parts: open.each_ref().map(|parts| parts.iter().map(|part| part.points().collect()).collect()),
             };
             passages.push(Passage {
                 leaves,
                 area: opening.area() as f32,
                 open: open.each_ref().map(|parts| parts.iter().map(ExactPolygon::area).sum::<f64>() as f32),
+                into_slabs: [0, 1]
+                    .map(|side| open[side].iter().map(|part| on_lids(planes, part, node, &boxes, side)).sum()),
                 doorway: node.is_structural.then(|| Box::new(doorway())),
             });
         };
@@ -55,7 +59,7 @@ fn uncovered(planes: &Planes, opening: &ExactPolygon, node: &Node, boxes: &BoxTr
     let mut parts = vec![opening.clone()];
     boxes.overlapping(opening.bounds(), |index| {
         let wall = &node.faces[index];
-        if wall.role.drawn == Drawn::Both || usize::from(wall.polygon.plane().is_negative()) == side {
+        if wall.role.drawn == Drawn::Both || (wall.role.drawn == Drawn::Front && faces(wall, side)) {
             for part in std::mem::take(&mut parts) {
                 let edges = wall.polygon.corners().iter().map(|corner| corner.edge);
                 match part.carved(planes, edges) {
@@ -66,4 +70,21 @@ fn uncovered(planes: &Planes, opening: &ExactPolygon, node: &Node, boxes: &BoxTr
         }
     });
     parts
+}
+
+/// The area of `part` that lies on the openings of slabs, which face the `side` of `node` that it is seen from.
+fn on_lids(planes: &Planes, part: &ExactPolygon, node: &Node, boxes: &BoxTree, side: usize) -> f32 {
+    let mut area = 0.0;
+    boxes.overlapping(part.bounds(), |index| {
+        let lid = &node.faces[index];
+        if lid.role.drawn == Drawn::Blank && faces(lid, side) {
+            let shared = part.clone().behind_all(planes, lid.polygon.corners().iter().map(|corner| corner.edge));
+            area += shared.filter(|shared| !piece::is_thin(shared)).map_or(0.0, |shared| shared.area());
+        }
+    });
+    area as f32
+}
+
+fn faces(piece: &Piece, side: usize) -> bool {
+    usize::from(piece.polygon.plane().is_negative()) == side
 }

@@ -1,11 +1,15 @@
 //! Picks the triangles that hide what is beyond them.
 
 use super::groups::Groups;
+use super::shells::{self, Shell};
+use super::slabs::Slab;
 use crate::partition::piece::{Drawn, Rank, Role};
 use crate::partition::polygons::Polygon;
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use portcullis_format::{MaterialFlags, ModelId, Scene, SurfaceFlags, Triangle, TriangleFlags};
 use portcullis_geom::{Aabb, polygon};
+use portcullis_spatial::BoxTree;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 
@@ -13,6 +17,8 @@ use std::hash::Hash;
 /// finely modelled prop. It would cost a node for each triangle and hide next to nothing.
 const PROP_TRIANGLES: usize = 64;
 const PROP_GRAIN: f64 = 48.0;
+/// In square units. In a kit, smaller triangles part no rooms.
+const FURNITURE_GRAIN: f64 = 32.0 * 32.0;
 /// A shape that is on average narrower than [`STRAND_WIDTH`] units, and this many times as long, is a wire or a blade.
 const STRAND_RATIO: f64 = 16.0;
 const STRAND_WIDTH: f64 = 8.0;
@@ -77,23 +83,102 @@ fn shapes<J: Hash + Eq>(triangles: &[&Triangle], joints: impl Fn([[u32; 3]; 3]) 
     (0..triangles.len()).map(|index| shapes[groups.of(index)]).collect()
 }
 
-/// The walls that are not props, and the hints.
-pub(super) fn polygons(scene: &Scene) -> Vec<Polygon> {
+/// What the world is partitioned by.
+pub(super) struct Walls {
+    /// The walls that are not props, what stands in for the slabs, and the hints.
+    pub polygons: Vec<Polygon>,
+    pub slabs: Slabs,
+    pub kit: Option<Kit>,
+}
+
+/// The layout of a level that is built mostly of slabs.
+pub(super) struct Kit {
+    /// As columns.
+    pub axes: DMat3,
+    /// Of the box along them around the level.
+    pub volume: f64,
+}
+
+/// The slabs, with a search by place.
+pub(super) struct Slabs {
+    slabs: Vec<Slab>,
+    boxes: BoxTree,
+}
+
+impl Slabs {
+    /// Whether `point` may touch the box of any.
+    pub fn are_near(&self, point: DVec3) -> bool {
+        let mut is_near = false;
+        self.boxes.overlapping(Aabb::around([point.as_vec3()]).grown(1.0), |_| is_near = true);
+        is_near
+    }
+
+    /// The axes of the largest, if they are most of the level's walls. The `others` have this much area.
+    fn kit_axes(&self, others: f64) -> Option<DMat3> {
+        let largest = self.slabs.iter().max_by(|a, b| a.area().total_cmp(&b.area()))?;
+        (self.slabs.iter().map(Slab::area).sum::<f64>() > others).then_some(largest.axes)
+    }
+
+    /// Whether the box of any one of them holds all of `points`.
+    pub fn hold(&self, points: impl Iterator<Item = DVec3> + Clone) -> bool {
+        let mut is_held = false;
+        self.boxes.overlapping(Aabb::around(points.clone().next().map(DVec3::as_vec3)), |slab| {
+            is_held = is_held || points.clone().all(|point| self.slabs[slab].holds(point));
+        });
+        is_held
+    }
+}
+
+pub(super) fn find(scene: &Scene) -> Walls {
     let walls: Vec<&Triangle> = scene.triangles.iter().filter(|triangle| is_wall(scene, triangle)).collect();
+    let mesh: Vec<_> = walls.iter().map(|wall| wall.corners).collect();
+    let shells = shells::find(&mesh);
+    let mut found: Vec<Option<Slab>> = shells.par_iter().map(|shell| Slab::new(&mesh, shell)).collect();
+    let others: Vec<&Shell> =
+        shells.iter().zip(&found).filter(|(_, slab)| slab.is_none()).map(|(shell, _)| shell).collect();
+    let mut polygons: Vec<Polygon> =
+        found.iter_mut().flatten().flat_map(|slab| std::mem::take(&mut slab.polygons)).collect();
+    let slabs: Vec<Slab> = found.into_iter().flatten().collect();
+    let slabs = Slabs { boxes: BoxTree::new(slabs.iter().map(Slab::bounds)), slabs };
+
+    // A brick on a wall hides nothing that the wall does not.
+    let is_trim = |shell: &Shell| slabs.hold(shell.triangles.iter().flat_map(|&triangle| points(walls[triangle])));
+    let mut plain: Vec<usize> = others
+        .into_par_iter()
+        .filter(|shell| !is_trim(shell))
+        .flat_map_iter(|shell| shell.triangles.iter().copied())
+        .collect();
+    plain.sort_unstable();
+    let plain: Vec<&Triangle> = plain.into_iter().map(|triangle| walls[triangle]).collect();
+    let mut plain = without_props(&plain);
+    let kit = slabs.kit_axes(plain.iter().map(|wall| polygon::area(&wall.points)).sum()).map(|axes| {
+        let corners = mesh.as_flattened().iter().map(|&corner| axes.as_mat3().mul_transpose_vec3(corner));
+        Kit { axes, volume: Aabb::around(corners).size().as_dvec3().element_product() }
+    });
+    // Like furniture stands at one height in every room, and that plane would cut across the kit's walls.
+    for small in plain.iter_mut().filter(|wall| kit.is_some() && polygon::area(&wall.points) < FURNITURE_GRAIN) {
+        small.role.rank = Rank::Detail;
+    }
+    polygons.append(&mut plain);
+
+    let hints = scene.triangles.iter().filter(|triangle| flags(scene, triangle).0.contains(SurfaceFlags::HINT));
+    polygons.extend(hints.map(|hint| to_polygon(hint, Rank::Hint, Drawn::Never)));
+    Walls { polygons, slabs, kit }
+}
+
+fn without_props(walls: &[&Triangle]) -> Vec<Polygon> {
     let edges = |[a, b, c]: [[u32; 3]; 3]| [(a, b), (b, c), (c, a)].map(|(from, to)| [from.min(to), from.max(to)]);
-    let (shapes, sheets) = rayon::join(|| shapes(&walls, |corners| corners), || shapes(&walls, edges));
-    let polygon = |triangle: &Triangle, rank, drawn| Polygon {
-        points: points(triangle).into(),
-        role: Role::of_polygon(0, rank, drawn),
-    };
+    let (shapes, sheets) = rayon::join(|| shapes(walls, |corners| corners), || shapes(walls, edges));
     let mut polygons = Vec::new();
-    for (index, wall) in walls.into_iter().enumerate() {
+    for (index, wall) in walls.iter().enumerate() {
         if !shapes[index].is_prop() && !sheets[index].is_strand(BLADE_WIDTH) {
             let drawn = if wall.flags.contains(TriangleFlags::TWO_SIDED) { Drawn::Both } else { Drawn::Front };
-            polygons.push(polygon(wall, Rank::Structure, drawn));
+            polygons.push(to_polygon(wall, Rank::Structure, drawn));
         }
     }
-    let hints = scene.triangles.iter().filter(|triangle| flags(scene, triangle).0.contains(SurfaceFlags::HINT));
-    polygons.extend(hints.map(|hint| polygon(hint, Rank::Hint, Drawn::Never)));
     polygons
+}
+
+fn to_polygon(triangle: &Triangle, rank: Rank, drawn: Drawn) -> Polygon {
+    Polygon { points: points(triangle).into(), role: Role::of_polygon(0, rank, drawn) }
 }

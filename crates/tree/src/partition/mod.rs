@@ -4,6 +4,7 @@ mod bsp;
 pub(crate) mod cutting;
 mod divider;
 mod fill;
+mod grid;
 pub(crate) mod node_tree;
 pub(crate) mod piece;
 mod policy;
@@ -13,7 +14,7 @@ pub(crate) mod snap;
 
 pub(crate) use bsp::{Bsp, Entry, Node};
 pub(crate) use divider::Costs;
-pub(crate) use fill::Fill;
+pub(crate) use fill::{Fill, Zone};
 pub(crate) use policy::{Policy, Walls};
 pub(crate) use region::Region;
 
@@ -37,6 +38,8 @@ pub(crate) struct Partition<'a> {
     pub policy: &'a Policy,
     /// What fills the leaf around a point. Without it, every leaf is open.
     pub fill_at: Option<&'a (dyn Fn(DVec3) -> Fill + Sync)>,
+    /// Whether every leaf that touches a point is open, which is quicker to learn.
+    pub is_open_around: &'a (dyn Fn(DVec3) -> bool + Sync),
     pub progress: &'a dyn Progress,
 }
 
@@ -96,7 +99,7 @@ impl Partition<'_> {
 
     /// What fills most of the job's region. Slivers that were passed over may hold something else.
     fn fill(&self, job: &Job) -> Option<Fill> {
-        let fill_at = self.fill_at?;
+        let fill_at = self.fill_at.filter(|_| !(self.is_open_around)(job.surface_point))?;
         let fills: SmallVec<[Fill; 8]> =
             job.region.inner_points(self.planes, job.surface_point).into_iter().map(fill_at).collect();
         fills.iter().copied().max_by_key(|fill| fills.iter().filter(|other| *other == fill).count())
@@ -128,8 +131,8 @@ impl Partition<'_> {
         }
         let slivers = pieces.iter().filter(|piece| piece.is_structural() && piece.is_thin && policy.is_exhaustive());
         let wall = chooser.choose(planes, pieces, Some(policy), &policy.costs);
-        wall.or_else(|| policy.halving(planes, pieces)).or_else(|| self.closing_sliver(job, slivers)).or_else(|| {
-            let is_open = || self.fill(job).is_some_and(|fill| !fill.is_opaque());
+        wall.or_else(|| policy.halving(pieces)).or_else(|| self.closing_sliver(job, slivers)).or_else(|| {
+            let is_open = || !self.fill(job).unwrap_or_default().is_opaque();
             policy.shortening(planes, &job.region, is_open)
         })
     }

@@ -108,7 +108,15 @@ impl NodeTree {
         };
         let policy = &Policy::new(&scaled, Costs::FRAGMENTS, None, &mut planes, &outer);
         let costs = Costs::FRAGMENTS;
-        let partition = Partition { planes: &planes, outer, costs, policy, fill_at: None, progress: &Silent };
+        let partition = Partition {
+            planes: &planes,
+            outer,
+            costs,
+            policy,
+            fill_at: None,
+            is_open_around: &|_| false,
+            progress: &Silent,
+        };
         let Ok(bsp) = partition.split(pieces) else { return Self::default() };
 
         let mut tree = Self::default();

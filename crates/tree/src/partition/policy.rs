@@ -1,19 +1,26 @@
 //! A [`Cutting`] made ready for one tree.
 
+use super::grid::Grid;
 use super::piece::Piece;
 use super::{Costs, Region};
 use crate::{Cutting, Dividers};
+use glam::DMat3;
 use portcullis_format::COORDINATE_LIMIT;
 use portcullis_geom::Aabb;
 use portcullis_geom::exact::{ExactPlane, PlaneBox, PlaneId, Planes};
 
-/// The most grid planes across one axis.
-const GRID_STEPS: f64 = 1024.0;
 /// With axial dividers, a room of more pieces than this is cut even where no polygon is axial.
 const AXIAL_CROWD: usize = 8;
 
 /// In units. A longer room sees, and is seen from, too much, so it is halved.
 const LONG_ROOM: u32 = 448;
+const LONG_KIT_ROOM: u32 = 112;
+/// In units. Pieces meet at round distances, and a plane that all but lies in theirs would leave hairline leaves.
+const KIT_GRID_OFFSET: f64 = 0.4375;
+/// A kit may have this many times the rooms, since they have few portals.
+const KIT_ROOMS_PER_ROOM: f64 = 4.0;
+/// A kit's rooms are halved along its own axes, unless they hold more pieces than this.
+const KIT_CROWD: usize = 4096;
 /// But rooms may be so long that this many cubes of their length fill the level, or an open one would take long to vis.
 const LONG_ROOMS: f64 = 140.0;
 /// A level of fewer structural brushes is too simple to gain from that or from balance, and gets the fewest faces.
@@ -49,7 +56,9 @@ pub(crate) struct Policy {
     crowd: Option<usize>,
     /// In units. A room with no structure left is halved while it is longer.
     longest_room: Option<f32>,
-    grid: [Vec<PlaneId>; 3],
+    grid: Grid,
+    /// Where long rooms are halved, if not on the grid.
+    room_grid: Option<Grid>,
 }
 
 impl Default for Policy {
@@ -63,7 +72,8 @@ impl Default for Policy {
             first: Vec::new(),
             crowd: None,
             longest_room: None,
-            grid: Default::default(),
+            grid: Grid::default(),
+            room_grid: None,
         }
     }
 }
@@ -78,12 +88,7 @@ impl Policy {
             (anchor.length() <= 2.0 * COORDINATE_LIMIT).then(|| ExactPlane::rounded(plane.normal, anchor))
         });
         let first = usable.map(|plane| planes.insert(plane).positive()).collect();
-        let grid = [0, 1, 2].map(|axis| {
-            let [low, high] = [-planes.unit(outer[axis][0]).distance, planes.unit(outer[axis][1]).distance];
-            let step = (((high - low) / GRID_STEPS) as u64).next_power_of_two() as i64;
-            let places = low as i64 / step..high as i64 / step;
-            places.map(|place| planes.insert(ExactPlane::axial(axis, place * step))).collect()
-        });
+        let grid = Grid::new(DMat3::IDENTITY, 0.0, planes, outer);
         Self {
             costs,
             only_axial,
@@ -94,6 +99,7 @@ impl Policy {
             first,
             crowd,
             grid,
+            room_grid: None,
         }
     }
 
@@ -102,14 +108,18 @@ impl Policy {
         if structural < SIMPLE_LEVEL {
             return Self::new(cutting, Costs::NODES, None, planes, outer);
         }
-        let volume: f64 =
+        let volume =
             outer.iter().map(|sides| sides.iter().map(|&side| planes.unit(side).distance).sum::<f64>()).product();
-        // A search, since libraries round a cube root differently.
-        let shortest =
-            (LONG_ROOM..).step_by(32).map(f64::from).find(|length| length * length * length * LONG_ROOMS >= volume);
+        Self { longest_room: longest_room(LONG_ROOM, volume), ..Self::new(cutting, Costs::ROOMS, None, planes, outer) }
+    }
+
+    /// For a kit that is laid out along `axes` and takes up `volume`.
+    pub fn for_kit(self, axes: DMat3, volume: f64, planes: &mut Planes, outer: &PlaneBox) -> Self {
         Self {
-            longest_room: shortest.map(|length| length as f32),
-            ..Self::new(cutting, Costs::ROOMS, None, planes, outer)
+            longest_room: longest_room(LONG_KIT_ROOM, volume / KIT_ROOMS_PER_ROOM),
+            crowd: Some(KIT_CROWD),
+            room_grid: Some(Grid::new(axes, KIT_GRID_OFFSET, planes, outer)),
+            ..self
         }
     }
 
@@ -137,20 +147,15 @@ impl Policy {
     /// The grid plane across the middle of a room that `is_open` and is too long to cull well.
     pub(super) fn shortening(&self, planes: &Planes, region: &Region, is_open: impl Fn() -> bool) -> Option<PlaneId> {
         let longest = self.longest_room.filter(|_| is_open())?;
-        let bounds = region.bounds(planes);
+        let grid = self.room_grid.as_ref().unwrap_or(&self.grid);
+        let bounds = region.bounds_along(planes, grid.axes);
         let axis = bounds.size().max_position();
-        let plane = self.grid_plane(planes, axis, bounds.centre()[axis]);
+        let plane = grid.plane_from(axis, bounds.centre()[axis]).map(|(_, plane)| plane);
         plane.filter(|&plane| bounds.size()[axis] > longest && region.is_crossed_by(planes, plane))
     }
 
-    /// The first grid plane across `axis` at or past `place`.
-    fn grid_plane(&self, planes: &Planes, axis: usize, place: f32) -> Option<PlaneId> {
-        let grid = &self.grid[axis];
-        grid.get(grid.partition_point(|plane| planes.unit(*plane).distance < f64::from(place))).copied()
-    }
-
     /// The grid plane that halves a crowded room's pieces along their longest extent.
-    pub(super) fn halving(&self, planes: &Planes, pieces: &[Piece]) -> Option<PlaneId> {
+    pub(super) fn halving(&self, pieces: &[Piece]) -> Option<PlaneId> {
         self.crowd.filter(|&crowd| pieces.len() > crowd)?;
         let bounds = bounds(pieces);
         let axis = bounds.size().max_position();
@@ -159,9 +164,16 @@ impl Policy {
         // Staying in the middle half makes every cut shrink the room.
         let quarter = bounds.size()[axis] / 4.0;
         let wanted = median.clamp(bounds.min[axis] + quarter, bounds.max[axis] - quarter);
-        let is_inside = |plane: &PlaneId| planes.unit(*plane).distance < f64::from(bounds.max[axis] - quarter / 2.0);
-        self.grid_plane(planes, axis, wanted).filter(is_inside)
+        let (distance, plane) = self.grid.plane_from(axis, wanted)?;
+        (distance < f64::from(bounds.max[axis] - quarter / 2.0)).then_some(plane)
     }
+}
+
+/// At least `length`, and more in a level of a large `volume`.
+fn longest_room(length: u32, volume: f64) -> Option<f32> {
+    // A search, since libraries round a cube root differently.
+    let mut lengths = (length..).step_by(32).map(f64::from);
+    lengths.find(|length| length * length * length * LONG_ROOMS >= volume).map(|length| length as f32)
 }
 
 fn bounds(pieces: &[Piece]) -> Aabb {

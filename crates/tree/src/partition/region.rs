@@ -67,10 +67,10 @@ impl Region {
         faces
     }
 
-    /// The smallest box around it, rounded to the nearest.
-    pub fn bounds(&self, planes: &Planes) -> Aabb {
-        let faces = self.walls().filter_map(|wall| self.section(planes, wall));
-        faces.fold(Aabb::EMPTY, |bounds, face| bounds.union(face.bounds()))
+    /// The smallest box around it along the columns of `axes`, rounded to the nearest.
+    pub fn bounds_along(&self, planes: &Planes, axes: glam::DMat3) -> Aabb {
+        let faces: Vec<_> = self.walls().filter_map(|wall| self.section(planes, wall)).collect();
+        Aabb::around(faces.iter().flat_map(ExactPolygon::points).map(|point| axes.mul_transpose_vec3(point).as_vec3()))
     }
 
     /// Whether it has volume on both sides of `plane`.

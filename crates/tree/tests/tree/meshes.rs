@@ -85,7 +85,7 @@ fn the_users_planes_cut_first_and_depth_limits_the_rooms() {
     let cutting = Cutting { first: vec![plane], depth: Some(1), ..Cutting::default() };
     let tree = tree(&scene, &Options { cutting, ..Options::default() });
     assert_eq!(tree.nodes[0].plane, plane.as_plane());
-    assert_eq!(tree.cells.iter().filter(|cell| !cell.flags.contains(CellFlags::BEHIND_WALLS)).count(), 2);
+    assert_eq!(tree.cells.chunk_by(|a, b| a.leaves == b.leaves).count(), 2);
 }
 
 #[test]
