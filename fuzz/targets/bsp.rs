@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use portcullis::format::CellId;
 use portcullis::bsp::{Ambience, Bsp};
+use portcullis::format::CellId;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok((mut bsp, format)) = Bsp::read(bytes) else { return };

@@ -2,9 +2,9 @@
 
 #![no_main]
 
+use portcullis::bsp::PortalFile;
 use portcullis::format::stage::Silent;
 use portcullis::pvs;
-use portcullis::bsp::PortalFile;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The number of leaves must match a BSP's. It is one of the header's numbers.

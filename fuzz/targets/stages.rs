@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let options = Options { target: bsp::quake_target(), ..Options::default() };
         let mut build = Build::from(level);
         if build.fit(&options, &Silent).and_then(|()| build.light(&options, &Silent)).is_ok() {
-            let _ = bsp::export(&build.level, &build.target_data, &bsp::ExportOptions { format: None, brush_list: true });
+            let _ =
+                bsp::export(&build.level, &build.target_data, &bsp::ExportOptions { format: None, brush_list: true });
         }
     }
 });

@@ -1,10 +1,12 @@
 //! Each check of `verify` finds the fault that it is there for.
 
-use crate::levels::{Compiled, FEW_SAMPLES, cuboid, entity};
+use crate::levels::{Compiled, FEW_SAMPLES, cuboid, entity, room_with};
 use glam::Vec3;
 use portcullis::format::stage::{Error, Progress, Silent};
-use portcullis::format::{Child, Contents, Face, Leaf, LeafId, Level, Node, Run, Triangle, VertexId, Visibility};
-use portcullis::verify::{Fault, verify};
+use portcullis::format::{
+    Child, Contents, EdgeGroup, Face, Leaf, LeafId, Level, Node, Run, Triangle, VertexId, Visibility,
+};
+use portcullis::verify::{Fault, Options, verify};
 
 /// Damages a fixture, and returns the first fault that the check of this name then finds.
 #[track_caller]
@@ -205,4 +207,19 @@ fn what_cannot_be_checked_is_an_error_and_not_a_pass() {
     level.strip();
     assert!(verify(&level, &FEW_SAMPLES, &Silent).unwrap_err().to_string().contains("stripped"));
     assert!(verify(&Level::default(), &FEW_SAMPLES, &Silent).unwrap_err().to_string().contains("no tree"));
+}
+
+#[test]
+fn occluders_that_stand_out_from_their_walls() {
+    let mut level =
+        Compiled::text(&room_with(&entity("func_detail", &cuboid([-24, -24, 0], [24, 24, 128], "pillar")))).level;
+    let is_on_pillar = |group: &&mut EdgeGroup| group.ends[0][0].iter().all(|x| x.abs() < 25.0);
+    for group in level.occlusion.edges.to_mut().iter_mut().filter(is_on_pillar) {
+        for coordinate in group.ends.iter_mut().flat_map(|end| end[..2].as_flattened_mut()) {
+            *coordinate *= 3.0;
+        }
+    }
+    let report = verify(&level, &Options { samples: 40_000, ..FEW_SAMPLES }, &Silent).unwrap();
+    let failed: Vec<_> = report.checks.iter().filter(|check| check.faults > 0).map(|check| check.name).collect();
+    assert_eq!(failed, ["culled pictures"]);
 }
