@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let mut build = Build::from(level);
         if build.fit(&options, &Silent).and_then(|()| build.light(&options, &Silent)).is_ok() {
             let _ =
-                bsp::export(&build.level, &build.target_data, &bsp::ExportOptions { format: None, brush_list: true });
+                bsp::export(&build.level, &build.target_data, &bsp::ExportOptions { brush_list: true, ..Default::default() });
         }
     }
 });

@@ -1,6 +1,7 @@
 //! Reads and writes Quake BSP and portal files.
 //!
 //! [`quake_target`] tells the compile stages what Quake engines need, and [`export`] writes a level built for it.
+//! [`import`] reads any compiler's BSP as a level, whose light [`Bsp::set_light`] writes back.
 //!
 //! ```
 //! use portcullis_bsp::{Bsp, Format};
@@ -12,14 +13,18 @@
 //! ```
 
 mod export;
+mod import;
+mod light;
 mod lumps;
 mod prt;
 mod target;
 
-pub use export::{Export, ExportOptions, export, silent_tex_infos};
+pub use export::{Export, ExportOptions, export};
+pub use import::{TexInfoKeys, import};
+pub use light::{LightFiles, LightOutput};
 pub use lumps::{
     Ambience, Bsp, BspxLump, ClipNode, Face, Format, LIT_HEADER, Leaf, Limit, Model, Node, Plane, TexInfo, contents,
 };
 pub use prt::PortalFile;
-pub use target::quake_target;
+pub use target::{FaceSizes, IMPORTED_FACES, quake_target};
 pub use {glam, portcullis_format as format};

@@ -3,7 +3,7 @@
 use crate::export::textures;
 use glam::{IVec3, Vec4};
 use portcullis_format::target::{FaceLimits, Geometry, HullBox, Target};
-use portcullis_format::{BrushFlags, Contents, Scene, Surface};
+use portcullis_format::{BrushFlags, Contents, MaterialFlags, Scene, Surface};
 
 /// Texels between lightmap samples.
 const LUXEL: f32 = 16.0;
@@ -12,8 +12,53 @@ const LUXEL: f32 = 16.0;
 pub fn quake_target() -> Target {
     Target {
         hulls: vec![hull(16, 32, BrushFlags::NOT_IN_HULL_1), hull(32, 64, BrushFlags::NOT_IN_HULL_2)],
-        geometry: Geometry::Faces(FaceLimits { luxel_steps: 16, corners: 64, luxel_axes }),
+        geometry: Geometry::Faces(FaceSizes::default().into()),
+        ..Target::default()
     }
+}
+
+/// How large faces may be. The default suits every engine.
+#[derive(Clone, Copy, Debug)]
+pub struct FaceSizes {
+    /// The most texels across a face that has a lightmap, up to 4,064.
+    pub texels: u32,
+    /// The most corners.
+    pub corners: u32,
+    /// Whether sky is cut to that size too.
+    pub splits_sky: bool,
+}
+
+impl Default for FaceSizes {
+    fn default() -> Self {
+        Self { texels: 240, corners: 64, splits_sky: false }
+    }
+}
+
+impl From<FaceSizes> for FaceLimits {
+    fn from(sizes: FaceSizes) -> Self {
+        Self {
+            // A face may start just after one luxel and end just before another.
+            luxel_steps: (sizes.texels / LUXEL as u32 + 1).clamp(2, 255),
+            corners: sizes.corners.max(3),
+            luxel_axes: if sizes.splits_sky { luxel_axes_with_sky } else { luxel_axes },
+        }
+    }
+}
+
+/// The luxels of a level from [`import`](crate::import), whose faces are as they are.
+pub const IMPORTED_FACES: FaceLimits = FaceLimits {
+    luxel_steps: u32::MAX,
+    corners: u32::MAX,
+    luxel_axes: |_, surface| Some(surface.axes.map(|axis| axis.axis.extend(axis.offset) / LUXEL)),
+};
+
+fn luxel_axes_with_sky(scene: &Scene, surface: &Surface) -> Option<[Vec4; 2]> {
+    let is_sky = scene.materials[surface.material.index()].flags.contains(MaterialFlags::SKY);
+    (is_sky || !textures::is_special(scene, surface)).then(|| stored_luxel_axes(scene, surface))
+}
+
+fn stored_luxel_axes(scene: &Scene, surface: &Surface) -> [Vec4; 2] {
+    textures::stored_axes(scene, surface).map(|axis| Vec4::from(axis) / LUXEL)
 }
 
 fn hull(half_width: i32, top: i32, ignores: BrushFlags) -> HullBox {
@@ -24,6 +69,5 @@ fn hull(half_width: i32, top: i32, ignores: BrushFlags) -> HullBox {
 
 /// Engines lay the luxels along the texture's axes, as the file stores them.
 fn luxel_axes(scene: &Scene, surface: &Surface) -> Option<[Vec4; 2]> {
-    let axes = textures::stored_axes(scene, surface).map(|axis| Vec4::from(axis) / LUXEL);
-    (!textures::is_special(scene, surface)).then_some(axes)
+    (!textures::is_special(scene, surface)).then(|| stored_luxel_axes(scene, surface))
 }

@@ -2,7 +2,7 @@
 //!
 //! Brightness is on Quake's scale, on which 256 shows a texture at its own colour.
 
-use crate::{BrushId, EntityId, ModelId, Property, Run, Scene, SurfaceId};
+use crate::{BrushId, EntityId, MaterialId, ModelId, Scene, SurfaceId};
 use glam::Vec3;
 
 /// All that a scene says about light.
@@ -35,6 +35,10 @@ pub struct Settings {
     pub minimum: Vec3,
     /// How ambient occlusion dims the minimum.
     pub minimum_dirt: Option<Dirt>,
+    /// Whether the minimum is added to the other light, and is not a floor under it.
+    pub adds_minimum: bool,
+    /// Whether neighbouring samples seek ambient occlusion in different directions, which trades bands for noise.
+    pub scatters_dirt: bool,
     /// The most that a lightmap may hold; zero for no limit.
     pub maximum: f32,
     /// Multiplies all light as it is stored.
@@ -130,6 +134,17 @@ pub struct Lamp {
     pub lights: u32,
     /// The channels of the surfaces that shadow it.
     pub blocked_by: u32,
+    /// The picture that it throws.
+    pub projection: Option<Projection>,
+}
+
+/// A picture that a lamp throws, as a slide projector does.
+#[derive(Clone, Copy, Debug)]
+pub struct Projection {
+    /// Whose picture it is.
+    pub material: MaterialId,
+    /// Rightward, downward and forward. Over the last, the first two run from -1 to 1 across the picture.
+    pub axes: [Vec3; 3],
 }
 
 /// A lamp, which may be spread over a ball to soften its shadows.
@@ -150,6 +165,8 @@ pub struct Sun {
     pub emission: Emission,
     /// Where in the sky it is.
     pub shape: SunShape,
+    /// If only sky faces with the name of this material let it in.
+    pub through: Option<MaterialId>,
 }
 
 /// The part of the sky that a [`Sun`] fills.
@@ -219,6 +236,14 @@ pub struct Shading {
     pub saturation: f32,
     /// Whether it casts the shadow of its model.
     pub casts_shadow: bool,
+    /// Under 1 for glass, which casts a shadow of its own colour.
+    pub opacity: f32,
+    /// Whether its minimum is uneven.
+    pub is_mottled: bool,
+    /// In units, how far apart the luxels of its second lightmap are, if it has a size of its own.
+    pub luxel_size: Option<f32>,
+    /// In texels, how far apart they are if they follow its texture.
+    pub texel_step: Option<u32>,
     /// Whether light bounces off it.
     pub reflects: bool,
     /// `None` if it is shaded flat.
@@ -241,6 +266,19 @@ pub struct ModelLight {
     pub origin: Vec3,
     /// What it shadows.
     pub shadow: Shadow,
+    /// Where the light is taken that fills in its shadows.
+    pub fill: FillLight,
+}
+
+/// The light on the parts of a model that are hidden where it was built, and are seen once it moves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FillLight {
+    /// They stay dark.
+    None,
+    /// Faces that are wholly buried take the mean of the others.
+    Buried,
+    /// The light at this place, or at the model's middle, is the least on all of it.
+    Minimum(Option<Vec3>),
 }
 
 /// Which models a face shadows.
@@ -285,17 +323,10 @@ impl Switches {
     /// Writes the styles into the entities' keys. Doing it again changes nothing.
     pub fn write_into(&self, scene: &mut Scene) {
         for &Switch { entity: id, key, style, .. } in &self.0 {
-            let entity = scene.entities[id.index()];
             let style = style.to_string();
-            if scene.value(&entity, key) == Some(style.as_bytes()) {
-                continue;
+            if scene.value(&scene.entities[id.index()], key) != Some(style.as_bytes()) {
+                scene.set_value(id, key.as_bytes(), style.as_bytes());
             }
-            let mut properties = entity.properties.of(&scene.properties).to_vec();
-            properties.retain(|property| property.key.of(&scene.text) != key.as_bytes());
-            let key = Run::append(scene.text.to_mut(), key.bytes());
-            let value = Run::append(scene.text.to_mut(), style.bytes());
-            properties.push(Property { key, value, line: entity.source.line });
-            scene.entities.to_mut()[id.index()].properties = Run::append(scene.properties.to_mut(), properties);
         }
     }
 }

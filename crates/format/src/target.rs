@@ -1,7 +1,7 @@
 //! What an output format needs of the compile stages, and what they make for it besides the level.
 
 use crate::{BrushFlags, Contents, NO_STYLE, Scene, Surface};
-use glam::{IVec3, Vec4};
+use glam::{IVec3, UVec3, Vec3, Vec4};
 use portcullis_geom::Plane;
 
 /// What the output needs. The default is that of a `.cull` or glTF file.
@@ -11,6 +11,23 @@ pub struct Target {
     pub hulls: Vec<HullBox>,
     /// How the level is drawn and lit.
     pub geometry: Geometry,
+    /// With [`Geometry::Faces`], what is baked besides each face's ordinary lightmap.
+    pub light: LightExtras,
+}
+
+/// Forms of light that only newer engines read. The default is none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LightExtras {
+    /// Each face gets a second lightmap, with luxels this many units apart whatever its texture's scale.
+    pub luxel_size: Option<f32>,
+    /// Light for things that move is sampled on a grid with this spacing.
+    pub grid_spacing: Option<Vec3>,
+    /// Whether to keep [`Layer::radiance`].
+    pub radiance: bool,
+    /// Whether to find [`Layer::directions`].
+    pub directions: bool,
+    /// Whether to keep [`FaceLight::normals`].
+    pub normals: bool,
 }
 
 /// The form in which an engine takes a level's surfaces.
@@ -39,9 +56,47 @@ pub struct FaceLimits {
 pub struct TargetData {
     /// One for each of the target's boxes.
     pub hulls: Vec<Hull>,
-    /// With [`Geometry::Faces`], one for each face of the tree. A level without light has none.
-    pub lightmaps: Vec<Lightmap>,
+    /// With [`Geometry::Faces`], the light. A level without light has none.
+    pub light: Option<FaceLight>,
 }
+
+/// The light of a level that is drawn face by face.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FaceLight {
+    /// One for each face of the tree.
+    pub lightmaps: Vec<Lightmap>,
+    /// A second set, if the target or the level asks for one.
+    pub fine: Option<FineLightmaps>,
+    /// If the target asks for it.
+    pub grid: Option<LightGrid>,
+    /// If the target asks for them, the smoothed normal at each of the tree's corners.
+    pub normals: Vec<Vec3>,
+}
+
+/// Lightmaps whose luxels are not the engine's usual ones.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FineLightmaps {
+    /// One for each face of the tree.
+    pub lightmaps: Vec<Lightmap>,
+    /// For each face, how many texels apart its luxels are along its texture's axes. Empty if they follow the world's.
+    pub texel_steps: Vec<u32>,
+}
+
+/// The light at evenly spaced points.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LightGrid {
+    /// The first point.
+    pub origin: Vec3,
+    /// From one point to the next.
+    pub spacing: Vec3,
+    /// How many points there are each way.
+    pub counts: UVec3,
+    /// Along x, then y, then z. A point in a wall is `None`.
+    pub points: Vec<Option<GridPoint>>,
+}
+
+/// Up to four styles, the brightest first, each with its red, green and blue. A spare one is [`NO_STYLE`].
+pub type GridPoint = [(u8, [u8; 3]); 4];
 
 /// A box that moves through the level, and what stops it.
 #[derive(Clone, Copy, Debug)]
@@ -90,17 +145,23 @@ pub enum HullChild {
 pub struct Lightmap {
     /// Its columns and rows; zero for a face that takes no light.
     pub size: [u32; 2],
+    /// A point's column and row are `axis · (x, y, z, 1)`, in its model's coordinates.
+    pub axes: [Vec4; 2],
     /// At most four, the brightest first. A lightmap that is black has none.
     pub layers: Vec<Layer>,
 }
 
 /// The light of one style in a [`Lightmap`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layer {
     /// Style 0 is steady; a game animates or switches the others.
     pub style: u8,
     /// Red, green and blue, row by row. At 128 a texture shows its own colour.
     pub luxels: Vec<[u8; 3]>,
+    /// If the target asks for it, the same before it is limited to 255.
+    pub radiance: Vec<Vec3>,
+    /// If the target asks for them, the mean way to the light, of unit length; zero where it has none.
+    pub directions: Vec<Vec3>,
 }
 
 impl Lightmap {

@@ -31,12 +31,14 @@ mod atlas;
 mod chart;
 mod directions;
 mod face_lightmaps;
+mod grid;
 mod lanes;
 mod lightmaps;
 mod samples;
 mod setup;
 mod shade;
 mod space;
+mod supersample;
 mod surface;
 mod texture;
 mod trace;
@@ -53,12 +55,16 @@ use portcullis_geom::simd::SimdLevel;
 use samples::Samples;
 use setup::Setup;
 use shade::StyledLight;
+use surface::Surface;
 
 /// More bounces than this change nothing that can be seen.
 pub const MOST_BOUNCES: u32 = 32;
 
 /// The most samples along a luxel's side.
 pub const MOST_SAMPLES: u32 = 4;
+
+/// The most [`Options::softness`].
+pub const MOST_SOFTNESS: u32 = 16;
 
 /// How many rays are spent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,6 +86,14 @@ pub struct Options {
     pub bounces: Option<u32>,
     /// Each luxel is the mean of this many samples across by as many down, up to [`MOST_SAMPLES`]. Zero means one.
     pub samples: u32,
+    /// Each luxel also takes in this many samples on each side of its own, which blurs shadows.
+    pub softness: u32,
+    /// Light fainter than this is not traced; `None` is a fortieth of a lightmap's smallest step.
+    pub gate: Option<f32>,
+    /// How many rays stand for a sky or a penumbra; `None` leaves it to the quality.
+    pub sky_rays: Option<u32>,
+    /// Whether only the sky and the minimum give light.
+    pub without_lamps: bool,
     /// The result is the same at every level.
     pub simd: SimdLevel,
 }
@@ -94,7 +108,7 @@ impl From<&Bake> for Options {
     /// Those that a level was lit with.
     fn from(bake: &Bake) -> Self {
         let quality = if bake.is_draft == 0 { Quality::Full } else { Quality::Draft };
-        Self { quality, bounces: Some(bake.bounces), samples: bake.samples, simd: SimdLevel::default() }
+        Self { quality, bounces: Some(bake.bounces), samples: bake.samples, ..Self::default() }
     }
 }
 
@@ -106,17 +120,26 @@ struct Baked {
     packets: Vec<StyledLight>,
 }
 
-/// Shades `samples`, and gathers them into the lightmaps of `charts`. `visibility` only saves time, and may be empty.
+/// Shades `samples`, which hold one for each luxel, and makes the lightmaps of `charts`.
+///
+/// `visibility` only saves time, and may be empty.
 fn light_samples(
     setup: &Setup,
+    surface: &Surface,
     visibility: &Visibility,
     charts: &[Chart],
     samples: &mut Samples,
     options: &Options,
     progress: &dyn Progress,
 ) -> Result<Built<Baked>, Error> {
-    let packets = shade::shade(setup, visibility, charts, samples, options.simd.detect(), progress)?;
-    let (lightmaps, crowded) = lightmaps::resolve(setup, charts, samples, &packets);
+    let context = shade::Context::new(setup, visibility, options.simd.detect());
+    let lit = context.shade(charts, samples, progress)?;
+    let (lightmaps, crowded) = if options.side() == 1 {
+        lightmaps::resolve(setup, charts, samples, &lit, options.softness)
+    } else {
+        supersample::resolve(&context, surface, charts, (samples, &lit), options, progress)?
+    };
+    let packets = lit.into_iter().map(|lit| lit.shown).collect();
     let mut diagnostics = Vec::new();
     if crowded > 0 {
         let warning =

@@ -3,6 +3,7 @@
 use crate::chart::Chart;
 use crate::lanes::{LANES, Lanes3, Mask};
 use crate::setup::Setup;
+use crate::space::Space;
 use crate::surface::{Surface, SurfacePoint};
 use glam::{Vec2, Vec3};
 use portcullis_format::lights::Shadow;
@@ -25,6 +26,14 @@ pub struct Sample {
     pub cell: CellId,
     /// Which of the caller's [`Slot`]s it fills.
     pub number: u32,
+}
+
+impl Sample {
+    /// One for the receiver [`POINT`](crate::setup::faces::POINT).
+    pub fn in_the_open(space: &Space, position: Vec3, number: u32) -> Self {
+        let cell = space.cell(space.leaf(ModelId::WORLD, position), position);
+        Self { position, normal: Vec3::Z, is_smooth: false, cell, number }
+    }
 }
 
 /// Samples that are lit together. Spare lanes repeat the last sample.
@@ -83,14 +92,6 @@ impl Samples {
     /// Takes `side` by `side` samples for each luxel.
     pub fn place(setup: &Setup, surface: &Surface, charts: &[Chart], side: u32) -> Self {
         let space = &setup.space;
-        let kind = |chart: &Chart| {
-            let face = chart.faces[0].index();
-            let facing = (space.tree.faces[face].plane.normal * 0.9).round().as_ivec3().to_array();
-            let neighbourhood = (surface.centre(face) / NEIGHBOURHOOD).floor().as_ivec3().to_array();
-            ChartGroup { receiver: setup.faces.of(face).receiver, neighbourhood, facing }
-        };
-        let mut order: Vec<_> = charts.par_iter().map(kind).zip(0..charts.len()).collect();
-        order.par_sort_unstable();
         let casters: Vec<_> = (1..space.tree.models.len())
             .filter(|&model| setup.faces.shadows[model] == Shadow::All)
             .map(ModelId::new)
@@ -98,22 +99,22 @@ impl Samples {
         let placer = Placer { setup, surface, casters, side };
         let per_luxel = (side * side) as usize;
 
-        let pack = |alike: &[(ChartGroup, usize)]| {
+        let pack = |alike: &Vec<usize>| {
             let mut samples = Vec::new();
             let mut count = 0;
-            for &(_, chart) in alike {
+            for &chart in alike {
                 placer.place(&charts[chart], count, &mut samples);
                 count += charts[chart].luxel_count() * per_luxel;
             }
-            packets(samples, count, alike[0].0.receiver)
+            packets(samples, count, setup.faces.of(charts[alike[0]].faces[0].index()).receiver)
         };
-        let groups: Vec<_> = order.chunk_by(|a, b| a.0 == b.0).collect();
-        let packed: Vec<_> = groups.par_iter().map(|alike| pack(alike)).collect();
+        let groups = groups(setup, surface, charts);
+        let packed: Vec<_> = groups.par_iter().map(pack).collect();
         let mut all = Self { packets: Vec::new(), slots: vec![Vec::new(); charts.len()], per_luxel, on_charts: 0 };
         all.packets.reserve_exact(packed.iter().map(|(packets, _)| packets.len()).sum());
         for (alike, packed) in groups.into_iter().zip(packed) {
             let mut slots = all.add(packed);
-            for &(_, chart) in alike {
+            for chart in alike {
                 all.slots[chart] = slots.by_ref().take(charts[chart].luxel_count() * per_luxel).collect();
             }
         }
@@ -126,6 +127,19 @@ impl Samples {
         self.packets.extend(packets);
         slots.into_iter().map(move |slot| Slot(slot.0.saturating_add(first)))
     }
+}
+
+/// The indices of `charts`, in groups that may share packets.
+pub fn groups(setup: &Setup, surface: &Surface, charts: &[Chart]) -> Vec<Vec<usize>> {
+    let kind = |chart: &Chart| {
+        let face = chart.faces[0].index();
+        let facing = (setup.space.tree.faces[face].plane.normal * 0.9).round().as_ivec3().to_array();
+        let neighbourhood = (surface.centre(face) / NEIGHBOURHOOD).floor().as_ivec3().to_array();
+        ChartGroup { receiver: setup.faces.of(face).receiver, neighbourhood, facing }
+    };
+    let mut order: Vec<_> = charts.par_iter().map(kind).zip(0..charts.len()).collect();
+    order.par_sort_unstable();
+    order.chunk_by(|a, b| a.0 == b.0).map(|alike| alike.iter().map(|&(_, chart)| chart).collect()).collect()
 }
 
 /// Packs samples whose numbers are below `count`, and gives each number's slot. Equal samples share one.

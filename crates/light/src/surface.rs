@@ -142,6 +142,11 @@ impl<'a> Surface<'a> {
         self.tree.faces[face].corners.of(&self.corners)
     }
 
+    /// For each of the tree's corners.
+    pub fn normals(&self) -> Vec<Vec3> {
+        self.corners.iter().map(|corner| corner.normal).collect()
+    }
+
     pub fn centre(&self, face: usize) -> Vec3 {
         let corners = self.corners(face);
         corners.iter().map(|corner| corner.position).sum::<Vec3>() / corners.len() as f32

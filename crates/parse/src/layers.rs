@@ -4,7 +4,8 @@ use crate::Options;
 use crate::map::{Entity, Map};
 use rustc_hash::FxHashMap;
 
-/// Removes all that is in a layer marked "omit from export", however deep in groups, and what `_omitbrushes` names.
+/// Removes all that is in a layer marked "omit from export", however deep in groups, and what `_omitbrushes` or the
+/// options name.
 pub fn drop_omitted(map: &Map, entities: &mut Vec<Entity>, options: &Options) {
     let is_marked =
         |entity: &Entity| !options.keep_omitted && map.switch(entity, "_tb_layer_omit_from_export") == Some(true);
@@ -37,7 +38,8 @@ pub fn drop_omitted(map: &Map, entities: &mut Vec<Entity>, options: &Options) {
     }
 
     for (entity, &omitted) in entities.iter_mut().zip(&omitted) {
-        if omitted || map.switch(entity, "_omitbrushes") == Some(true) {
+        let is_left_out = options.detail.omitted.iter().any(|class| map.is_class(entity, class));
+        if omitted || is_left_out || map.switch(entity, "_omitbrushes") == Some(true) {
             entity.brushes.clear();
             entity.patches.clear();
         }

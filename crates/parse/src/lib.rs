@@ -42,6 +42,7 @@ pub use files::{Disk, Files, Memory, Reader};
 pub use games::Game;
 pub use lights::lights;
 pub use mesh::Up;
+pub use textures::palette::QUAKE as QUAKE_PALETTE;
 pub use {glam, portcullis_format as format, portcullis_geom as geom};
 
 use map::Map;
@@ -69,6 +70,23 @@ pub struct Options {
     pub up: Option<Up>,
     /// Which level of a Doom WAD to read, such as `MAP01`; `None` is its first.
     pub level: Option<String>,
+    /// Keys that the world gets, in place of its own of the same names.
+    pub world_keys: Vec<(String, String)>,
+    /// What becomes of a map's detail.
+    pub detail: Detail,
+    /// A brush entity's liquid brushes stay liquid, for engines that allow it.
+    pub model_contents: bool,
+    /// As [`assets`](Self::assets), but a BSP does not hold the pictures that are found there.
+    pub external_assets: Vec<PathBuf>,
+}
+
+/// What becomes of a map's detail brushes. The default builds them all, as detail.
+#[derive(Clone, Debug, Default)]
+pub struct Detail {
+    /// Whether solid detail is built as structure.
+    pub is_structural: bool,
+    /// The classes whose brushes are left out, such as `func_detail_fence`.
+    pub omitted: Vec<String>,
 }
 
 /// Reads the source at `path` and the files that it names, all through `files`.
@@ -108,7 +126,16 @@ fn parse_mesh(
     read(&source, &mut companions, options, &mut soup)?;
     soup.diagnostics.extend(companions.trust.take_warnings());
     progress.checkpoint()?;
-    soup.into_scene()
+    let mut scene = soup.into_scene()?;
+    set_world_keys(&mut scene.value, &options.world_keys);
+    Ok(scene)
+}
+
+/// Gives the world of `scene` these keys, in place of its own of the same names.
+pub fn set_world_keys(scene: &mut Scene, keys: &[(String, String)]) {
+    for (key, value) in keys {
+        scene.set_value(portcullis_format::EntityId(0), key.as_bytes(), value.as_bytes());
+    }
 }
 
 fn parse_map(
@@ -122,11 +149,14 @@ fn parse_map(
 
     let mut map = Map::default();
     let mut document = syntax::read(&mut map, files, folder, name, progress)?;
+    for (key, value) in &options.world_keys {
+        map.set(&mut document.entities[0], key.as_bytes(), value.as_bytes());
+    }
     layers::drop_omitted(&map, &mut document.entities, options);
     external::include(&mut map, &mut document.entities, files, folder, name, options, progress)?;
     regions::crop(&mut map, &mut document.entities);
     let game = options.game.unwrap_or_else(|| Game::detect(&map, &document));
-    let library = Library::load(&mut map, &document.entities, files, path, &options.assets)?;
+    let library = Library::load(&mut map, &document.entities, files, path, options)?;
     progress.checkpoint()?;
     Ok(assemble::scene(map, document.entities, library, game, options))
 }

@@ -32,6 +32,7 @@
 
 mod options;
 mod pipeline;
+mod relight;
 mod report;
 mod reuse;
 mod revis;
@@ -42,6 +43,7 @@ pub use pipeline::{Build, build, rebuild};
 pub use portcullis_verify as verify;
 #[cfg(feature = "viewer")]
 pub use portcullis_viewer as viewer;
+pub use relight::Relighting;
 pub use report::{Observer, StageReport};
 pub use revis::{bsp_report, revis};
 pub use {

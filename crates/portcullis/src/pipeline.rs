@@ -182,11 +182,12 @@ impl<'a> Build<'a> {
                 vec![("luxels", self.level.light.atlas.len()), ("probes", self.level.light.probes.len())]
             }
             Geometry::Faces(limits) => {
-                let baked = light::bake_faces(&self.level, &lights, limits, &options.light, observer)?;
+                let baked =
+                    light::bake_faces(&self.level, &lights, limits, &options.target.light, &options.light, observer)?;
                 diagnostics.extend(baked.diagnostics);
-                self.target_data.lightmaps = baked.value.unwrap_or_default();
-                let layers = self.target_data.lightmaps.iter().flat_map(|lightmap| &lightmap.layers);
-                vec![("luxels", layers.map(|layer| layer.luxels.len()).sum())]
+                self.target_data.light = baked.value;
+                let lightmaps = self.target_data.light.iter().flat_map(|light| &light.lightmaps);
+                vec![("luxels", lightmaps.flat_map(|lightmap| &lightmap.layers).map(|layer| layer.luxels.len()).sum())]
             }
         };
         lights.switches.write_into(&mut self.level.scene);
@@ -217,7 +218,7 @@ impl<'a> Build<'a> {
         level.mirrors = Mirrors::default();
         level.areas = Areas::default();
         level.light = Lighting::default();
-        self.target_data.lightmaps.clear();
+        self.target_data.light = None;
         let Geometry::Mesh = options.target.geometry else { return Ok(()) };
 
         observer.checkpoint()?;

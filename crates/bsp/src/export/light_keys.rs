@@ -17,7 +17,7 @@ enum Reading {
 }
 
 /// Each key, and its name in the file.
-const KEYS: [(&str, &str, Reading); 22] = [
+const KEYS: [(&str, &str, Reading); 25] = [
     ("_phong_angle_concave", "phong_angle_concave", Reading::Number),
     ("_phong_group", "phong_group", Reading::Whole),
     ("_minlight", "minlight", Reading::Number),
@@ -32,6 +32,9 @@ const KEYS: [(&str, &str, Reading); 22] = [
     ("_light_twosided", "light_twosided", Reading::Switch),
     ("_light_alpha", "light_alpha", Reading::Number),
     ("_lightcolorscale", "lightcolorscale", Reading::Number),
+    ("_minlight_mottle", "minlightMottle", Reading::Switch),
+    ("_lmscale", "lmscale", Reading::Number),
+    ("_world_units_per_luxel", "world_units_per_luxel", Reading::Number),
     ("_surflight_atten", "surflight_atten", Reading::Number),
     ("_surflight_rescale", "surflight_rescale", Reading::Switch),
     ("_surflight_color", "surflight_color", Reading::Colour),
@@ -72,15 +75,54 @@ pub(super) fn json<'a>(scene: &Scene, surfaces: impl Iterator<Item = &'a Surface
     (!file.is_empty()).then(|| Value::from(file).to_string().into_bytes())
 }
 
-/// The texinfos that a `.texinfo.json` marks `noambient`; `name` is for messages.
-pub fn silent_tex_infos(name: &str, json: &[u8]) -> Result<Vec<u32>, Error> {
-    let json = json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json);
-    let tex_infos: Option<Map<_, _>> = serde_json::from_slice(json).map_err(|error| {
-        let place = Place { file: name.to_owned(), line: error.line() as u32, column: None };
-        Diagnostic::error(error.to_string()).at(place).remedy("compile the map again, or delete this file")
-    })?;
-    let silent = tex_infos.iter().flatten().filter(|(_, keys)| keys["noambient"] == true || keys["noambient"] == 1);
-    Ok(silent.filter_map(|(index, _)| index.parse().ok()).collect())
+/// A `.texinfo.json`, read. The default stands for a level that has none.
+#[derive(Clone, Debug, Default)]
+pub struct TexInfoKeys(Option<Map<String, Value>>);
+
+impl TexInfoKeys {
+    /// `name` is for messages.
+    ///
+    /// # Errors
+    /// If `json` is not an object.
+    pub fn read(name: &str, json: &[u8]) -> Result<Self, Error> {
+        let json = json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json);
+        serde_json::from_slice(json).map(Self).map_err(|error| {
+            let place = Place { file: name.to_owned(), line: error.line() as u32, column: None };
+            Diagnostic::error(error.to_string()).at(place).remedy("compile the map again, or delete this file").into()
+        })
+    }
+
+    /// The texinfos that make no ambient sound.
+    pub fn silent(&self) -> Vec<u32> {
+        let silent = self.0.iter().flatten().filter(|(_, keys)| is_set(&keys["noambient"]));
+        silent.filter_map(|(index, _)| index.parse().ok()).collect()
+    }
+
+    /// The keys of a texinfo, as a map has them.
+    pub(crate) fn of(&self, tex_info: u32) -> Vec<(&'static str, String)> {
+        let Some(file) = &self.0 else { return Vec::new() };
+        let own = file.get(&tex_info.to_string()).unwrap_or(&Value::Null);
+        let mut keys = Vec::new();
+        for &(key, name, reading) in &KEYS {
+            let value = match (reading, &own[name]) {
+                (_, Value::Null) => continue,
+                (Reading::Refusal, value) if !is_set(value) => continue,
+                (Reading::Refusal, _) => "-1".to_owned(),
+                (Reading::Switch, value) => u8::from(is_set(value)).to_string(),
+                (_, Value::String(text)) => text.clone(),
+                (_, value) => value.to_string().replace(['[', ',', ']'], " "),
+            };
+            keys.push((key, value));
+        }
+        // The file has the world's smoothing wherever that applies.
+        keys.push(("_phong", "0".to_owned()));
+        keys.push(("_phong_angle", own["phong_angle"].as_f64().unwrap_or(0.0).to_string()));
+        keys
+    }
+}
+
+fn is_set(value: &Value) -> bool {
+    *value == true || *value == 1
 }
 
 fn keys(scene: &Scene, surface: &Surface) -> Map<String, Value> {
@@ -88,8 +130,12 @@ fn keys(scene: &Scene, surface: &Surface) -> Map<String, Value> {
     let entity = &scene.entities[surface.keys.index()];
     let read = |entity: &Entity, key, reading: Reading| reading.of(&String::from_utf8_lossy(scene.value(entity, key)?));
     let number = |entity, key| read(entity, key, Reading::Number).and_then(|value| value.as_f64());
-    let mut keys: Map<_, _> =
-        KEYS.iter().filter_map(|&(key, name, reading)| Some((name.to_owned(), read(entity, key, reading)?))).collect();
+    // On the world, those keys are settings for the whole level.
+    let own_keys = if surface.keys.0 == 0 { &[][..] } else { &KEYS };
+    let mut keys: Map<_, _> = own_keys
+        .iter()
+        .filter_map(|&(key, name, reading)| Some((name.to_owned(), read(entity, key, reading)?)))
+        .collect();
 
     let smoothing = |entity| {
         let angle = number(entity, "_phong_angle").filter(|&angle| angle > 0.0);
@@ -106,7 +152,6 @@ fn keys(scene: &Scene, surface: &Surface) -> Map<String, Value> {
     let derived = [
         ("no_shadow", (is_illusionary && number(entity, "_shadow") != Some(1.0)).then_some(Value::Bool(true))),
         ("phong_angle", smoothing(entity).or(smoothing(world)).filter(|&angle| angle > 0.0).map(Value::from)),
-        ("world_units_per_luxel", read(entity, "_world_units_per_luxel", Reading::Number)),
         ("no_minlight", is_excluded.then_some(Value::Bool(true))),
         ("noambient", surface.flags.contains(SurfaceFlags::NO_AMBIENT).then_some(Value::Bool(true))),
     ];

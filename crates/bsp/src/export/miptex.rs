@@ -41,6 +41,10 @@ pub(super) fn encode(scene: &Scene, name: &[u8], material: &Material) -> Vec<u8>
     let [width, height] = stored_size(image, material.flags);
     let mut bytes = name.to_vec();
     bytes.resize(NAME_LIMIT + 1, 0);
+    if material.flags.contains(MaterialFlags::EXTERNAL) {
+        bytes.extend([width, height, 0, 0, 0, 0].into_iter().flat_map(u32::to_le_bytes));
+        return bytes;
+    }
     let start = |level: u32| HEADER_SIZE + (0..level).map(|above| (width >> above) * (height >> above)).sum::<u32>();
     bytes.extend([width, height].into_iter().chain((0..LEVELS).map(start)).flat_map(u32::to_le_bytes));
 

@@ -5,8 +5,7 @@ mod clip_hulls;
 mod entities;
 mod faces;
 mod fences;
-mod light_keys;
-mod lightmaps;
+pub(crate) mod light_keys;
 mod miptex;
 mod names;
 mod nodes;
@@ -15,13 +14,12 @@ mod planes;
 mod portal_file;
 pub(crate) mod textures;
 
-pub use light_keys::silent_tex_infos;
-
+use crate::light::{LightFiles, LightOutput};
 use crate::lumps::{Ambience, Bsp, BspxLump, Format, Limit};
 use planes::PlaneLump;
-use portcullis_format::Level;
 use portcullis_format::stage::{Built, Diagnostic, Error};
 use portcullis_format::target::TargetData;
+use portcullis_format::{Level, Scene};
 use textures::TexInfos;
 
 /// How a level is written as a BSP.
@@ -31,6 +29,14 @@ pub struct ExportOptions {
     pub format: Option<Format>,
     /// Adds the BSPX lump `BRUSHLIST`, from which some engines take their collision.
     pub brush_list: bool,
+    /// Whether the level was built with no clip hulls on purpose, for an engine that collides by the brush list.
+    pub without_hulls: bool,
+    /// Stores only the name and the size of each texture, for engines that find the pictures elsewhere.
+    pub without_pictures: bool,
+    /// Which ambient sounds the leaves get.
+    pub ambience: Ambience,
+    /// Where its light goes.
+    pub light: LightOutput,
 }
 
 /// The files of an exported level.
@@ -44,6 +50,8 @@ pub struct Export {
     pub tex_info_keys: Option<Vec<u8>>,
     /// The `.lit`, if any light is coloured.
     pub lit: Option<Vec<u8>>,
+    /// The `.lux`, if it was asked for.
+    pub lux: Option<Vec<u8>>,
     /// How the `.bsp` is stored.
     pub format: Format,
     /// Its counts and their limits.
@@ -59,7 +67,7 @@ pub struct Export {
 pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Result<Built<Export>, Error> {
     level.require_tree()?;
     let Level { scene, tree, visibility, .. } = level;
-    if data.hulls.len() != crate::quake_target().hulls.len() {
+    if data.hulls.len() != if options.without_hulls { 0 } else { crate::quake_target().hulls.len() } {
         let error = Diagnostic::error("the level was not built for a Quake BSP");
         return Err(error.remedy("build it with `quake_target()` as its target").into());
     }
@@ -71,17 +79,17 @@ pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Resu
 
     let mut bsp = Bsp::default();
     let mut planes = PlaneLump::default();
-    let tex_infos = TexInfos::add(&mut bsp, scene, tree, &mut diagnostics);
+    let tex_infos = TexInfos::add(&mut bsp, scene, tree, options.without_pictures, &mut diagnostics);
     faces::add(&mut bsp, &mut planes, tree, &tex_infos);
     let leaf_cells = nodes::add(&mut bsp, &mut planes, scene, tree);
     clip_hulls::add(&mut bsp, &mut planes, &data.hulls);
     bsp.planes = planes.into_records();
     if !visibility.is_empty() {
-        let ambience = Ambience { silent_tex_infos: tex_infos.silent(), ..Ambience::default() };
+        let ambience = Ambience { silent_tex_infos: tex_infos.silent(), ..options.ambience };
         bsp.set_visibility(&open_levels::seen_from_the_void(tree, visibility), &leaf_cells, &ambience);
     }
-    let lit = lightmaps::add(&mut bsp, level, &data.lightmaps);
-    bsp.entities = entities::lump(scene, &mut diagnostics);
+    let LightFiles { lit, lux } = bsp.set_light(data.light.as_ref(), &options.light);
+    diagnostics.extend(bsp.set_entities(scene));
     if options.brush_list {
         bsp.bspx.push(BspxLump::new("BRUSHLIST", brush_list::lump(scene)));
     }
@@ -93,10 +101,20 @@ pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Resu
         portals: tree.leak_path.is_empty().then(|| portal_file::write(tree, &leaf_cells)),
         tex_info_keys: light_keys::json(scene, tex_infos.surfaces()),
         lit,
+        lux,
         format,
         limits,
     };
     Ok(Built { value, diagnostics })
+}
+
+impl Bsp {
+    /// Replaces its entities by those of `scene`, and warns of any text that had to be cut short.
+    pub fn set_entities(&mut self, scene: &Scene) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        self.entities = entities::lump(scene, &mut diagnostics);
+        diagnostics
+    }
 }
 
 fn choose_format(limits: &[Limit], forced: Option<Format>, diagnostics: &mut Vec<Diagnostic>) -> Result<Format, Error> {

@@ -17,7 +17,13 @@ pub(super) struct TexInfos<'a> {
 
 impl<'a> TexInfos<'a> {
     /// Fills the two lumps with what the faces of `tree` use.
-    pub fn add(bsp: &mut Bsp, scene: &'a Scene, tree: &Tree, diagnostics: &mut Vec<Diagnostic>) -> Self {
+    pub fn add(
+        bsp: &mut Bsp,
+        scene: &'a Scene,
+        tree: &Tree,
+        without_pictures: bool,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Self {
         let mut indices = vec![u32::MAX; scene.surfaces.len()];
         let mut surfaces = Vec::new();
         let mut materials = Vec::new();
@@ -36,7 +42,7 @@ impl<'a> TexInfos<'a> {
             surfaces.push(surface);
             bsp.tex_infos.push(TexInfo { axes: stored_axes(scene, surface), texture, flags });
         }
-        bsp.textures = lump(scene, &names::assign(scene, &materials, diagnostics));
+        bsp.textures = lump(scene, &names::assign(scene, &materials, diagnostics), without_pictures);
         Self { indices, surfaces }
     }
 
@@ -75,8 +81,14 @@ fn stored_axis(TextureAxis { axis, offset }: TextureAxis, stretch: f32) -> [f32;
     (glam::Vec3::select(is_dust, glam::Vec3::ZERO, axis).extend(offset) * stretch).to_array()
 }
 
-fn lump(scene: &Scene, textures: &[Texture]) -> Vec<u8> {
-    let encode = |texture: &Texture| miptex::encode(scene, &texture.name, &scene.materials[texture.material.index()]);
+fn lump(scene: &Scene, textures: &[Texture], without_pictures: bool) -> Vec<u8> {
+    let encode = |texture: &Texture| {
+        let mut material = scene.materials[texture.material.index()];
+        if without_pictures {
+            material.flags |= MaterialFlags::EXTERNAL;
+        }
+        miptex::encode(scene, &texture.name, &material)
+    };
     let encoded: Vec<Vec<u8>> = textures.par_iter().map(encode).collect();
     let mut offset = 4 * (1 + encoded.len());
     let mut lump = Vec::with_capacity(offset + encoded.iter().map(Vec::len).sum::<usize>());

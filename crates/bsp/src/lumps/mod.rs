@@ -97,6 +97,9 @@ impl Bsp {
 
     /// Whether `lit` is a `.lit` file that holds this BSP's own light in colour.
     pub fn is_coloured_by(&self, lit: &[u8]) -> bool {
+        if let Some(samples) = lit.strip_prefix(crate::light::HDR_HEADER) {
+            return samples.len() == 4 * self.lighting.len();
+        }
         let Some((luxels, [])) = lit.strip_prefix(LIT_HEADER).map(<[u8]>::as_chunks) else { return false };
         luxels.iter().map(|&[red, green, blue]| red.max(green).max(blue)).eq(self.lighting.iter().copied())
     }
@@ -115,11 +118,16 @@ impl Bsp {
 
     /// The name of a texture, or `None` where the file leaves it out.
     pub fn texture_name(&self, texture: i32) -> Option<&[u8]> {
+        self.texture(texture)?.first_chunk::<16>()?.split(|&byte| byte == 0).next()
+    }
+
+    /// The texture lump, from a texture's header on.
+    pub(crate) fn texture(&self, texture: i32) -> Option<&[u8]> {
         let number = |index: usize| {
             usize::try_from(i32::from_le_bytes(*self.textures.get(index.checked_mul(4)?..)?.first_chunk()?)).ok()
         };
         let count = number(0)?;
         let offset = number(1 + usize::try_from(texture).ok().filter(|&texture| texture < count)?)?;
-        self.textures.get(offset..)?.first_chunk::<16>()?.split(|&byte| byte == 0).next()
+        self.textures.get(offset..)
     }
 }

@@ -53,6 +53,20 @@ impl Scene<'_> {
             .map(|found| found.value.of(&self.text))
     }
 
+    /// Gives the entity `id` a key, as its last and in place of any other of that name. Doing it again changes nothing.
+    pub fn set_value(&mut self, id: EntityId, key: &[u8], value: &[u8]) {
+        let entity = self.entities[id.index()];
+        let mut properties = entity.properties.of(&self.properties).to_vec();
+        let is_named = |property: &Property| property.key.of(&self.text) == key;
+        if properties.last().is_some_and(|last| is_named(last) && last.value.of(&self.text) == value) {
+            return;
+        }
+        properties.retain(|property| !is_named(property));
+        let [key, value] = [key, value].map(|text| Run::append(self.text.to_mut(), text.iter().copied()));
+        properties.push(Property { key, value, line: entity.source.line });
+        self.entities.to_mut()[id.index()].properties = Run::append(self.properties.to_mut(), properties);
+    }
+
     /// The material that `surface` shows.
     pub fn material_of(&self, surface: SurfaceId) -> &Material {
         &self.materials[self.surfaces[surface.index()].material.index()]

@@ -51,6 +51,8 @@ flags! {
         const MISSING = 1 << 4;
         /// Its flat, opaque faces in the world reflect.
         const MIRROR = 1 << 5;
+        /// Players have its picture already, so a BSP holds only its name and size.
+        const EXTERNAL = 1 << 6;
     }
 }
 

@@ -39,9 +39,9 @@ pub fn bake_level(
     }
     let surface = Surface::new(setup);
     let charts = charts_that_fit(setup, &surface, &mut diagnostics);
-    let mut samples = Samples::place(setup, &surface, &charts, options.side());
+    let mut samples = Samples::place(setup, &surface, &charts, 1);
     let grid = Grid::place(setup, &mut samples);
-    let baked = light_samples(setup, &level.visibility, &charts, &mut samples, options, progress)?;
+    let baked = light_samples(setup, &surface, &level.visibility, &charts, &mut samples, options, progress)?;
     diagnostics.extend(baked.diagnostics);
     let Baked { lightmaps, packets } = baked.value;
 

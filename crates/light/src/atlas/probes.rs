@@ -3,6 +3,7 @@
 use crate::lightmaps;
 use crate::samples::{self, Sample, Samples, Slot};
 use crate::setup::Setup;
+use crate::setup::faces::PROBE;
 use crate::shade::StyledLight;
 use glam::{UVec3, Vec3};
 use portcullis_format::{Contents, ModelId, Probe};
@@ -64,7 +65,7 @@ impl Grid {
             }));
         }
         let count = all.len();
-        grid.slots = samples.add(samples::packets(all, count, 0)).collect();
+        grid.slots = samples.add(samples::packets(all, count, PROBE)).collect();
         grid
     }
 

@@ -2,9 +2,13 @@
 
 use crate::space::Space;
 use glam::Vec3;
-use portcullis_format::lights::{Lights, Settings, Shading, Shadow, Smoothing};
+use portcullis_format::lights::{Lights, ModelLight, Settings, Shading, Shadow, Smoothing};
 use portcullis_format::{MaterialFlags, MaterialId, ModelId, SurfaceFlags};
 use rustc_hash::FxHashMap;
+
+/// The receiver of one side of a probe, and that of a point which faces every way.
+pub const PROBE: u32 = 0;
+pub const POINT: u32 = 1;
 
 /// How a face takes light. Samples that share one are lit together.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,6 +17,9 @@ pub struct Receiver {
     /// Zero if it ignores every light.
     pub channels: u32,
     pub is_two_sided: bool,
+    /// Whether it is a point in the open, which turns the nearest of its six sides to each light.
+    pub is_point: bool,
+    pub is_mottled: bool,
     pub takes_dirt: bool,
     pub minimum: Vec3,
     /// A glowing surface's light on itself, which dirt does not dim.
@@ -34,6 +41,9 @@ pub struct FaceRole {
     /// The channels of the lights that it blocks.
     pub channels: u32,
     pub reflects: bool,
+    pub opacity: f32,
+    pub luxel_size: Option<f32>,
+    pub texel_step: Option<u32>,
     pub smoothing: Option<Smoothing>,
 }
 
@@ -41,7 +51,7 @@ pub struct Faces {
     roles: Vec<FaceRole>,
     /// For each face, its index in `roles`.
     face_roles: Vec<u32>,
-    /// The first is for points in open space.
+    /// [`PROBE`] and [`POINT`] come first.
     pub receivers: Vec<Receiver>,
     /// For each model, the shadow that it casts.
     pub shadows: Vec<Shadow>,
@@ -64,6 +74,8 @@ impl Receiver {
             model: ModelId::WORLD,
             channels: 1,
             is_two_sided: false,
+            is_point: false,
+            is_mottled: false,
             takes_dirt: false,
             minimum: settings.minimum,
             own_light: Vec3::ZERO,
@@ -73,21 +85,33 @@ impl Receiver {
     }
 
     fn new(shading: &Shading, model: ModelId, own_light: Vec3) -> Self {
-        let Shading { is_two_sided, takes_dirt, minimum, maximum, saturation, .. } = *shading;
+        let Shading { is_two_sided, is_mottled, takes_dirt, minimum, maximum, saturation, .. } = *shading;
         let channels = if shading.ignores_lights { 0 } else { shading.channels };
-        Self { model, channels, is_two_sided, takes_dirt, minimum, own_light, maximum, saturation }
+        Self {
+            model,
+            channels,
+            is_two_sided,
+            is_point: false,
+            is_mottled,
+            takes_dirt,
+            minimum,
+            own_light,
+            maximum,
+            saturation,
+        }
     }
 }
 
 impl Faces {
     /// `own_light` has each face's light on itself.
-    pub fn new(space: &Space, lights: &Lights, own_light: &[Vec3]) -> Self {
+    pub fn new(space: &Space, lights: &Lights, models: &[ModelLight], own_light: &[Vec3]) -> Self {
         let Space { scene, tree, .. } = space;
+        let open_space = Receiver::open_space(&lights.settings);
         let mut faces = Self {
             roles: Vec::new(),
             face_roles: vec![0; tree.faces.len()],
-            receivers: vec![Receiver::open_space(&lights.settings)],
-            shadows: lights.models.iter().map(|model| model.shadow).collect(),
+            receivers: vec![open_space, Receiver { is_point: true, ..open_space }],
+            shadows: models.iter().map(|model| model.shadow).collect(),
         };
         let mut is_shadowless = vec![false; scene.sides.len()];
         for brush in &lights.shadowless_brushes {
@@ -125,6 +149,9 @@ impl Faces {
             shadow: if casts_shadow { self.shadows[model.index()] } else { Shadow::None },
             channels: shading.channels,
             reflects: shading.reflects,
+            opacity: shading.opacity,
+            luxel_size: shading.luxel_size,
+            texel_step: shading.texel_step,
             smoothing: shading.smoothing,
         });
         self.roles.len() as u32 - 1

@@ -47,11 +47,11 @@ pub trait Photometry {
     /// How bright it is at `distance`, without its sign.
     fn brightness(&self, distance: Lanes) -> Lanes;
 
-    /// The least brightness that is worth a ray.
-    fn faintest(&self) -> f32;
+    /// The least brightness that is worth a ray, if `gate` is that of an ordinary lamp.
+    fn faintest(&self, gate: f32) -> f32;
 
     /// The distance past which it is too faint.
-    fn reach(&self) -> f32;
+    fn reach(&self, gate: f32) -> f32;
 
     /// Whether it changes what the other lights have given, and so comes after them and is never reflected.
     fn is_correction(&self) -> bool;
@@ -73,12 +73,12 @@ impl Photometry for Lamp {
         }
     }
 
-    fn faintest(&self) -> f32 {
-        if matches!(self.falloff, Falloff::Area(_)) { FAINT / 8.0 } else { FAINT }
+    fn faintest(&self, gate: f32) -> f32 {
+        if matches!(self.falloff, Falloff::Area(_)) { gate / 8.0 } else { gate }
     }
 
-    fn reach(&self) -> f32 {
-        let ratio = self.emission.strength.abs() / self.faintest();
+    fn reach(&self, gate: f32) -> f32 {
+        let ratio = self.emission.strength.abs() / self.faintest(gate);
         let faded = match self.falloff {
             Falloff::Linear => self.emission.strength.abs(),
             Falloff::Inverse => ratio * UNIT,

@@ -9,8 +9,9 @@ use crate::space::Space;
 use crate::{MOST_BOUNCES, Options};
 use faces::Faces;
 use glam::Vec3;
-use portcullis_format::Level;
-use portcullis_format::lights::{self, Emission, Lamp, Lights, Settings, SunShape};
+use portcullis_format::lights::{self, Emission, FillLight, Lamp, Lights, ModelLight, Settings, Shadow, SunShape};
+use portcullis_format::target::LightExtras;
+use portcullis_format::{Level, MaterialId};
 
 /// All that the bake reads, but for the charts.
 pub struct Setup<'a> {
@@ -20,6 +21,12 @@ pub struct Setup<'a> {
     pub lamps: Vec<Lamp>,
     pub suns: Vec<Sun>,
     pub faces: Faces,
+    pub fills: Vec<FillLight>,
+    /// Light fainter than this is not traced.
+    pub gate: f32,
+    /// Whether samples keep their soft light apart, for finer ones to take over.
+    pub is_supersampled: bool,
+    pub extras: LightExtras,
 }
 
 /// A sun or a dome, as equal shares of light from several directions.
@@ -27,15 +34,25 @@ pub struct Sun {
     pub emission: Emission,
     /// Each points to the sky.
     pub directions: Vec<Vec3>,
+    pub is_dome: bool,
+    pub through: Option<MaterialId>,
 }
 
 impl<'a> Setup<'a> {
     pub fn new(level: &'a Level<'a>, lights: &Lights, options: &Options) -> Self {
-        let origins = lights.models.iter().map(|model| model.origin).collect();
+        // A BSP may hold models that no entity names.
+        let unnamed = ModelLight { origin: Vec3::ZERO, shadow: Shadow::None, fill: FillLight::None };
+        let mut models = lights.models.clone();
+        models.resize(level.tree.models.len(), unnamed);
+        let origins = models.iter().map(|model| model.origin).collect();
         let space = Space { scene: &level.scene, tree: &level.tree, origins };
         let bounces = options.bounces.unwrap_or(lights.settings.bounces).min(MOST_BOUNCES);
         let settings = Settings { bounces, ..lights.settings };
-        let ray_counts = RayCounts::of(options.quality);
+        let mut ray_counts = RayCounts::of(options.quality);
+        if let Some(rays) = options.sky_rays {
+            ray_counts.dome = rays.max(1) as usize;
+            ray_counts.penumbra = ray_counts.dome;
+        }
 
         let mut lamps: Vec<Lamp> =
             lights.lamps.iter().flat_map(|light| lamps::spread(light, ray_counts.ball)).collect();
@@ -43,15 +60,26 @@ impl<'a> Setup<'a> {
         for light in &lights.surfaces {
             lamps.extend(emitters::lamps(&space, light, &mut own_light));
         }
-        lamps.retain(|lamp| lamp.emission.strength != 0.0);
+        lamps.retain(|lamp| lamp.emission.strength != 0.0 && !options.without_lamps);
         for lamp in &mut lamps {
             lamp.position = space.out_of_walls(lamp.position);
         }
 
         let shining = lights.suns.iter().filter(|sun| sun.emission.strength > 0.0);
         let suns = shining.map(|sun| Sun::new(sun, &ray_counts)).collect();
-        let faces = Faces::new(&space, lights, &own_light);
-        Self { space, settings, ray_counts, lamps, suns, faces }
+        let faces = Faces::new(&space, lights, &models, &own_light);
+        Self {
+            space,
+            settings,
+            ray_counts,
+            lamps,
+            suns,
+            faces,
+            fills: models.iter().map(|model| model.fill).collect(),
+            gate: options.gate.map_or(lamps::FAINT, |gate| gate.max(lamps::FAINT)),
+            is_supersampled: options.side() > 1,
+            extras: LightExtras::default(),
+        }
     }
 
     pub fn has_sources(&self) -> bool {
@@ -78,6 +106,11 @@ impl Sun {
             SunShape::UpperDome => directions::on_dome(ray_counts.dome).collect(),
             SunShape::LowerDome => directions::on_dome(ray_counts.dome).map(|direction| -direction).collect(),
         };
-        Self { emission: sun.emission, directions }
+        Self {
+            emission: sun.emission,
+            directions,
+            is_dome: !matches!(sun.shape, SunShape::Disc { .. }),
+            through: sun.through,
+        }
     }
 }

@@ -171,7 +171,7 @@ impl<'c> Patches<'c> {
     }
 }
 
-/// Sets of few directions, each turned another way. Neighbouring packets take different ones.
+/// Sets of few directions, each turned another way.
 pub fn relay_directions(count: usize, bounce: u32) -> Vec<Vec<Vec3>> {
     let turns = directions::on_sphere(61).zip(bounce..).map(|(axis, turn)| Quat::from_axis_angle(axis, turn as f32));
     turns.map(|turn| directions::on_sphere(count).map(|direction| turn * direction).collect()).collect()
@@ -179,8 +179,7 @@ pub fn relay_directions(count: usize, bounce: u32) -> Vec<Vec<Vec3>> {
 
 impl Shader<'_> {
     pub fn relay(&mut self, patches: &Patches, sets: &[Vec<Vec3>]) {
-        let pick = self.packet.bounds.centre().dot(Vec3::new(7.1, 13.3, 29.7)).abs() as usize;
-        let gathered = self.gather(patches, &sets[pick % sets.len()]);
+        let gathered = self.gather(patches, self.pick::<Vec<Vec3>>(sets));
         self.lit.arrived = StyledLight::default();
         self.add_dirtied(&gathered, |lit| &mut lit.arrived);
     }
@@ -189,6 +188,9 @@ impl Shader<'_> {
         let gathered = self.gather(patches, directions);
         self.lit.arrived = StyledLight::default();
         self.add_dirtied(&gathered, |lit| &mut lit.shown);
+        if self.context.setup.is_supersampled {
+            self.add_dirtied(&gathered, |lit| &mut lit.soft);
+        }
     }
 
     fn add_dirtied(
@@ -214,8 +216,8 @@ impl Shader<'_> {
         let stops = self.stops(1 | SKY);
         let mut steady = [Vec3::ZERO; crate::lanes::LANES];
         for &direction in directions {
-            let dot = self.packet.normals.dot(direction);
-            let cosine = self.facing(dot);
+            let cosine = self.facing(direction);
+            let dot = if self.receiver.is_point { cosine } else { self.packet.normals.dot(direction) };
             let rays = Rays::along(self.packet, direction, ENDLESS, cosine.above(0.02) & self.packet.used);
             if rays.live == 0 {
                 continue;

@@ -47,7 +47,7 @@ impl LightCulling {
                 let cell = space.cell(space.leaf(ModelId::WORLD, lamp.position), lamp.position);
                 // The world does not shadow a lamp that is on other channels.
                 let cell = if lamp.blocked_by & 1 == 0 { CellId::NONE } else { cell };
-                LampPlace { position: lamp.position, reach: lamp.reach(), cell }
+                LampPlace { position: lamp.position, reach: lamp.reach(setup.gate), cell }
             })
             .collect();
 

@@ -4,8 +4,25 @@ use super::Shader;
 use crate::lanes::{Lanes, Lanes3, Mask, each};
 use crate::setup::Sun;
 use crate::setup::lamps::{self, AREA_LIFT, Photometry};
-use crate::trace::{ENDLESS, Rays, SKY};
+use crate::texture;
+use crate::trace::{ENDLESS, Rays, SKY, Tint};
+use glam::Vec3;
+use portcullis_format::MaterialId;
 use portcullis_format::lights::{Emission, Falloff, Lamp};
+
+/// Where some light comes from.
+struct Source<'a> {
+    emission: &'a Emission,
+    /// Whether it is too wide to cast a sharp shadow.
+    is_soft: bool,
+    place: Place<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Lamp(&'a Lamp),
+    Sky(&'a Sun),
+}
 
 impl Shader<'_> {
     pub fn add_direct_light(&mut self) {
@@ -16,14 +33,20 @@ impl Shader<'_> {
             .map(|lamp| &context.setup.lamps[lamp])
             .filter(|lamp| !lamp.is_correction())
         {
-            if let Some((rays, amount)) = self.arriving(lamp) {
-                let amount = self.past_switches(&lamp.emission, &rays, lamp.blocked_by, amount);
-                self.add(&lamp.emission, lamp.emission.style, amount);
+            let is_soft = matches!(lamp.falloff, Falloff::Area(_));
+            if !(is_soft && self.is_fine)
+                && let Some((rays, amount)) = self.arriving(lamp)
+            {
+                let source = Source { emission: &lamp.emission, is_soft, place: Place::Lamp(lamp) };
+                let amount = self.past_screens(&source, &rays, lamp.blocked_by, amount);
+                self.add(&source, lamp.emission.style, lamp.emission.colour, amount);
             }
         }
         if self.receiver.channels & 1 != 0 && context.culling.has_sky(self.packet) {
             for sun in context.setup.suns.iter() {
-                self.add_sun(sun);
+                if !(sun.is_dome && self.is_fine) {
+                    self.add_sun(sun);
+                }
             }
         }
     }
@@ -34,12 +57,15 @@ impl Shader<'_> {
         Self: 'p,
     {
         let packet = self.packet;
+        let gate = self.context.setup.gate;
         let nearest = lamp.position.max(packet.bounds.min).min(packet.bounds.max);
-        if lamp.lights & self.receiver.channels == 0 || nearest.distance_squared(lamp.position) > lamp.reach().powi(2) {
+        if lamp.lights & self.receiver.channels == 0
+            || nearest.distance_squared(lamp.position) > lamp.reach(gate).powi(2)
+        {
             return None;
         }
         let way = Lanes3::from(lamp.position).zip(packet.positions, |to, from| to - from);
-        let ahead = self.facing(way.dot(packet.normals));
+        let ahead = self.facing(way);
         if ahead.above(-0.5) == 0 {
             return None;
         }
@@ -55,7 +81,7 @@ impl Shader<'_> {
             let lanes = if matches!(lamp.falloff, Falloff::Area(_)) { in_front() } else { Mask::MAX };
             amount = amount * lamps::cone_share(&cone, height / distance).only(lanes);
         }
-        let mut rays = Rays::to(packet, lamp.position, way, amount.above(lamp.faintest()) & packet.used);
+        let mut rays = Rays::to(packet, lamp.position, way, amount.above(lamp.faintest(gate)) & packet.used);
         if rays.live != 0 {
             let sky = if lamp.blocked_by & 1 != 0 { SKY } else { 0 };
             rays.live &= !self.context.occluders.solid.any(&rays, &self.stops(lamp.blocked_by | sky), self.scratch);
@@ -65,17 +91,28 @@ impl Shader<'_> {
     }
 
     fn add_sun(&mut self, sun: &Sun) {
+        let setup = self.context.setup;
         let occluders = &self.context.occluders;
+        let source = Source { emission: &sun.emission, is_soft: sun.is_dome, place: Place::Sky(sun) };
         let mut total = Lanes::default();
         for &direction in &sun.directions {
             // Where a smoothed normal leans away from the sky, the rays decide whether the face does too.
-            let cosine = self.facing(self.packet.normals.dot(direction));
+            let cosine = self.facing(direction);
             let share =
                 lamps::incidence(&sun.emission, cosine.at_least(0.0) + cosine.at_most(0.0).only(!self.packet.smooth));
             let mut rays = Rays::along(self.packet, direction, ENDLESS, share.above(0.0) & self.packet.used);
             if rays.live != 0 && !occluders.void_is_sky {
                 let sky = occluders.sky.nearest(&rays, &self.stops(SKY), self.scratch);
                 rays.live = sky.lanes;
+                if let Some(wanted) = sun.through {
+                    let name = |material: MaterialId| {
+                        setup.space.scene.materials[material.index()].name.of(&setup.space.scene.text)
+                    };
+                    for lane in each(sky.lanes) {
+                        let face = occluders.sky.quads[sky.quads[lane] as usize].face as usize;
+                        rays.live &= !(Mask::from(name(setup.faces.of(face).material) != name(wanted)) << lane);
+                    }
+                }
                 rays.reach = sky.t;
             }
             if rays.live != 0 {
@@ -83,33 +120,71 @@ impl Shader<'_> {
             }
             if rays.live != 0 {
                 let amount = share.only(rays.live) * (sun.emission.strength / sun.directions.len() as f32);
-                total += self.past_switches(&sun.emission, &rays, 1, amount);
+                total += self.past_screens(&source, &rays, 1, amount);
             }
         }
         if total.above(0.0) != 0 {
-            self.add(&sun.emission, sun.emission.style, total);
+            self.add(&source, sun.emission.style, sun.emission.colour, total);
         }
     }
 
+    /// Adds the light that changes its style or its colour on the way, and returns the rest.
+    fn past_screens(&mut self, source: &Source, rays: &Rays, channels: u32, amount: Lanes) -> Lanes {
+        let amount = self.past_switches(source, rays, channels, amount);
+        let setup = self.context.setup;
+        let glass = &self.context.occluders.glass;
+        let behind_glass =
+            if glass.quads.is_empty() { 0 } else { glass.any(rays, &self.stops(channels), self.scratch) };
+        let slide = match source.place {
+            Place::Lamp(lamp) => lamp.projection.as_ref().map(|projection| (lamp.position, projection)),
+            Place::Sky(_) => None,
+        };
+        let coloured = if slide.is_some() { rays.live } else { behind_glass };
+        for lane in each(coloured) {
+            let start = self.packet.positions.get(lane);
+            let thrown =
+                slide.map_or(Vec3::ONE, |(from, slide)| texture::projected(setup.space.scene, slide, start - from));
+            let tint = Tint { shadows: self.stops(channels), start, colour: thrown.into() };
+            if behind_glass >> lane & 1 != 0 {
+                glass.any(&rays.only(1 << lane), &tint, self.scratch);
+            }
+            self.add(source, source.emission.style, source.emission.colour * tint.colour.get(), amount.only(1 << lane));
+        }
+        amount.only(!coloured)
+    }
+
     /// Adds the steady light that a switchable shadow blocks to that shadow's style, and returns the rest.
-    fn past_switches(&mut self, emission: &Emission, rays: &Rays, channels: u32, amount: Lanes) -> Lanes {
+    fn past_switches(&mut self, source: &Source, rays: &Rays, channels: u32, amount: Lanes) -> Lanes {
         let switched = &self.context.occluders.switched;
-        if switched.quads.is_empty() || emission.style != 0 {
+        if switched.quads.is_empty() || source.emission.style != 0 {
             return amount;
         }
         let hits = switched.nearest(rays, &self.stops(channels), self.scratch);
         for lane in each(hits.lanes) {
-            self.add(emission, switched.quads[hits.quads[lane] as usize].face as u8, amount.only(1 << lane));
+            let style = switched.quads[hits.quads[lane] as usize].face as u8;
+            self.add(source, style, source.emission.colour, amount.only(1 << lane));
         }
         amount.only(!hits.lanes)
     }
 
-    fn add(&mut self, emission: &Emission, style: u8, amount: Lanes) {
-        let settings = &self.context.setup.settings;
-        let amount = amount * self.dirt_factor(emission.dirt);
-        self.lit.shown.add(style, emission.colour, amount);
-        if settings.bounces > 0 && (style == 0 || settings.bounces_styles) {
-            self.lit.arrived.add(style, emission.colour * emission.bounce, amount);
+    fn add(&mut self, source: &Source, style: u8, colour: Vec3, amount: Lanes) {
+        let setup = self.context.setup;
+        let amount = amount * self.dirt_factor(source.emission.dirt);
+        self.lit.shown.add(style, colour, amount);
+        if source.is_soft && setup.is_supersampled {
+            self.lit.soft.add(style, colour, amount);
+        }
+        if setup.settings.bounces > 0 && !self.is_fine && (style == 0 || setup.settings.bounces_styles) {
+            self.lit.arrived.add(style, colour * source.emission.bounce, amount);
+        }
+        if setup.extras.directions {
+            let ways = match source.place {
+                Place::Lamp(lamp) => Lanes3::from(lamp.position).zip(self.packet.positions, |to, from| to - from),
+                Place::Sky(sun) => sun.directions.iter().sum::<Vec3>().into(),
+            };
+            let scale = amount * colour.max_element() / ways.dot(ways).map(f32::sqrt).at_least(0.1);
+            let layer = self.lit.ways.layer(style);
+            *layer = layer.zip(ways, |sum, way| sum + way * scale);
         }
     }
 }

@@ -11,10 +11,10 @@ pub use styled::StyledLight;
 
 use crate::chart::Chart;
 use crate::directions;
-use crate::lanes::Lanes;
-use crate::samples::{Packet, Samples};
+use crate::lanes::{Lanes, Lanes3};
+use crate::samples::{self, Packet, Sample, Samples};
 use crate::setup::Setup;
-use crate::setup::faces::Receiver;
+use crate::setup::faces::{POINT, Receiver};
 use crate::setup::lamps::Photometry;
 use crate::trace::{Occluders, Rays, Scratch, ShadowFilter};
 use bounce::Patches;
@@ -22,7 +22,7 @@ use culling::LightCulling;
 use fearless_simd::Level;
 use glam::Vec3;
 use portcullis_format::Visibility;
-use portcullis_format::lights::Dirt;
+use portcullis_format::lights::{Dirt, FillLight};
 use portcullis_format::stage::{Error, Progress};
 use rayon::prelude::*;
 
@@ -32,23 +32,30 @@ const MOST_UNBURYING: f32 = 32.0;
 const DIRT_MATCH: f32 = 0.93;
 
 /// All that shading reads.
-struct Context<'a> {
-    setup: &'a Setup<'a>,
+pub struct Context<'a> {
+    pub setup: &'a Setup<'a>,
     occluders: Occluders,
     culling: LightCulling,
-    dirt_directions: Vec<Vec3>,
+    /// Several sets if the dirt is scattered.
+    dirt_directions: Vec<Vec<Vec3>>,
     has_corrections: bool,
+    /// For each model, the least light on it besides its receivers' own.
+    fills: Vec<Vec3>,
 }
 
 /// The light that a packet has so far.
 #[derive(Clone, Default)]
-struct PacketLight {
+pub struct PacketLight {
     /// What its lightmaps will hold.
-    shown: StyledLight,
+    pub shown: StyledLight,
+    /// If the target asks for directions, the sum of the ways to its lights, each as long as the light is bright.
+    pub ways: StyledLight,
+    /// With supersampling, the part of it that casts no sharp shadow: from domes, glowing surfaces and bounces.
+    pub soft: StyledLight,
     /// What the next bounce carries away.
     arrived: StyledLight,
     /// From 0 in the open to 1 when hemmed in; found when first needed.
-    occlusion: Option<Lanes>,
+    pub occlusion: Option<Lanes>,
 }
 
 /// One packet, being shaded.
@@ -58,60 +65,103 @@ struct Shader<'a> {
     receiver: &'a Receiver,
     lit: &'a mut PacketLight,
     scratch: &'a mut Scratch,
+    /// Whether it only adds sharp shadows to the soft light of a coarser sample.
+    is_fine: bool,
 }
 
-/// For each packet, the values to store: from 0 to 255.
-pub fn shade(
-    setup: &Setup,
-    visibility: &Visibility,
-    charts: &[Chart],
-    samples: &mut Samples,
-    simd: Level,
-    progress: &dyn Progress,
-) -> Result<Vec<StyledLight>, Error> {
-    let occluders = Occluders::new(setup, simd);
-    if !setup.space.scene.triangles.is_empty() && setup.has_sources() {
-        let reach =
-            charts.iter().max_by_key(|chart| chart.luxel_count()).map_or(0.0, Chart::luxel_size).min(MOST_UNBURYING)
-                * std::f32::consts::SQRT_2;
-        let unbury = |scratch: &mut _, packet| unbury::unbury(setup, &occluders, packet, reach, scratch);
-        samples.packets[..samples.on_charts].par_iter_mut().for_each_init(Scratch::default, unbury);
+impl<'a> Context<'a> {
+    pub fn new(setup: &'a Setup, visibility: &Visibility, simd: Level) -> Self {
+        let occluders = Occluders::new(setup, simd);
+        let count = setup.ray_counts.dirt_sphere;
+        let mut context = Self {
+            setup,
+            culling: LightCulling::new(setup, &occluders, visibility),
+            occluders,
+            dirt_directions: if setup.settings.scatters_dirt {
+                bounce::relay_directions(count, 0)
+            } else {
+                vec![directions::on_sphere(count).collect()]
+            },
+            has_corrections: setup.lamps.iter().any(|lamp| lamp.is_correction()),
+            fills: Vec::new(),
+        };
+        context.fills = (0..setup.fills.len()).map(|model| context.fill_light(model)).collect();
+        context
     }
-    let culling = LightCulling::new(setup, &occluders, visibility);
-    let dirt_directions = directions::on_sphere(setup.ray_counts.dirt_sphere).collect();
-    let has_corrections = setup.lamps.iter().any(|lamp| lamp.is_correction());
-    let context = Context { setup, occluders, culling, dirt_directions, has_corrections };
-    let mut lit = vec![PacketLight::default(); samples.packets.len()];
-    let pass = |step, lit: &mut [PacketLight], work: &(dyn Fn(&mut Shader) + Sync)| {
-        context.pass(step, &samples.packets, lit, progress, work)
-    };
 
-    let bounces = setup.settings.bounces;
-    pass("direct light", &mut lit, &|shader| {
-        shader.add_direct_light();
-        if bounces == 0 {
-            shader.finish();
+    /// The steady light at the place from which a model takes its minimum.
+    fn fill_light(&self, model: usize) -> Vec3 {
+        let FillLight::Minimum(place) = self.setup.fills[model] else { return Vec3::ZERO };
+        let space = &self.setup.space;
+        let position = place.unwrap_or_else(|| space.tree.models[model].bounds.centre() + space.origins[model]);
+        let (packets, _) = samples::packets(vec![Sample::in_the_open(space, position, 0)], 1, POINT);
+        let mut lit = PacketLight::default();
+        self.shader(&packets[0], &mut lit, &mut Scratch::default()).add_direct_light();
+        lit.shown.get(0, 0)
+    }
+
+    fn shader<'s>(&'s self, packet: &'s Packet, lit: &'s mut PacketLight, scratch: &'s mut Scratch) -> Shader<'s> {
+        let receiver = &self.setup.faces.receivers[packet.receiver as usize];
+        Shader { context: self, packet, receiver, lit, scratch, is_fine: false }
+    }
+
+    /// Moves the samples of a mesh out from under its walls.
+    pub fn unbury(&self, charts: &[Chart], samples: &mut Samples) {
+        let setup = self.setup;
+        if !setup.space.scene.triangles.is_empty() && setup.has_sources() {
+            let luxel = charts.iter().max_by_key(|chart| chart.luxel_count()).map_or(0.0, Chart::luxel_size);
+            let reach = luxel.min(MOST_UNBURYING) * std::f32::consts::SQRT_2;
+            let unbury = |scratch: &mut _, packet| unbury::unbury(setup, &self.occluders, packet, reach, scratch);
+            samples.packets[..samples.on_charts].par_iter_mut().for_each_init(Scratch::default, unbury);
         }
-    })?;
-    if bounces > 0 {
-        let mut patches = Patches::new(setup, charts);
-        for bounce in 1..bounces {
-            patches.absorb(samples, &lit);
-            let directions = bounce::relay_directions(setup.ray_counts.relay_sphere, bounce);
-            pass("bounced light", &mut lit, &|shader| shader.relay(&patches, &directions))?;
-        }
-        patches.absorb(samples, &lit);
-        patches.emit_every_bounce();
-        let directions: Vec<_> = directions::on_sphere(setup.ray_counts.bounce_sphere).collect();
-        pass("bounced light", &mut lit, &|shader| {
-            shader.add_bounced_light(&patches, &directions);
-            shader.finish();
+    }
+
+    /// The light on each packet.
+    pub fn shade(
+        &self,
+        charts: &[Chart],
+        samples: &mut Samples,
+        progress: &dyn Progress,
+    ) -> Result<Vec<PacketLight>, Error> {
+        let setup = self.setup;
+        self.unbury(charts, samples);
+        let mut lit = vec![PacketLight::default(); samples.packets.len()];
+        let pass = |step, lit: &mut [PacketLight], work: &(dyn Fn(&mut Shader) + Sync)| {
+            self.pass(step, &samples.packets, lit, progress, work)
+        };
+
+        let bounces = setup.settings.bounces;
+        pass("direct light", &mut lit, &|shader| {
+            shader.add_direct_light();
+            if bounces == 0 {
+                shader.finish();
+            }
         })?;
+        if bounces > 0 {
+            let mut patches = Patches::new(setup, charts);
+            for bounce in 1..bounces {
+                patches.absorb(samples, &lit);
+                let directions = bounce::relay_directions(setup.ray_counts.relay_sphere, bounce);
+                pass("bounced light", &mut lit, &|shader| shader.relay(&patches, &directions))?;
+            }
+            patches.absorb(samples, &lit);
+            patches.emit_every_bounce();
+            let directions: Vec<_> = directions::on_sphere(setup.ray_counts.bounce_sphere).collect();
+            pass("bounced light", &mut lit, &|shader| {
+                shader.add_bounced_light(&patches, &directions);
+                shader.finish();
+            })?;
+        }
+        Ok(lit)
     }
-    Ok(lit.into_iter().map(|lit| lit.shown).collect())
-}
 
-impl Context<'_> {
+    /// Adds the light that casts sharp shadows to `lit`, which holds the soft light and the occlusion.
+    pub fn refine(&self, packet: &Packet, lit: &mut PacketLight, scratch: &mut Scratch) {
+        let mut shader = Shader { is_fine: true, ..self.shader(packet, lit, scratch) };
+        shader.add_direct_light();
+        shader.finish();
+    }
+
     fn pass(
         &self,
         step: &'static str,
@@ -125,8 +175,7 @@ impl Context<'_> {
         packets.par_chunks(BATCH).zip(lit.par_chunks_mut(BATCH)).with_max_len(1).try_for_each(|(packets, lit)| {
             let scratch = &mut Scratch::default();
             for (packet, lit) in packets.iter().zip(lit) {
-                let receiver = &self.setup.faces.receivers[packet.receiver as usize];
-                work(&mut Shader { context: self, packet, receiver, lit, scratch });
+                work(&mut self.shader(packet, lit, scratch));
             }
             progress.advance(packets.len() as u64);
             progress.checkpoint()
@@ -139,10 +188,21 @@ impl<'a> Shader<'a> {
         ShadowFilter { setup: self.context.setup, model: self.receiver.model, channels }
     }
 
-    /// The cosines between the normals and unit vectors whose dot products with them are `dot`.
+    /// How far each of `ways` leads away from its sample's surface: a cosine, times the way's length.
     #[inline(always)]
-    fn facing(&self, dot: Lanes) -> Lanes {
+    fn facing(&self, ways: impl Into<Lanes3>) -> Lanes {
+        let ways = ways.into();
+        if self.receiver.is_point {
+            let [x, y, z] = ways.0.map(|part| part.map(f32::abs));
+            return x.at_least(y).at_least(z);
+        }
+        let dot = ways.dot(self.packet.normals);
         if self.receiver.is_two_sided { dot.map(f32::abs) } else { dot }
+    }
+
+    /// One of `sets`. Neighbouring packets take different ones.
+    fn pick<'s, T>(&self, sets: &'s [T]) -> &'s T {
+        &sets[self.packet.bounds.centre().dot(Vec3::new(7.1, 13.3, 29.7)).abs() as usize % sets.len()]
     }
 
     /// The share of a light that `dirt` leaves.
@@ -160,7 +220,7 @@ impl<'a> Shader<'a> {
         let stops = self.stops(self.receiver.channels.max(1) & !crate::trace::SKY);
         let mut shortfall = Lanes::default();
         let mut total = Lanes::default();
-        for &direction in &self.context.dirt_directions {
+        for &direction in self.pick(&self.context.dirt_directions) {
             let cosine = self.packet.normals.dot(direction);
             // Rays fade in at the cone's edge, so that a normal that turns meets no step.
             let share = ((cosine - settings.dirt_cosine) * 8.0 + 0.25).at_least(0.0).at_most(1.0);

@@ -82,6 +82,11 @@ impl<'p> Rays<'p> {
         Self { packet, directions, sweep, reach: 0.999_99.into(), live }
     }
 
+    /// The same rays, of which only `lanes` are live.
+    pub fn only(&self, lanes: Mask) -> Self {
+        Self { live: self.live & lanes, ..*self }
+    }
+
     #[inline]
     pub fn point(&self, lane: usize, t: f32) -> Vec3 {
         self.packet.positions.get(lane) + self.directions.get(lane) * t

@@ -5,6 +5,7 @@ mod beam;
 pub use beam::{Polygons, Rays, Scratch};
 
 use crate::setup::Setup;
+use crate::setup::faces::FaceRole;
 use crate::texture;
 use beam::{Filter, Quad};
 use fearless_simd::Level;
@@ -13,6 +14,7 @@ use portcullis_format::lights::Shadow;
 use portcullis_format::{CellFlags, Contents, MaterialFlags, ModelId};
 use portcullis_geom::{Aabb, DPlane, polygon};
 use rayon::prelude::*;
+use std::cell::Cell;
 
 /// The channel of sky faces, which stop a lamp's light but not the sky's own.
 pub const SKY: u32 = 1 << 31;
@@ -28,6 +30,8 @@ pub struct Occluders {
     pub sky: Polygons,
     /// What casts a shadow that the game switches. Its quads hold that style in place of a face.
     pub switched: Polygons,
+    /// What tints the light that passes it.
+    pub glass: Polygons,
     /// Whether the void is the sky, as it is around a level that is open and has no sky faces.
     pub void_is_sky: bool,
 }
@@ -46,15 +50,41 @@ impl Filter for ShadowFilter<'_> {
     }
 
     fn stops(&self, quad: &Quad, point: Vec3) -> bool {
-        let space = &self.setup.space;
         let role = self.setup.faces.of(quad.face as usize);
-        let is_hole = || {
-            let surface = &space.scene.surfaces[space.tree.faces[quad.face as usize].surface.index()];
-            let texel = surface.axes.map(|axis| axis.axis.dot(point - space.origins[role.model.index()]) + axis.offset);
-            texture::is_hole(space.scene, role.material, Vec2::from_array(texel))
-        };
+        let is_hole = || texel_at(self.setup, quad, point)[3] < 128;
         let is_for_others = matches!(role.shadow, Shadow::Only(models) if !models.contains(&self.model));
         !(is_for_others || role.flags.contains(MaterialFlags::ALPHA_TESTED) && is_hole())
+    }
+}
+
+fn texel_at(setup: &Setup, quad: &Quad, point: Vec3) -> [u8; 4] {
+    let space = &setup.space;
+    let role = setup.faces.of(quad.face as usize);
+    let surface = &space.scene.surfaces[space.tree.faces[quad.face as usize].surface.index()];
+    let place = surface.axes.map(|axis| axis.axis.dot(point - space.origins[role.model.index()]) + axis.offset);
+    texture::texel(space.scene, role.material, Vec2::from_array(place))
+}
+
+/// Stops no ray, and gathers the colour of the glass that one passes.
+pub struct Tint<'a> {
+    pub shadows: ShadowFilter<'a>,
+    /// Where the ray starts. A pane has two faces, and only the one that it meets from the front counts.
+    pub start: Vec3,
+    pub colour: Cell<Vec3>,
+}
+
+impl Filter for Tint<'_> {
+    fn channels(&self) -> u32 {
+        self.shadows.channels
+    }
+
+    fn stops(&self, quad: &Quad, point: Vec3) -> bool {
+        let setup = self.shadows.setup;
+        if quad.normal().dot(self.start - point) > 0.0 && self.shadows.stops(quad, point) {
+            let glass = texture::colour(texel_at(setup, quad, point));
+            self.colour.set(self.colour.get() * Vec3::ONE.lerp(glass, setup.faces.of(quad.face as usize).opacity));
+        }
+        false
     }
 }
 
@@ -79,23 +109,27 @@ fn quads(
 impl Occluders {
     pub fn new(setup: &Setup, simd: Level) -> Self {
         let space = &setup.space;
-        let of_faces = |wanted: fn(Shadow, bool) -> bool| -> Vec<_> {
+        let of_faces = |wanted: fn(&FaceRole) -> bool| -> Vec<_> {
             let of_face = |(index, face): (usize, &portcullis_format::Face)| {
                 let role = setup.faces.of(index);
                 let is_sky = role.flags.contains(MaterialFlags::SKY);
                 let channels = if is_sky { SKY } else { role.channels & !SKY };
                 let (name, needs_filter) = match role.shadow {
                     Shadow::Switched(style) => (style.into(), false),
-                    shadow => (index as u32, shadow != Shadow::All || role.flags.contains(MaterialFlags::ALPHA_TESTED)),
+                    shadow => (
+                        index as u32,
+                        shadow != Shadow::All || role.flags.contains(MaterialFlags::ALPHA_TESTED) || role.opacity < 1.0,
+                    ),
                 };
-                wanted(role.shadow, is_sky)
+                wanted(role)
                     .then(|| quads(space.corners(role.model, face), face.plane.normal, name, channels, needs_filter))
             };
             space.tree.faces.par_iter().enumerate().filter_map(of_face).flatten_iter().collect()
         };
-        let mut solid = of_faces(|shadow, _| matches!(shadow, Shadow::All | Shadow::Only(_)));
-        let mut switched = of_faces(|shadow, _| matches!(shadow, Shadow::Switched(_)));
-        let sky = of_faces(|shadow, is_sky| is_sky && shadow == Shadow::All);
+        let mut solid = of_faces(|role| matches!(role.shadow, Shadow::All | Shadow::Only(_)) && role.opacity == 1.0);
+        let glass = of_faces(|role| matches!(role.shadow, Shadow::All | Shadow::Only(_)) && role.opacity < 1.0);
+        let mut switched = of_faces(|role| matches!(role.shadow, Shadow::Switched(_)));
+        let sky = of_faces(|role| role.flags.contains(MaterialFlags::SKY) && role.shadow == Shadow::All);
 
         // An entity made of undrawn brushes is there only for its shadow.
         let is_unseen = |model: ModelId| model != ModelId::WORLD && space.tree.models[model.index()].faces.count == 0;
@@ -116,7 +150,7 @@ impl Occluders {
 
         let is_open = space.tree.cells.iter().any(|cell| cell.flags.contains(CellFlags::UNBOUNDED));
         let void_is_sky = sky.is_empty() && (is_open || !space.scene.triangles.is_empty());
-        let [solid, sky, switched] = [solid, sky, switched].map(|quads| Polygons::new(quads, simd));
-        Self { solid, sky, switched, void_is_sky }
+        let [solid, sky, switched, glass] = [solid, sky, switched, glass].map(|quads| Polygons::new(quads, simd));
+        Self { solid, sky, switched, glass, void_is_sky }
     }
 }

@@ -8,7 +8,11 @@ use rustc_hash::FxHashMap;
 
 /// Groups entities whose surfaces are lit alike, so that their faces may merge.
 #[derive(Default)]
-pub struct Lighting(FxHashMap<Vec<u8>, EntityId>);
+pub struct Lighting {
+    firsts: FxHashMap<Vec<u8>, EntityId>,
+    /// Whether the world smooths all that does not say otherwise.
+    is_smooth: bool,
+}
 
 impl Lighting {
     /// The first entity seen whose lighting keys are those of `entity`.
@@ -25,19 +29,23 @@ impl Lighting {
             "_world_units_per_luxel",
             "_noambient",
         ];
+        if id.0 == 0 {
+            self.is_smooth = map.pairs(entity).any(|(key, value)| key.starts_with(b"_phong") && value != b"0");
+        }
         let is_illusionary = map.class(entity).eq_ignore_ascii_case(b"func_detail_illusionary");
         let counts = |&(key, value): &(&[u8], &[u8])| match key {
             // An illusionary brush casts no shadow unless it is told to.
             b"classname" => is_illusionary,
             b"_shadow" if is_illusionary => true,
             b"_dirt" | b"_bounce" | b"_shadow" => value.starts_with(b"-"),
-            _ if key.starts_with(b"_phong") => value != b"0",
+            _ if key.starts_with(b"_phong") => value != b"0" || self.is_smooth,
+            b"alpha" => id.0 != 0,
             // On the world these are settings for the whole level.
             _ => id.0 != 0 && PREFIXES.iter().any(|prefix| key.starts_with(prefix.as_bytes())),
         };
         let mut pairs: Vec<_> = map.pairs(entity).filter(counts).map(<[_; 2]>::from).collect();
         pairs.sort_unstable();
-        *self.0.entry(pairs.as_flattened().join(&0)).or_insert(id)
+        *self.firsts.entry(pairs.as_flattened().join(&0)).or_insert(id)
     }
 }
 

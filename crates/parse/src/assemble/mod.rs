@@ -59,6 +59,8 @@ pub fn scene(
             role.keys = lighting.first_like(&assembly.map, source, id);
             role.lit_liquids = assembly.map.switch(source, "_litwater").unwrap_or(lit_liquids);
             role.opaque_liquids = options.opaque_liquids;
+            role.model_contents = options.model_contents;
+            role.detail_is_structural = options.detail.is_structural;
             role.origin = assembly.take_origin(source, &role, &targets);
             if assembly.add_geometry(source, &role, &mut depths) && role.model != ModelId::WORLD {
                 assembly.map.set(source, b"model", format!("*{models}").as_bytes());

@@ -48,6 +48,8 @@ pub struct Role {
     pub origin: DVec3,
     pub lit_liquids: bool,
     pub opaque_liquids: bool,
+    pub model_contents: bool,
+    pub detail_is_structural: bool,
 }
 
 impl Role {
@@ -82,6 +84,8 @@ impl Role {
             origin: DVec3::ZERO,
             lit_liquids: true,
             opaque_liquids: false,
+            model_contents: false,
+            detail_is_structural: false,
         }
     }
 
@@ -108,6 +112,7 @@ impl Role {
             Kind::Illusionary if is_wall => Contents::ILLUSIONARY,
             Kind::Fence if is_wall => Contents::FENCE,
             Kind::VisBlocker if is_wall || written.intersects(Contents::LIQUID) => Contents::VIS_BLOCKER,
+            Kind::Model if self.model_contents => written,
             Kind::Model if !is_clip && (self.rules.has_quake_engine || written == Contents::SKY) => Contents::SOLID,
             _ => written,
         };
@@ -121,7 +126,10 @@ impl Role {
         let two_sided = is_liquid || contents == Contents::VIS_BLOCKER;
         let has_inside = !is_clip && !contents.intersects(Contents::OPAQUE);
         flags.set(BrushFlags::MIRROR_INSIDE, has_inside && self.mirror_inside.unwrap_or(two_sided));
-        flags.set(BrushFlags::DETAIL_WALL, self.kind == Kind::Wall && contents == Contents::SOLID);
+        flags.set(
+            BrushFlags::DETAIL_WALL,
+            self.kind == Kind::Wall && contents == Contents::SOLID && !self.detail_is_structural,
+        );
         if self.kind == Kind::Illusionary && contents == Contents::SKY {
             flags |= BrushFlags::NOT_IN_HULL_1 | BrushFlags::NOT_IN_HULL_2;
         }
@@ -130,7 +138,8 @@ impl Role {
         }
         let in_detail = matches!(self.kind, Kind::Detail | Kind::Wall | Kind::Fence) && contents != Contents::SKY;
         let see_through = is_liquid || contents.intersects(Contents::FENCE | Contents::ILLUSIONARY);
-        flags.set(BrushFlags::DETAIL, see_through || in_detail || is_detail && self.kind != Kind::Model);
+        let is_detail = in_detail || is_detail && self.kind != Kind::Model;
+        flags.set(BrushFlags::DETAIL, see_through || is_detail && !self.detail_is_structural);
         Some((contents, flags))
     }
 }

@@ -1,11 +1,13 @@
 //! Light entities.
 
-use super::keys::{self, ANY, Keys, NOT_NEGATIVE, Reader};
+use super::keys::{self, ANY, Keys, NOT_NEGATIVE, Named, Reader};
 use super::world::{DOWN, Defaults};
 use super::{surfaces, switches};
-use glam::Vec3;
-use portcullis_format::lights::{Cone, Dirt, Emission, Falloff, Lamp, Lights, PointLight, Sun, SunShape, direction};
-use rustc_hash::FxHashMap;
+use glam::{Quat, Vec2, Vec3};
+use portcullis_format::Scene;
+use portcullis_format::lights::{
+    Cone, Dirt, Emission, Falloff, Lamp, Lights, PointLight, Projection, Sun, SunShape, direction,
+};
 
 /// By the value of the key `delay`.
 const FALLOFFS: [Falloff; 6] = [
@@ -27,28 +29,29 @@ struct Aim {
 
 /// Adds each light entity to `lights`, as a lamp, a sun or surface lights.
 pub fn add(reader: &Reader, defaults: &Defaults, lights: &mut Lights) {
-    let mut named = FxHashMap::default();
-    for keys in reader.all() {
-        if let Some(name) = keys.text("targetname") {
-            named.entry(name).or_insert(keys);
-        }
-    }
+    let named = reader.by_name();
     for keys in reader.all().filter(|keys| keys.is_light()) {
         let mut emission = emission(keys, defaults);
         emission.style = switches::style_of(&lights.switches, keys).unwrap_or(emission.style);
         let aim = aim(keys, reader.world(), &named);
-        let lamp = lamp(keys, defaults, emission, &aim);
+        let mut lamp = lamp(keys, defaults, emission, &aim);
+        lamp.projection = projection(reader.scene, keys);
+        lamp.cone = lamp.cone.filter(|_| lamp.projection.is_none());
+        let through = keys.material("suntexture");
         if keys.is_on("nostaticlight") || keys.text("switchableshadow_target").is_some() {
             continue;
         }
         if keys.is_on("sun") {
             let penumbra = keys.number("deviance", NOT_NEGATIVE).unwrap_or(0.0);
-            lights.suns.push(Sun { emission, shape: SunShape::Disc { angles: aim.angles.unwrap_or(DOWN), penumbra } });
+            // One that is not aimed shines toward the middle of the map.
+            let inward = Some(-keys.origin()).filter(|&way| way != Vec3::ZERO).map(angles_of);
+            let shape = SunShape::Disc { angles: aim.angles.or(inward).unwrap_or(DOWN), penumbra };
+            lights.suns.push(Sun { emission, shape, through });
         } else if keys.is_on("sunlight2|sunlight3") {
             let shape = if keys.is_on("sunlight2") { SunShape::UpperDome } else { SunShape::LowerDome };
-            lights.suns.push(Sun { emission, shape });
+            lights.suns.push(Sun { emission, shape, through });
         } else if keys.text("surface").is_some() {
-            lights.surfaces.extend(surfaces::of_template(reader, keys, spread(keys, lamp)));
+            lights.surfaces.extend(surfaces::of_template(reader, &lights.switches, keys, spread(keys, lamp)));
         } else {
             lights.lamps.push(spread(keys, lamp));
         }
@@ -79,23 +82,34 @@ fn emission(keys: Keys, defaults: &Defaults) -> Emission {
     }
 }
 
-fn aim(light: Keys, world: Keys, named: &FxHashMap<&[u8], Keys>) -> Aim {
-    let own_angles = light.angles("mangle");
-    let Some(way) = way_to_target(light, named) else { return Aim { angles: own_angles, range: None } };
-    Aim {
-        angles: Some([way.y.atan2(way.x), way.z.atan2(way.truncate().length())]),
-        range: world.is_on("spotlightautofalloff").then(|| way.length()),
-    }
+fn aim<'r>(light: Keys<'r>, world: Keys, named: &Named<'r>) -> Aim {
+    let way = light.target("target", named).map(|target| target.origin() - light.origin());
+    let Some(way) = way.filter(|&way| way != Vec3::ZERO) else {
+        return Aim { angles: light.angles("mangle"), range: None };
+    };
+    // The light reaches as far as the rim of its cone is wide at the target.
+    let [cosine, _] = cone_cosines(light);
+    let rim = way.length() * (1.0 - cosine * cosine).sqrt() / cosine.max(0.01);
+    Aim { angles: Some(angles_of(way)), range: world.is_on("spotlightautofalloff").then(|| way.length() + rim) }
 }
 
-fn way_to_target(light: Keys, named: &FxHashMap<&[u8], Keys>) -> Option<Vec3> {
-    let Some(target) = named.get(light.text("target")?) else {
-        let remedy = "give an `info_null` that `targetname`";
-        light.warn("target", "names no entity, so the light is not aimed at one", remedy);
-        return None;
-    };
-    let [from, to] = [light, *target].map(|keys| keys.vector("origin").unwrap_or_default());
-    Some(to - from).filter(|&way| way != Vec3::ZERO)
+fn angles_of(way: Vec3) -> [f32; 2] {
+    [way.y.atan2(way.x), way.z.atan2(way.truncate().length())]
+}
+
+/// The picture that the light with these `keys` throws.
+fn projection(scene: &Scene, keys: Keys) -> Option<Projection> {
+    let material = keys.material("project_texture")?;
+    let angles = keys.vector("project_mangle").or_else(|| keys.vector("mangle")).unwrap_or_default();
+    let [yaw, pitch, roll] = angles.to_array().map(f32::to_radians);
+    let forward = direction([yaw, pitch]);
+    let right = Quat::from_axis_angle(forward, roll) * Vec3::new(yaw.sin(), -yaw.cos(), 0.0);
+    // The field of view is that of the picture's longer side.
+    let image = &scene.images[scene.materials[material.index()].image.index()];
+    let size = Vec2::new(image.width as f32, image.height as f32);
+    let field = keys.number("project_fov", 1.0..=179.0).unwrap_or(90.0);
+    let spread = size / size.max_element() * (field / 2.0).to_radians().tan();
+    Some(Projection { material, axes: [right / spread.x, forward.cross(right) / spread.y, forward] })
 }
 
 fn lamp(keys: Keys, defaults: &Defaults, emission: Emission, aim: &Aim) -> Lamp {
@@ -112,12 +126,13 @@ fn lamp(keys: Keys, defaults: &Defaults, emission: Emission, aim: &Aim) -> Lamp 
     let lights = keys.mask("light_channel_mask").unwrap_or(1);
     Lamp {
         emission,
-        position: keys.vector("origin").unwrap_or_default(),
+        position: keys.origin(),
         falloff,
         fade: fade.max(1e-6),
         cone: aim.angles.map(|angles| Cone { axis: direction(angles), cosines: cone_cosines(keys) }),
         lights,
         blocked_by: keys.mask("shadow_channel_mask").unwrap_or(lights),
+        projection: None,
     }
 }
 

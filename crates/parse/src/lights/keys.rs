@@ -1,9 +1,10 @@
 //! Reads an entity's keys as values, with a warning for each that cannot be used.
 
+use super::surfaces::is_named;
 use glam::Vec3;
 use portcullis_format::stage::Diagnostic;
-use portcullis_format::{EntityId, Property, Scene};
-use rustc_hash::FxHashSet;
+use portcullis_format::{EntityId, MaterialId, Property, Scene};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -14,23 +15,7 @@ pub const ANY: RangeInclusive<f32> = -LARGEST..=LARGEST;
 pub const NOT_NEGATIVE: RangeInclusive<f32> = 0.0..=LARGEST;
 
 /// The keys of the world and of brush entities that ericw-tools documents, and that have no effect here.
-const UNSUPPORTED: [&str; 15] = [
-    "_autominlight",
-    "_autominlight_target",
-    "_bouncelightsubdivision",
-    "_choplight",
-    "_dirtmode",
-    "_light_alpha",
-    "_lightmap_scale",
-    "_lmscale",
-    "_minlight_mottle",
-    "_minlightMottle",
-    "_sky_surface",
-    "_sun_surface",
-    "_surflight_targetname",
-    "_surflightskyscale",
-    "_surflightsubdivision",
-];
+const UNSUPPORTED: [&str; 3] = ["_sky_surface", "_sun_surface", "_surflightskyscale"];
 
 /// Hands out [`Keys`], and collects what they have to say.
 pub struct Reader<'s> {
@@ -48,6 +33,8 @@ pub struct Keys<'r> {
     pub id: EntityId,
 }
 
+pub type Named<'r> = FxHashMap<Vec<u8>, Keys<'r>>;
+
 impl<'s> Reader<'s> {
     pub fn new(scene: &'s Scene<'s>) -> Self {
         let read = vec![false; scene.properties.len()].into();
@@ -64,6 +51,17 @@ impl<'s> Reader<'s> {
 
     pub fn all(&self) -> impl Iterator<Item = Keys<'_>> {
         (0..self.scene.entities.len()).map(|index| self.of(EntityId::new(index)))
+    }
+
+    /// For each `targetname`, in lower case, the first entity that has it.
+    pub fn by_name(&self) -> Named<'_> {
+        let mut named = Named::default();
+        for keys in self.all() {
+            if let Some(name) = keys.text("targetname") {
+                named.entry(name.to_ascii_lowercase()).or_insert(keys);
+            }
+        }
+        named
     }
 
     /// The warnings, and one note that lists the keys that nothing read.
@@ -116,6 +114,19 @@ impl<'r> Keys<'r> {
 
     pub fn text(self, names: &str) -> Option<&'r [u8]> {
         self.find(names).map(|(_, value)| value)
+    }
+
+    /// The entity that the key's value names.
+    pub fn target(self, names: &str, named: &Named<'r>) -> Option<Self> {
+        let target = named.get(&self.text(names)?.to_ascii_lowercase()).copied();
+        if target.is_none() {
+            self.warn(names, "names no entity, so it has no effect", "give an `info_null` that `targetname`");
+        }
+        target
+    }
+
+    pub fn origin(self) -> Vec3 {
+        self.vector("origin").unwrap_or_default()
     }
 
     pub fn is_light(self) -> bool {
@@ -174,13 +185,14 @@ impl<'r> Keys<'r> {
         self.number(names, NOT_NEGATIVE).filter(|&number| number > 0.0)
     }
 
+    /// A fraction is dropped, as ericw-tools drops it.
     pub fn whole(self, names: &str, range: RangeInclusive<i64>) -> Option<i64> {
         let wanted = || format!("a whole number from {} to {}", range.start(), range.end());
         // Masks have more bits than single precision holds.
         let exact = || str::from_utf8(self.text(names)?).ok()?.parse().ok();
         exact().filter(|number| range.contains(number)).or_else(|| {
             self.numbers(names, wanted, |numbers| match *numbers {
-                [one] if one.fract() == 0.0 && range.contains(&(one as i64)) => Some(one as i64),
+                [one] if range.contains(&(one as i64)) => Some(one as i64),
                 _ => None,
             })
         })
@@ -205,6 +217,17 @@ impl<'r> Keys<'r> {
 
     pub fn vector(self, names: &str) -> Option<Vec3> {
         self.numbers(names, || "three numbers".into(), |numbers| numbers.try_into().ok().map(Vec3::from_array))
+    }
+
+    /// The first material with the key's value as its name.
+    pub fn material(self, names: &str) -> Option<MaterialId> {
+        let scene = self.reader.scene;
+        let name = self.text(names)?;
+        let found = scene.materials.iter().position(|material| is_named(scene, material, name));
+        if found.is_none() {
+            self.warn(names, "names no texture of this level", "put that texture on a brush");
+        }
+        found.map(MaterialId::new)
     }
 
     /// Yaw and pitch, in radians.

@@ -4,7 +4,7 @@ use super::keys::{ANY, Keys, NOT_NEGATIVE, Reader};
 use super::world::{Defaults, Minimum};
 use super::{surfaces, switches};
 use glam::Vec3;
-use portcullis_format::lights::{ModelLight, Shading, Shadow, Smoothing, Switches};
+use portcullis_format::lights::{FillLight, ModelLight, Shading, Shadow, Smoothing, Switches};
 use portcullis_format::{BrushId, Contents, EntityId, Material, MaterialFlags, ModelId};
 use rustc_hash::FxHashMap;
 
@@ -46,9 +46,21 @@ fn shading(reader: &Reader, keys: Keys, defaults: &Defaults, material: &Material
         maximum: keys.positive("maxlight").unwrap_or(defaults.maximum),
         saturation: keys.number("lightcolorscale", NOT_NEGATIVE).unwrap_or(1.0).min(1.0),
         casts_shadow: !is_clear && keys.switch("shadow") != Some(false),
+        opacity: keys.number("light_alpha", 0.0..=1.0).or_else(|| keys.positive("alpha")).unwrap_or(1.0).min(1.0),
+        is_mottled: [keys, reader.world()].iter().find_map(|keys| keys.switch("minlight_mottle|minlightmottle"))
+            == Some(true),
+        luxel_size: keys.number("world_units_per_luxel", 0.25..=4096.0),
+        texel_step: texel_step(reader.world(), keys),
         reflects: channels == 1 && keys.switch("bounce") != Some(false),
-        smoothing: smoothing(keys).or_else(|| smoothing(reader.world())),
+        smoothing: smoothing(if keys.text("phong|phong_angle").is_some() { keys } else { reader.world() }),
     }
+}
+
+/// A power of two. The world's `_lightmap_scale` is in texels, and a group's `_lmscale` is a share of the usual 16.
+fn texel_step(world: Keys, keys: Keys) -> Option<u32> {
+    let shares = keys.positive("lmscale").or_else(|| world.positive("lmscale"));
+    let texels = world.positive("lightmap_scale").or(shares.map(|share| share * 16.0))?;
+    Some(1 << (texels.clamp(1.0, 128.0) as u32).ilog2())
 }
 
 fn smoothing(keys: Keys) -> Option<Smoothing> {
@@ -60,11 +72,21 @@ fn smoothing(keys: Keys) -> Option<Smoothing> {
 
 /// One for each model, the world first.
 pub fn of_models(reader: &Reader, switches: &Switches) -> Vec<ModelLight> {
-    let mut models = vec![ModelLight { origin: Vec3::ZERO, shadow: Shadow::All }; reader.scene.model_count()];
+    let mut models = vec![
+        ModelLight { origin: Vec3::ZERO, shadow: Shadow::None, fill: FillLight::None };
+        reader.scene.model_count()
+    ];
+    models[0].shadow = Shadow::All;
+    let named = reader.by_name();
     for (keys, entity) in reader.all().zip(reader.scene.entities.iter()) {
         if let Some(model) = entity.model.some().filter(|&model| model != ModelId::WORLD) {
-            let origin = keys.vector("origin").unwrap_or_default();
-            models[model.index()] = ModelLight { origin, shadow: shadow(reader, switches, model, keys) };
+            let fill = match keys.switch("autominlight") {
+                Some(true) => FillLight::Minimum(keys.target("autominlight_target", &named).map(Keys::origin)),
+                Some(false) => FillLight::None,
+                None => FillLight::Buried,
+            };
+            models[model.index()] =
+                ModelLight { origin: keys.origin(), shadow: shadow(reader, switches, model, keys), fill };
         }
     }
     models

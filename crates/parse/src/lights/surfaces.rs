@@ -2,7 +2,8 @@
 
 use super::entities::cone_cosines;
 use super::keys::{ANY, Keys, NOT_NEGATIVE, Reader};
-use portcullis_format::lights::{PointLight, SurfaceLight, SurfaceLightKind};
+use super::switches;
+use portcullis_format::lights::{PointLight, SurfaceLight, SurfaceLightKind, Switches};
 use portcullis_format::{EntityId, Material, Scene, SurfaceId};
 use std::collections::BTreeMap;
 
@@ -10,7 +11,7 @@ use std::collections::BTreeMap;
 const OWN_LIGHT: f32 = 4.0;
 
 /// The surface lights that the entity `template` asks for. `light` is what it would be on its own.
-pub fn of_template(reader: &Reader, template: Keys, light: PointLight) -> Vec<SurfaceLight> {
+pub fn of_template(reader: &Reader, switches: &Switches, template: Keys, light: PointLight) -> Vec<SurfaceLight> {
     let surfaces = named_surfaces(reader, template);
     let offset = template.number("surface_offset", ANY).unwrap_or(2.0);
     let is_spot = template.is_on("surface_spotlight");
@@ -25,7 +26,12 @@ pub fn of_template(reader: &Reader, template: Keys, light: PointLight) -> Vec<Su
     for id in surfaces {
         by_group.entry(reader.scene.surfaces[id.index()].keys).or_default().push(id);
     }
-    let of_group = |(group, surfaces)| glow(reader.of(group), template, reader.world(), light, surfaces);
+    let of_group = |(group, surfaces)| {
+        let mut glow = glow(reader.of(group), template, reader.world(), light, surfaces);
+        let style = &mut glow.light.lamp.emission.style;
+        *style = switches::style_named(reader, switches, reader.of(group)).unwrap_or(*style);
+        glow
+    };
     by_group.into_iter().map(of_group).collect()
 }
 

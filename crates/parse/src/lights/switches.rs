@@ -63,3 +63,15 @@ pub fn style_of(switches: &Switches, keys: Keys) -> Option<u8> {
     let at = switches.0.binary_search_by_key(&keys.id, |switch| switch.entity).ok()?;
     Some(switches.0[at].style)
 }
+
+/// The style of the lights that the `_surflight_targetname` of a `group` names.
+pub fn style_named(reader: &Reader, switches: &Switches, group: Keys) -> Option<u8> {
+    let name = group.text("surflight_targetname")?;
+    let is_named = |keys: Keys| keys.is_light() && keys.text("targetname") == Some(name);
+    let switch = switches.0.iter().find(|switch| is_named(reader.of(switch.entity)));
+    if switch.is_none() {
+        let remedy = "add a `light` with that `targetname` and a `light` of 0, for the game to switch";
+        group.warn("surflight_targetname", "names no light, so these surfaces always shine", remedy);
+    }
+    switch.map(|switch| switch.style)
+}

@@ -72,6 +72,8 @@ pub fn settings(world: Keys, defaults: &Defaults) -> Settings {
     Settings {
         minimum: defaults.minimum.light(),
         minimum_dirt: defaults.dirt_by(world, "minlight_dirt"),
+        adds_minimum: world.is_on("addmin"),
+        scatters_dirt: world.is_on("dirtmode"),
         maximum: defaults.maximum,
         range: world.number("range", NOT_NEGATIVE).unwrap_or(0.5),
         gamma: world.number("gamma", 0.01..=100.0).unwrap_or(1.0),
@@ -80,7 +82,7 @@ pub fn settings(world: Keys, defaults: &Defaults) -> Settings {
         bounces: world.whole("bounce", -1..=1000).map_or(0, |bounces| bounces.max(0) as u32),
         bounce_scale: world.number("bouncescale", 0.0..=100.0).unwrap_or(1.0),
         bounce_colour: world.number("bouncecolorscale", NOT_NEGATIVE).unwrap_or(0.0).min(1.0),
-        bounces_styles: world.number("bouncestyled", ANY).is_none_or(|styled| styled > 0.0),
+        bounces_styles: world.is_on("bouncestyled"),
         bounce_dirt: defaults.is_dirty.then_some(defaults.dirt),
         luxel_size: world.number("world_units_per_luxel", 0.25..=4096.0),
     }
@@ -97,7 +99,7 @@ pub fn suns(world: Keys, defaults: &Defaults) -> Vec<Sun> {
             dirt: defaults.dirt_by(world, dirt),
             bounce: 1.0,
         };
-        Sun { emission, shape }
+        Sun { emission, shape, through: None }
     };
     let penumbra = world.number("sunlight_penumbra", NOT_NEGATIVE).unwrap_or(0.0);
     let disc = |angles| SunShape::Disc { angles: world.angles(angles).unwrap_or(DOWN), penumbra };

@@ -6,8 +6,8 @@ pub mod picture;
 mod search;
 mod wad;
 
-use crate::Files;
 use crate::map::{Entity, Map, Tail, base_name};
+use crate::{Files, Options};
 use glam::DVec2;
 use picture::{Picture, Placeholder};
 use portcullis_format::stage::{Diagnostic, Error};
@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use search::Search;
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// A map's pictures may take this many bytes in all, decoded and with their mip levels.
 pub const PIXEL_LIMIT: usize = 512 << 20;
@@ -32,6 +32,7 @@ struct Texture {
     frames: Vec<usize>,
     materials: Vec<(MaterialFlags, MaterialId)>,
     is_drawn: bool,
+    is_external: bool,
 }
 
 /// The pictures of a map's textures, indexed as [`Map::textures`] is.
@@ -72,9 +73,10 @@ impl Library {
         entities: &[Entity],
         files: &dyn Files,
         path: &Path,
-        assets: &[PathBuf],
+        options: &Options,
     ) -> Result<Self, Error> {
-        let mut search = Search::new(map, &entities[0], files, path, assets);
+        let mut search =
+            Search::new(map, &entities[0], files, path, &[&options.assets[..], &options.external_assets].concat());
         let mut is_used = vec![false; map.textures.len()];
         for entity in entities {
             let sides = entity.brushes.iter().flat_map(|brush| brush.sides.of(&map.sides));
@@ -107,6 +109,7 @@ impl Library {
         let mut first_with_name = FxHashMap::default();
         for ((index, source), picture) in sources.into_iter().zip(pictures) {
             let texture = &mut textures[index];
+            texture.is_external = options.external_assets.iter().any(|folder| source.path.starts_with(folder));
             texture.name = source.name;
             texture.same_as = *first_with_name.entry(texture.name.clone()).or_insert(index);
             match picture {
@@ -178,7 +181,8 @@ impl Library {
                 let image = placeholders.entry(placeholder).or_insert_with(|| placeholder.picture().store(&mut scene));
                 (*image, flags | MaterialFlags::MISSING)
             });
-            let flags = flags | crate::mirrors::flags(&texture.name);
+            let mut flags = flags | crate::mirrors::flags(&texture.name);
+            flags.set(MaterialFlags::EXTERNAL, texture.is_external);
             let name = Run::append(text, texture.name.iter().copied());
             scene.materials.to_mut().push(Material { name, image, flags, next_frame });
         }

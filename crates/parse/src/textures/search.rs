@@ -18,7 +18,7 @@ const LEVELS_ABOVE: usize = 4;
 pub struct Source {
     /// As spelt there.
     pub name: Vec<u8>,
-    path: PathBuf,
+    pub path: PathBuf,
     lump: Option<Lump>,
 }
 

@@ -3,16 +3,19 @@
 use super::messages::{Messages, printable};
 use super::progress::Bar;
 use portcullis::{Observer, StageReport};
+use portcullis_format::stage::Severity;
 use portcullis_format::stage::{Diagnostic, Error, Progress};
 use serde_json::{Map, Value, json};
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 pub struct Console {
+    denies_warnings: AtomicBool,
     json: bool,
     bar: Bar,
     run: Mutex<Run>,
@@ -46,7 +49,7 @@ impl Default for Run {
 
 impl Console {
     pub fn new(json: bool) -> Self {
-        Self { json, bar: Bar::default(), run: Mutex::default() }
+        Self { denies_warnings: AtomicBool::new(false), json, bar: Bar::default(), run: Mutex::default() }
     }
 
     fn run(&self) -> MutexGuard<'_, Run> {
@@ -77,6 +80,21 @@ impl Console {
         diagnostics: Vec<Diagnostic>,
     ) {
         self.finished(&StageReport { name, time: start.elapsed(), counts, diagnostics });
+    }
+
+    /// From now on, [`check_warnings`](Self::check_warnings) fails once there has been a warning.
+    pub fn deny_warnings(&self) {
+        self.denies_warnings.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check_warnings(&self) -> Result<(), Error> {
+        let has_warned = self.run().diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Warning);
+        if has_warned && self.denies_warnings.load(Ordering::Relaxed) {
+            return Err(Diagnostic::error("there were warnings, and --deny-warnings is set")
+                .remedy("mend them")
+                .into());
+        }
+        Ok(())
     }
 
     pub fn wrote(&self, path: &Path, bytes: u64) {

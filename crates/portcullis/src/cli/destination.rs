@@ -1,10 +1,10 @@
 //! The file that a level is saved as, and the files that go beside it.
 
 use super::console::Console;
-use super::flags::OutputFlags;
 use super::input::Kind;
 use super::inputs::Inputs;
 use super::output::Output;
+use super::output_flags::{BspFlags, OutputFlags};
 use super::side_files::SideFile;
 use super::wrong_usage;
 use portcullis::{Build, Options, bsp, glb, tree};
@@ -28,8 +28,8 @@ impl<'a> Destination<'a> {
         let kind = Kind::of(path);
         if !matches!(kind, Some(Kind::Cull | Kind::Bsp)) && !is_glb(path) {
             wrong_usage(format!("the output {} must end in .cull, .bsp or .glb", path.display()));
-        } else if flags.asks_for_bsp() && kind != Some(Kind::Bsp) {
-            wrong_usage("--bsp-format and --brush-list need `-o NAME.bsp`");
+        } else if flags.bsp != BspFlags::default() && kind != Some(Kind::Bsp) {
+            wrong_usage("--bsp-format, --brush-list and the other flags for a .bsp need `-o NAME.bsp`");
         } else if flags.strip && kind != Some(Kind::Cull) {
             wrong_usage("--strip needs `-o NAME.cull`");
         }
@@ -52,7 +52,7 @@ impl<'a> Destination<'a> {
 
     /// What its format needs of the stages.
     pub fn target(&self) -> Target {
-        if self.is_bsp() { bsp::quake_target() } else { Target::default() }
+        if self.is_bsp() { self.flags.bsp.target() } else { Target::default() }
     }
 
     /// Makes a level from a `.cull` file ready to be saved here. If that loses its light, it is lit again as it was.
@@ -75,13 +75,14 @@ impl<'a> Destination<'a> {
         let is_denied = deny_leaks && points.is_some();
         if !is_denied {
             self.draft(build, &mut output, console)?;
+            console.check_warnings()?;
         }
         if level.has_tree() {
             output.side_file(SideFile::LeakPath, self.path, points.as_deref().map(str::as_bytes))?;
         }
         output.commit(console)?;
         if is_denied {
-            let error = Diagnostic::error("the level leaks, and --deny-leaks is set");
+            let error = Diagnostic::error("the level leaks, and --deny-leaks or -leaktest is set");
             let leak_file = SideFile::LeakPath.path(self.path);
             return Err(error.remedy(format!("load {} in the editor and follow its line", leak_file.display())).into());
         }
@@ -110,12 +111,13 @@ impl<'a> Destination<'a> {
             return output.write(self.path, |out| level.write(out));
         }
         let start = Instant::now();
-        let built = bsp::export(level, &build.target_data, &self.flags.bsp_options())?;
+        let built = bsp::export(level, &build.target_data, &self.flags.bsp.export_options())?;
         let files = built.value;
         let shown = files.limits.iter().filter(|limit| ["faces", "marksurfaces", "clipnodes"].contains(&limit.name));
         console.step("bsp", start, shown.map(|limit| (limit.name, limit.count)).collect(), built.diagnostics);
         output.write(self.path, |out| out.write_all(&files.bsp))?;
         output.side_file(SideFile::ColouredLight, self.path, files.lit.as_deref())?;
+        output.side_file(SideFile::LightDirections, self.path, files.lux.as_deref())?;
         output.side_file(SideFile::Portals, self.path, files.portals.as_deref())?;
         output.side_file(SideFile::LightKeys, self.path, files.tex_info_keys.as_deref())
     }

@@ -3,7 +3,7 @@
 use super::wrong_usage;
 use clap::{Args, ValueEnum};
 use glam::DVec3;
-use portcullis::{Vis, bsp, light, parse, pvs, tree};
+use portcullis::{Vis, light, parse, pvs, tree};
 use portcullis_geom::DPlane;
 use portcullis_runtime::{Camera, Culling, World};
 use portcullis_viewer::Shot;
@@ -33,6 +33,32 @@ pub struct SourceFlags {
     /// Which level of a Doom WAD to build, such as MAP01 or E1M1 [default: its first]
     #[arg(long, value_name = "NAME")]
     level: Option<String>,
+    #[command(flatten)]
+    world: WorldFlags,
+    /// Build solid detail as structure
+    #[arg(long)]
+    no_detail: bool,
+    /// Leave out these kinds of detail brush
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = ["detail", "wall", "illusionary", "fence"])]
+    omit: Vec<String>,
+    /// Keep the liquids of brush entities liquid, for engines that allow it
+    #[arg(long)]
+    model_contents: bool,
+    /// As --assets, but a .bsp does not hold the pictures that are found there
+    #[arg(long, value_name = "DIR")]
+    external_assets: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct WorldFlags {
+    /// Give the world a key, in place of its own; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    pub set: Vec<(String, String)>,
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    pair.map(|(key, value)| (key.into(), value.into())).ok_or("expected a key and a value, such as _dirt=1")
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -53,7 +79,9 @@ impl SourceFlags {
     pub fn options(&self) -> parse::Options {
         let is_wad =
             |path: &PathBuf| path.is_file() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wad"));
-        if let Some(absent) = self.assets.iter().find(|path| !(path.is_dir() || is_wad(path))) {
+        if let Some(absent) =
+            self.assets.iter().chain(&self.external_assets).find(|path| !(path.is_dir() || is_wad(path)))
+        {
             wrong_usage(format!("--assets {} is not a folder or a Doom WAD", absent.display()));
         }
         let game = self.game.map(|game| match game {
@@ -66,6 +94,7 @@ impl SourceFlags {
             Up::Y => parse::Up::Y,
             Up::Z => parse::Up::Z,
         });
+        let class = |kind: &String| if kind == "detail" { "func_detail".into() } else { format!("func_detail_{kind}") };
         let Self { opaque_liquids, keep_omitted, scale, .. } = *self;
         parse::Options {
             assets: self.assets.clone(),
@@ -75,6 +104,10 @@ impl SourceFlags {
             scale,
             up,
             level: self.level.clone(),
+            world_keys: self.world.set.clone(),
+            detail: parse::Detail { is_structural: self.no_detail, omitted: self.omit.iter().map(class).collect() },
+            model_contents: self.model_contents,
+            external_assets: self.external_assets.clone(),
         }
     }
 }
@@ -228,48 +261,44 @@ pub struct LightFlags {
     /// Take N by N samples for each luxel, which smooths the edges of shadows
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(light::MOST_SAMPLES)))]
     supersample: u32,
+    /// Blur each luxel over N more samples on each side; auto is half of --supersample, or 1
+    #[arg(long, value_name = "N|auto", value_parser = softness, allow_negative_numbers = true)]
+    soft: Option<Softness>,
+    /// Trace no light that is fainter than this
+    #[arg(long, value_name = "LEVEL")]
+    gate: Option<f32>,
+    /// How many rays stand for a sky or a penumbra
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
+    sky_rays: Option<u32>,
+    /// Take light only from the sky and the minimum
+    #[arg(long)]
+    no_lamps: bool,
+}
+
+/// In samples; `None` is automatic.
+#[derive(Clone, Copy)]
+struct Softness(Option<u32>);
+
+fn softness(text: &str) -> Result<Softness, String> {
+    match text.parse() {
+        _ if text == "auto" || text == "-1" => Ok(Softness(None)),
+        Ok(samples) if samples <= light::MOST_SOFTNESS => Ok(Softness(Some(samples))),
+        _ => Err(format!("expected auto, or a whole number up to {}", light::MOST_SOFTNESS)),
+    }
 }
 
 impl LightFlags {
     pub fn options(&self, quality: light::Quality) -> light::Options {
-        light::Options { quality, bounces: self.bounce, samples: self.supersample, simd: simd() }
-    }
-}
-
-#[derive(Args, Default)]
-#[command(next_help_heading = "Output")]
-pub struct OutputFlags {
-    /// .cull: leave out what only the compile stages need
-    #[arg(long)]
-    pub strip: bool,
-    /// .bsp: which kind to write [default: auto]
-    #[arg(long, value_name = "FORMAT")]
-    bsp_format: Option<BspFormat>,
-    /// .bsp: add the BSPX lump BRUSHLIST, from which Bevy games take collision
-    #[arg(long)]
-    brush_list: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum BspFormat {
-    /// BSP29 if the level fits, and otherwise BSP2
-    Auto,
-    Bsp29,
-    Bsp2,
-}
-
-impl OutputFlags {
-    pub fn asks_for_bsp(&self) -> bool {
-        self.bsp_format.is_some() || self.brush_list
-    }
-
-    pub fn bsp_options(&self) -> bsp::ExportOptions {
-        let format = match self.bsp_format {
-            None | Some(BspFormat::Auto) => None,
-            Some(BspFormat::Bsp29) => Some(bsp::Format::Bsp29),
-            Some(BspFormat::Bsp2) => Some(bsp::Format::Bsp2),
-        };
-        bsp::ExportOptions { format, brush_list: self.brush_list }
+        light::Options {
+            quality,
+            bounces: self.bounce,
+            samples: self.supersample,
+            softness: self.soft.map_or(0, |Softness(samples)| samples.unwrap_or((self.supersample / 2).max(1))),
+            gate: self.gate,
+            sky_rays: self.sky_rays,
+            without_lamps: self.no_lamps,
+            simd: simd(),
+        }
     }
 }
 
@@ -318,13 +347,13 @@ impl CameraFlags {
     }
 }
 
-fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
+pub fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
     let parts = text.split(',').map(|part| part.trim().parse().ok().filter(|number: &f32| number.is_finite()));
     let numbers = parts.collect::<Option<Vec<_>>>().and_then(|numbers| numbers.try_into().ok());
     numbers.ok_or_else(|| format!("expected {N} numbers with commas between"))
 }
 
-fn positive(text: &str) -> Result<f64, &'static str> {
+pub fn positive(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number: &f64| number.is_normal() && *number > 0.0).ok_or("expected a number above zero")
 }
 

@@ -3,13 +3,15 @@
 use super::console::Console;
 use super::flags::SourceFlags;
 use super::inputs::Inputs;
+use super::side_files::SideFile;
+use portcullis::bsp::TexInfoKeys;
 use portcullis::bsp::{Bsp, Format};
 use portcullis::parse::{Disk, Files};
 use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::{AlignedBytes, Level};
 use std::fmt::Display;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// What a file's extension says it is.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,4 +81,20 @@ pub fn with_level<T>(
 pub fn require_tree(path: &Path, level: &Level) -> Result<(), Error> {
     let error = Diagnostic::error(format!("{} has no tree yet", path.display())).remedy("run `portcullis tree` on it");
     if level.has_tree() { Ok(()) } else { Err(error.into()) }
+}
+
+/// The keys in the `.texinfo.json` beside the BSP at `level`, if there is one.
+pub fn read_tex_info_keys(level: &Path) -> Result<TexInfoKeys, Error> {
+    let path = SideFile::LightKeys.path(level);
+    if path.exists() { TexInfoKeys::read(&path.to_string_lossy(), &read(&path)?) } else { Ok(TexInfoKeys::default()) }
+}
+
+/// The compiled level that `name` stands for. Editors pass a bare name, or that of the source.
+pub fn compiled_level(name: &Path) -> PathBuf {
+    let [bsp, cull] = match Kind::of(name) {
+        Some(Kind::Cull | Kind::Bsp) => return name.to_owned(),
+        Some(Kind::Source) => ["bsp", "cull"].map(|extension| name.with_extension(extension)),
+        None => ["bsp", "cull"].map(|extension| name.with_added_extension(extension)),
+    };
+    if cull.exists() && !bsp.exists() { cull } else { bsp }
 }

@@ -3,11 +3,13 @@
 mod commands;
 mod console;
 mod destination;
+mod ericw;
 mod flags;
 mod input;
 mod inputs;
 mod messages;
 mod output;
+mod output_flags;
 mod progress;
 mod side_files;
 
@@ -27,7 +29,7 @@ Examples:
 
 /// A fast, exact level compiler.
 #[derive(Parser)]
-#[command(name = "portcullis", version, after_help = EXAMPLES)]
+#[command(name = "portcullis", bin_name = "portcullis", args_override_self = true, version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -41,7 +43,7 @@ struct Cli {
 }
 
 pub fn run() -> ExitCode {
-    let cli = match Cli::try_parse_from(commands::vis::translate_flags(std::env::args_os().collect())) {
+    let cli = match Cli::try_parse_from(ericw::translate(std::env::args_os().collect())) {
         Ok(cli) => cli,
         Err(mistake) if mistake.use_stderr() => mistake.exit(),
         Err(help) => return Console::new(false).status_of_printing(help.print()),

@@ -10,6 +10,7 @@ pub enum SideFile {
     /// The way out of a level that leaks.
     LeakPath,
     ColouredLight,
+    LightDirections,
     Portals,
     LightKeys,
 }
@@ -20,6 +21,7 @@ impl SideFile {
         level.with_extension(match self {
             Self::LeakPath => "pts",
             Self::ColouredLight => "lit",
+            Self::LightDirections => "lux",
             Self::Portals => "prt",
             Self::LightKeys => "texinfo.json",
         })
@@ -34,7 +36,7 @@ impl SideFile {
     pub fn signed(self, contents: &[u8]) -> Vec<u8> {
         match self {
             Self::LeakPath | Self::LightKeys => [contents, &signature(contents)].concat(),
-            Self::ColouredLight | Self::Portals => contents.to_vec(),
+            Self::ColouredLight | Self::LightDirections | Self::Portals => contents.to_vec(),
         }
     }
 
@@ -45,6 +47,9 @@ impl SideFile {
                 bytes.split_last_chunk().is_some_and(|(contents, last)| *last == signature(contents))
             }
             Self::ColouredLight => input::read_bsp(level).is_ok_and(|(bsp, _)| bsp.is_coloured_by(bytes)),
+            Self::LightDirections => input::read_bsp(level).is_ok_and(|(bsp, _)| {
+                bytes.strip_prefix(portcullis::bsp::LIT_HEADER).is_some_and(|ways| ways.len() == 3 * bsp.lighting.len())
+            }),
             Self::Portals => bytes.starts_with(b"PRT"),
         }
     }

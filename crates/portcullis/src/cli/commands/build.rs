@@ -2,9 +2,10 @@
 
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
-use crate::cli::flags::{LightFlags, LightMode, OutputFlags, RayFlags, SourceFlags, TreeFlags, VisMode};
+use crate::cli::flags::{LightFlags, LightMode, RayFlags, SourceFlags, TreeFlags, VisMode};
 use crate::cli::input::{Kind, cannot_read};
 use crate::cli::inputs::Inputs;
+use crate::cli::output_flags::OutputFlags;
 use crate::cli::wrong_usage;
 use clap::ValueEnum;
 use portcullis::{Options, Stage};
@@ -40,6 +41,12 @@ pub struct Args {
     /// Build again whenever a source file is saved
     #[arg(long)]
     watch: bool,
+    /// Treat any warning as an error, and write nothing
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Only replace the entities of the .bsp that is there
+    #[arg(long, conflicts_with = "watch")]
+    only_entities: bool,
     #[command(flatten)]
     source: SourceFlags,
     #[command(flatten)]
@@ -69,6 +76,12 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let quality = args.light.quality().filter(|_| matches!(args.until, Until::Light));
     let light = quality.map(|quality| args.lighting.options(quality));
     let destination = Destination::new(&path, &args.format).sparing(&args.input);
+    if args.deny_warnings {
+        console.deny_warnings();
+    }
+    if args.only_entities {
+        return super::entities_only::replace(&args.input, &path, args.source.options(), console);
+    }
     let until = match (args.until, quality) {
         (Until::Parse, _) if destination.is_bsp() => {
             wrong_usage("a .bsp needs a tree, so it cannot stop at `--until parse`")

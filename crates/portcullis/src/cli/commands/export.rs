@@ -2,9 +2,10 @@
 
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
-use crate::cli::flags::{OutputFlags, SourceFlags};
+use crate::cli::flags::SourceFlags;
 use crate::cli::input;
 use crate::cli::inputs::Inputs;
+use crate::cli::output_flags::OutputFlags;
 use portcullis::{Build, tree};
 use portcullis_format::stage::Error;
 use std::path::PathBuf;

@@ -2,14 +2,17 @@
 
 mod build;
 mod completions;
+mod entities_only;
 mod export;
 mod inspect;
 mod light;
+mod link;
+mod qbsp;
 mod render;
 mod tree;
 mod verify;
 mod view;
-pub mod vis;
+mod vis;
 
 use super::console::Console;
 use portcullis_format::stage::Error;
@@ -20,10 +23,14 @@ pub enum Command {
     Build(build::Args),
     /// Build the tree of a .cull file
     Tree(tree::Args),
+    /// Compile a map to a Quake BSP with no PVS or light, as ericw-tools' qbsp does
+    Qbsp(qbsp::Args),
     /// Compute the PVS of a .cull file, or of a Quake BSP from any compiler
     Vis(vis::Args),
-    /// Bake the light of a .cull file
+    /// Bake the light of a .cull file, or of a Quake BSP from any compiler
     Light(light::Args),
+    /// Make programs named qbsp, vis and light, to stand in for ericw-tools'
+    Link(link::Args),
     /// Write a .cull file as a Quake BSP, as glTF, or stripped for shipping
     Export(export::Args),
     /// Show what a .cull file or a Quake BSP holds, and how well its PVS works
@@ -43,6 +50,8 @@ impl Command {
         match self {
             Self::Build(args) => build::run(&args, console),
             Self::Tree(args) => tree::run(&args, console),
+            Self::Qbsp(args) => qbsp::run(&args, console),
+            Self::Link(args) => link::run(&args, console),
             Self::Vis(args) => vis::run(&args, console),
             Self::Light(args) => light::run(&args, console),
             Self::Export(args) => export::run(&args, console),

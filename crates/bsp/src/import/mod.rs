@@ -1,0 +1,106 @@
+//! Any compiler's BSP as a level that can be lit.
+
+mod entities;
+mod textures;
+mod tree;
+
+use crate::export::light_keys;
+use crate::lumps::{Bsp, TexInfo, contents};
+use glam::Vec3;
+use portcullis_format::stage::{Diagnostic, Error};
+use portcullis_format::{
+    CellId, Entity, EntityFlags, EntityId, Level, MaterialFlags, MaterialId, Palette, Scene, Surface, SurfaceFlags,
+    SurfaceId, TextureAxis, Visibility,
+};
+use rustc_hash::FxHashMap;
+
+pub use light_keys::TexInfoKeys;
+
+fn damaged(problem: &str) -> Error {
+    Diagnostic::error(problem).remedy("the BSP is damaged; compile it again").into()
+}
+
+/// The entities, textures, faces, trees and visibility of `bsp`, whose file is called `name`.
+///
+/// Faces, nodes, leaves and models keep their numbers, and each of the world's leaves is a cell. The only brushes are
+/// those of models that have no face.
+///
+/// # Errors
+/// If an index leads nowhere, or the entities cannot be read.
+pub fn import(bsp: &Bsp, name: &str, keys: &TexInfoKeys, palette: Palette) -> Result<Level<'static>, Error> {
+    let mut scene = Scene { palettes: vec![palette].into(), ..Scene::default() };
+    entities::read(&mut scene, name, bsp)?;
+    textures::read(&mut scene, bsp)?;
+    let mut tree = tree::read(bsp, &scene)?;
+
+    let mut surfaces = FxHashMap::default();
+    let mut groups = FxHashMap::default();
+    for model in tree.models.iter() {
+        for index in model.faces.range() {
+            let number = bsp.faces[index].tex_info;
+            let tex_info = bsp.tex_infos.get(number as usize).ok_or_else(|| damaged("a face names no texinfo"))?;
+            tree.faces.to_mut()[index].surface = *surfaces.entry((model.entity, number)).or_insert_with(|| {
+                let own = keys.of(number);
+                let keys = *groups
+                    .entry((model.entity, own.clone()))
+                    .or_insert_with(|| add_group(&mut scene, model.entity, own));
+                add_surface(&mut scene, tex_info, keys)
+            });
+        }
+    }
+    if scene.surfaces.is_empty() {
+        return Err(damaged("the level has no face"));
+    }
+    tree::add_unseen_brushes(&mut scene, &tree);
+    let visibility = Some(bsp.leaf_visibility()).filter(|visibility| follows_light(bsp, &scene, visibility));
+    Ok(Level { scene, tree, visibility: visibility.unwrap_or_default(), ..Level::default() })
+}
+
+/// The entity that holds the light keys of some faces of `owner`: those that they have, over a brush entity's own.
+fn add_group(scene: &mut Scene, owner: EntityId, keys: Vec<(&str, String)>) -> EntityId {
+    if keys.is_empty() {
+        return owner;
+    }
+    let id = EntityId::new(scene.entities.len());
+    let owner_entity = scene.entities[owner.index()];
+    let inherited = owner_entity.properties.of(&scene.properties).iter().filter(|property| {
+        let key = property.key.of(&scene.text);
+        owner != EntityId(0) && (key == b"alpha" || key.starts_with(b"_") && key != b"_switchableshadow")
+    });
+    let inherited: Vec<_> = inherited.copied().collect();
+    let properties = portcullis_format::Run::append(scene.properties.to_mut(), inherited);
+    let model = portcullis_format::ModelId::NONE;
+    scene.entities.to_mut().push(Entity { properties, model, flags: EntityFlags::MERGED, ..owner_entity });
+    for (key, value) in keys {
+        scene.set_value(id, key.as_bytes(), value.as_bytes());
+    }
+    id
+}
+
+fn add_surface(scene: &mut Scene, tex_info: &TexInfo, keys: EntityId) -> SurfaceId {
+    // The last material stands for any texture that the file lacks.
+    let material = MaterialId::new((tex_info.texture as usize).min(scene.materials.len() - 1));
+    let is_sky = scene.materials[material.index()].flags.contains(MaterialFlags::SKY);
+    let is_unlit = tex_info.flags & TexInfo::SPECIAL != 0 && !is_sky;
+    scene.surfaces.to_mut().push(Surface {
+        axes: tex_info.axes.map(|axis| TextureAxis { axis: Vec3::from_slice(&axis), offset: axis[3] }),
+        material,
+        flags: if is_unlit { SurfaceFlags::UNLIT } else { SurfaceFlags::empty() },
+        keys,
+    });
+    SurfaceId::new(scene.surfaces.len() - 1)
+}
+
+/// Whether light gets no farther than sight does. It passes opaque liquids and vis blockers.
+fn follows_light(bsp: &Bsp, scene: &Scene, visibility: &Visibility) -> bool {
+    let leaves = bsp.world_leaves();
+    let is_liquid = |leaf: usize| [contents::WATER, contents::SLIME, contents::LAVA].contains(&leaves[leaf].contents);
+    let sees_air = |leaf: usize| {
+        visibility
+            .visible_from(CellId::new(leaf), leaves.len())
+            .any(|seen| leaves[seen.index()].contents == contents::EMPTY)
+    };
+    let is_blocker = |entity: &Entity| scene.value(entity, "classname") == Some(b"func_illusionary_visblocker");
+    let liquids = || (0..leaves.len()).filter(|&leaf| is_liquid(leaf));
+    !scene.entities.iter().any(is_blocker) && (liquids().next().is_none() || liquids().any(sees_air))
+}

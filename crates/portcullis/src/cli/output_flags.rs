@@ -1,0 +1,176 @@
+//! Flags that say what a `.cull` file or a BSP holds.
+
+use super::flags::{numbers, positive};
+use clap::{Args, ValueEnum};
+use portcullis::bsp::{self, Ambience, FaceSizes, LightOutput};
+use portcullis_format::target::{Geometry, LightExtras, Target};
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Output")]
+pub struct OutputFlags {
+    /// .cull: leave out what only the compile stages need
+    #[arg(long)]
+    pub strip: bool,
+    #[command(flatten)]
+    pub bsp: BspFlags,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Output to a .bsp")]
+pub struct BspFlags {
+    /// Which kind to write [default: auto]
+    #[arg(long, value_name = "FORMAT")]
+    bsp_format: Option<BspFormat>,
+    /// Add the BSPX lump BRUSHLIST, from which Bevy games take collision
+    #[arg(long)]
+    brush_list: bool,
+    /// Build no clip hulls
+    #[arg(long)]
+    no_hulls: bool,
+    /// Store only the name and the size of each texture
+    #[arg(long)]
+    no_textures: bool,
+    /// The most texels across a lit face; 0 for as many as any engine takes [default: 240]
+    #[arg(long, value_name = "TEXELS")]
+    subdivide: Option<u32>,
+    /// Cut sky to that size too
+    #[arg(long)]
+    split_sky: bool,
+    /// The most corners of a face; 0 for any number [default: 64]
+    #[arg(long, value_name = "N")]
+    max_corners: Option<u32>,
+    #[command(flatten)]
+    ambient: AmbientFlags,
+    #[command(flatten)]
+    pub light: BspLightFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum BspFormat {
+    /// BSP29 if the level fits, and otherwise BSP2
+    Auto,
+    Bsp29,
+    Bsp2,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct AmbientFlags {
+    /// The ambient sounds to leave out of a .bsp
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = ["sky", "water", "slime", "lava", "all"])]
+    no_ambient: Vec<String>,
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
+#[command(next_help_heading = "Light in a .bsp")]
+pub struct BspLightFlags {
+    /// Write a .lit even for white light
+    #[arg(long)]
+    lit: bool,
+    /// Write a .lit with high dynamic range
+    #[arg(long)]
+    hdr: bool,
+    /// Write a .lux, with the light's directions
+    #[arg(long)]
+    lux: bool,
+    /// Add these as BSPX lumps
+    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
+    bspx: Vec<Bspx>,
+    /// Add lightmaps whose luxels are this far apart, whatever the textures' scale (DECOUPLED_LM)
+    #[arg(long, value_name = "UNITS", value_parser = positive)]
+    luxel_size: Option<f64>,
+    /// Add a grid of light for things that move (LIGHTGRID_OCTREE)
+    #[arg(long)]
+    light_grid: bool,
+    /// The distance between that grid's points [default: 32,32,32]
+    #[arg(long, value_name = "X,Y,Z", value_parser = spacing)]
+    light_grid_spacing: Option<[f32; 3]>,
+    /// Leave out the light that only older engines need
+    #[arg(long)]
+    no_vanilla: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Bspx {
+    /// Colour (RGBLIGHTING)
+    Lit,
+    /// Directions (LIGHTINGDIR)
+    Lux,
+    /// High dynamic range (LIGHTING_E5BGR9)
+    Hdr,
+    /// Smoothed normals (FACENORMALS)
+    Normals,
+}
+
+fn spacing(text: &str) -> Result<[f32; 3], String> {
+    Some(numbers(text)?)
+        .filter(|steps| steps.iter().all(|&step| step >= 1.0))
+        .ok_or_else(|| "each must be 1 or more".into())
+}
+
+impl BspFlags {
+    pub fn target(&self) -> Target {
+        let usual = FaceSizes::default();
+        let limit = |given: Option<u32>, usual| given.map_or(usual, |limit| if limit == 0 { u32::MAX } else { limit });
+        let sizes = FaceSizes {
+            texels: limit(self.subdivide, usual.texels),
+            corners: limit(self.max_corners, usual.corners),
+            splits_sky: self.split_sky,
+        };
+        let hulls = if self.no_hulls { Vec::new() } else { bsp::quake_target().hulls };
+        Target { hulls, geometry: Geometry::Faces(sizes.into()), light: self.light.extras() }
+    }
+
+    pub fn export_options(&self) -> bsp::ExportOptions {
+        let format = match self.bsp_format {
+            None | Some(BspFormat::Auto) => None,
+            Some(BspFormat::Bsp29) => Some(bsp::Format::Bsp29),
+            Some(BspFormat::Bsp2) => Some(bsp::Format::Bsp2),
+        };
+        bsp::ExportOptions {
+            format,
+            brush_list: self.brush_list,
+            without_hulls: self.no_hulls,
+            without_pictures: self.no_textures,
+            ambience: self.ambient.ambience(),
+            light: self.light.output(),
+        }
+    }
+}
+
+impl AmbientFlags {
+    pub fn ambience(&self) -> Ambience {
+        let is_kept = |kind| !self.no_ambient.iter().any(|name| name == kind || name == "all");
+        let [sky, water, slime, lava] = ["sky", "water", "slime", "lava"].map(is_kept);
+        Ambience { sky, water, slime, lava, silent_tex_infos: Vec::new() }
+    }
+}
+
+impl BspLightFlags {
+    pub fn extras(&self) -> LightExtras {
+        LightExtras {
+            luxel_size: self.luxel_size.map(|size| size.clamp(0.25, 4096.0) as f32),
+            grid_spacing: self.light_grid.then(|| self.light_grid_spacing.unwrap_or([32.0; 3]).into()),
+            radiance: self.hdr || self.bspx.contains(&Bspx::Hdr),
+            directions: self.lux || self.bspx.contains(&Bspx::Lux),
+            normals: self.bspx.contains(&Bspx::Normals),
+        }
+    }
+
+    pub fn output(&self) -> LightOutput {
+        LightOutput {
+            lit_file: self.lit,
+            hdr_file: self.hdr,
+            lux_file: self.lux,
+            colour_lump: self.bspx.contains(&Bspx::Lit),
+            hdr_lump: self.bspx.contains(&Bspx::Hdr),
+            direction_lump: self.bspx.contains(&Bspx::Lux),
+            is_modern_only: self.no_vanilla,
+        }
+    }
+}
+
+impl From<BspLightFlags> for OutputFlags {
+    fn from(light: BspLightFlags) -> Self {
+        Self { bsp: BspFlags { light, ..BspFlags::default() }, strip: false }
+    }
+}
