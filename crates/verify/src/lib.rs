@@ -19,6 +19,7 @@ mod contents;
 mod faces;
 mod geometry;
 mod pictures;
+mod quake;
 mod report;
 mod sampler;
 mod sight;
@@ -26,6 +27,7 @@ mod source;
 mod subject;
 mod surface;
 
+pub use quake::verify_bsp;
 pub use report::{Check, Fault, Report};
 pub use {glam, portcullis_format as format};
 

@@ -1,7 +1,7 @@
 //! The `.texinfo.json` that tells ericw-tools' `light` and `vis` the keys of the brushes that each face came from.
 
 use portcullis_format::stage::{Diagnostic, Error, Place};
-use portcullis_format::{Entity, Scene, Surface, SurfaceFlags};
+use portcullis_format::{Contents, Entity, Scene, Surface, SurfaceFlags};
 use serde_json::{Map, Value, json};
 
 /// How a key's text becomes a value.
@@ -45,6 +45,9 @@ const KEYS: [(&str, &str, Reading); 25] = [
     ("_object_channel_mask", "object_channel_mask", Reading::Whole),
 ];
 
+/// Our own key, on the first texinfo. It says that the PVS will hide places that light reaches.
+const VIS_BLOCKERS: &str = "level_has_vis_blockers";
+
 /// In degrees, the sharpest crease that `_phong` alone smooths.
 const PHONG_ANGLE: f64 = 89.0;
 
@@ -70,8 +73,11 @@ impl Reading {
 /// The file for texinfos made from `surfaces`; `None` if it would be empty.
 pub(super) fn json<'a>(scene: &Scene, surfaces: impl Iterator<Item = &'a Surface>) -> Option<Vec<u8>> {
     let entries = surfaces.enumerate().map(|(index, surface)| (index.to_string(), keys(scene, surface)));
-    let file: Map<_, _> =
+    let mut file: Map<_, _> =
         entries.filter(|(_, keys)| !keys.is_empty()).map(|(index, keys)| (index, keys.into())).collect();
+    if scene.brushes.iter().any(|brush| brush.contents.contains(Contents::VIS_BLOCKER)) {
+        file.entry("0").or_insert(json!({}))[VIS_BLOCKERS] = true.into();
+    }
     (!file.is_empty()).then(|| Value::from(file).to_string().into_bytes())
 }
 
@@ -96,6 +102,10 @@ impl TexInfoKeys {
     pub fn silent(&self) -> Vec<u32> {
         let silent = self.0.iter().flatten().filter(|(_, keys)| is_set(&keys["noambient"]));
         silent.filter_map(|(index, _)| index.parse().ok()).collect()
+    }
+
+    pub(crate) fn has_vis_blockers(&self) -> bool {
+        self.0.as_ref().and_then(|file| file.get("0")).is_some_and(|keys| is_set(&keys[VIS_BLOCKERS]))
     }
 
     /// The keys of a texinfo, as a map has them.

@@ -23,7 +23,7 @@ fn damaged(problem: &str) -> Error {
 /// The entities, textures, faces, trees and visibility of `bsp`, whose file is called `name`.
 ///
 /// Faces, nodes, leaves and models keep their numbers, and each of the world's leaves is a cell. The only brushes are
-/// those of models that have no face.
+/// those of models that have no face. Visibility that hides things on purpose is left out.
 ///
 /// # Errors
 /// If an index leads nowhere, or the entities cannot be read.
@@ -44,7 +44,7 @@ pub fn import(bsp: &Bsp, name: &str, keys: &TexInfoKeys, palette: Palette) -> Re
                 let keys = *groups
                     .entry((model.entity, own.clone()))
                     .or_insert_with(|| add_group(&mut scene, model.entity, own));
-                add_surface(&mut scene, tex_info, keys)
+                add_surface(&mut scene, tex_info, model.entity, keys)
             });
         }
     }
@@ -52,7 +52,8 @@ pub fn import(bsp: &Bsp, name: &str, keys: &TexInfoKeys, palette: Palette) -> Re
         return Err(damaged("the level has no face"));
     }
     tree::add_unseen_brushes(&mut scene, &tree);
-    let visibility = Some(bsp.leaf_visibility()).filter(|visibility| follows_light(bsp, &scene, visibility));
+    let visibility = Some(bsp.leaf_visibility())
+        .filter(|visibility| !keys.has_vis_blockers() && follows_light(bsp, &scene, visibility));
     Ok(Level { scene, tree, visibility: visibility.unwrap_or_default(), ..Level::default() })
 }
 
@@ -77,11 +78,14 @@ fn add_group(scene: &mut Scene, owner: EntityId, keys: Vec<(&str, String)>) -> E
     id
 }
 
-fn add_surface(scene: &mut Scene, tex_info: &TexInfo, keys: EntityId) -> SurfaceId {
+fn add_surface(scene: &mut Scene, tex_info: &TexInfo, owner: EntityId, keys: EntityId) -> SurfaceId {
     // The last material stands for any texture that the file lacks.
     let material = MaterialId::new((tex_info.texture as usize).min(scene.materials.len() - 1));
     let is_sky = scene.materials[material.index()].flags.contains(MaterialFlags::SKY);
-    let is_unlit = tex_info.flags & TexInfo::SPECIAL != 0 && !is_sky;
+    // A game never draws a trigger.
+    let is_trigger =
+        scene.value(&scene.entities[owner.index()], "classname").is_some_and(|class| class.starts_with(b"trigger_"));
+    let is_unlit = is_trigger || tex_info.flags & TexInfo::SPECIAL != 0 && !is_sky;
     scene.surfaces.to_mut().push(Surface {
         axes: tex_info.axes.map(|axis| TextureAxis { axis: Vec3::from_slice(&axis), offset: axis[3] }),
         material,

@@ -7,10 +7,12 @@ use glam::{DVec3, Vec3};
 use portcullis_format::lights::{Cone, Falloff, Lamp, SurfaceLight, SurfaceLightKind};
 use portcullis_format::{Contents, MaterialFlags, ModelId};
 use portcullis_geom::{DPlane, polygon};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The distance between the copies of a template.
 const COPY_SPACING: f64 = 128.0;
+/// In square units, what one copy lights of a wide surface in ericw-tools, whose faces are cut into narrower strips.
+const AREA_PER_COPY: f32 = 94.0 * 94.0;
 /// The distance between the points that stand for a glowing surface.
 const AREA_SPACING: f64 = 64.0;
 /// No piece is cut off that is narrower than this.
@@ -58,11 +60,20 @@ pub fn lamps(space: &Space, light: &SurfaceLight, own_light: &mut [Vec3]) -> Vec
     match light.kind {
         SurfaceLightKind::Copies { offset, spot } => {
             let mut lamps = Vec::new();
-            for placed in &faces {
+            let spacing = COPY_SPACING.max(least_spacing);
+            let tiled: Vec<_> = faces.iter().map(|placed| (placed, tiles_of(placed, spacing))).collect();
+            let sparse = sparse_planes(&tiled);
+            for (placed, tiles) in &tiled {
                 let axis = placed.face.plane.normal;
                 let cone = spot.map(|cosines| Cone { axis, cosines }).or(lamp.cone);
-                let tiles = tiles_of(placed, COPY_SPACING.max(least_spacing));
-                lamps.extend(tiles.iter().map(|tile| Lamp { position: tile.centre + axis * offset, cone, ..lamp }));
+                let is_sparse = is_wide(tiles) && sparse.contains(&plane_key(placed));
+                for tile in tiles {
+                    let mut copy = Lamp { position: tile.centre + axis * offset, cone, ..lamp };
+                    if is_sparse {
+                        copy.emission.colour *= tile.area / AREA_PER_COPY;
+                    }
+                    lamps.push(copy);
+                }
             }
             lamps
         }
@@ -88,6 +99,25 @@ pub fn lamps(space: &Space, light: &SurfaceLight, own_light: &mut [Vec3]) -> Vec
             merged.into_lamps()
         }
     }
+}
+
+/// Whether the face of these `tiles` is larger than one.
+fn is_wide(tiles: &[Tile]) -> bool {
+    tiles.iter().map(|tile| f64::from(tile.area)).sum::<f64>() > 1.01 * COPY_SPACING * COPY_SPACING
+}
+
+fn plane_key(placed: &PlacedFace) -> [i32; 4] {
+    (placed.face.plane.normal * 64.0).extend(placed.face.plane.distance).round().as_ivec4().to_array()
+}
+
+/// The planes whose wide faces have fewer tiles than ericw-tools' would. Their copies are made as bright as that many.
+fn sparse_planes(tiled: &[(&PlacedFace, Vec<Tile>)]) -> BTreeSet<[i32; 4]> {
+    let mut lacks: BTreeMap<[i32; 4], f32> = BTreeMap::new();
+    for (placed, tiles) in tiled.iter().filter(|(_, tiles)| is_wide(tiles)) {
+        *lacks.entry(plane_key(placed)).or_default() +=
+            tiles.iter().map(|tile| tile.area / AREA_PER_COPY - 1.0).sum::<f32>();
+    }
+    lacks.into_iter().filter(|&(_, lack)| lack >= 1.0).map(|(plane, _)| plane).collect()
 }
 
 /// A liquid's surface is drawn from below too, but shines only outward.

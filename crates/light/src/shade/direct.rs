@@ -144,7 +144,7 @@ impl Shader<'_> {
             let start = self.packet.positions.get(lane);
             let thrown =
                 slide.map_or(Vec3::ONE, |(from, slide)| texture::projected(setup.space.scene, slide, start - from));
-            let tint = Tint { shadows: self.stops(channels), start, colour: thrown.into() };
+            let tint = Tint { shadows: self.stops(channels), start, colour: thrown.into(), last: start.into() };
             if behind_glass >> lane & 1 != 0 {
                 glass.any(&rays.only(1 << lane), &tint, self.scratch);
             }

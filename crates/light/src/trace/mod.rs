@@ -71,6 +71,8 @@ pub struct Tint<'a> {
     /// Where the ray starts. A pane has two faces, and only the one that it meets from the front counts.
     pub start: Vec3,
     pub colour: Cell<Vec3>,
+    /// Where it last met glass. Along a seam it meets two faces there.
+    pub last: Cell<Vec3>,
 }
 
 impl Filter for Tint<'_> {
@@ -80,7 +82,10 @@ impl Filter for Tint<'_> {
 
     fn stops(&self, quad: &Quad, point: Vec3) -> bool {
         let setup = self.shadows.setup;
-        if quad.normal().dot(self.start - point) > 0.0 && self.shadows.stops(quad, point) {
+        if quad.normal().dot(self.start - point) > 0.0
+            && self.shadows.stops(quad, point)
+            && self.last.replace(point).distance(point) > 0.1
+        {
             let glass = texture::colour(texel_at(setup, quad, point));
             self.colour.set(self.colour.get() * Vec3::ONE.lerp(glass, setup.faces.of(quad.face as usize).opacity));
         }

@@ -41,7 +41,7 @@ fn shading(reader: &Reader, keys: Keys, defaults: &Defaults, material: &Material
         channels,
         ignores_lights: keys.is_on("lightignore"),
         is_two_sided: keys.number("light_twosided", ANY).map_or(is_liquid, |both| both > 0.0),
-        takes_dirt: keys.switch("dirt") != Some(false),
+        takes_dirt: !is_liquid && keys.switch("dirt") != Some(false),
         minimum: if is_excluded || own.level < 0.0 { Vec3::ZERO } else { minimum.light() },
         maximum: keys.positive("maxlight").unwrap_or(defaults.maximum),
         saturation: keys.number("lightcolorscale", NOT_NEGATIVE).unwrap_or(1.0).min(1.0),

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use portcullis::bsp::{
-    Ambience, Bsp, BspxLump, ClipNode, Face, Format, Leaf, Model, Node, PortalFile, TexInfo, contents, TexInfoKeys,
+    Ambience, Bsp, BspxLump, ClipNode, Face, Format, Leaf, Model, Node, PortalFile, TexInfo, TexInfoKeys, contents,
 };
 use portcullis::{bsp_report, revis};
 use portcullis_format::CellId;
@@ -105,7 +105,8 @@ fn only_rows_and_sounds_change() {
 
 #[test]
 fn sounds_can_be_silenced_by_kind_and_by_texinfo() {
-    let silent_tex_infos = TexInfoKeys::read("a.json", br#"{"0": {"phong": 1}, "1": {"noambient": true}}"#).unwrap().silent();
+    let silent_tex_infos =
+        TexInfoKeys::read("a.json", br#"{"0": {"phong": 1}, "1": {"noambient": true}}"#).unwrap().silent();
     let heard = |ambience| vised(&prt1(), &ambience).unwrap().leaves[2].ambient;
     assert_eq!(heard(Ambience { silent_tex_infos, ..Ambience::default() }), [0, 255, 0, 0]);
     assert_eq!(heard(Ambience { sky: false, ..Ambience::default() }), [0, 0, 0, 255]);

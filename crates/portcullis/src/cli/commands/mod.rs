@@ -35,7 +35,7 @@ pub enum Command {
     Export(export::Args),
     /// Show what a .cull file or a Quake BSP holds, and how well its PVS works
     Inspect(inspect::Args),
-    /// Check a level against its source
+    /// Check a level against its source, or a Quake BSP against itself
     Verify(verify::Args),
     /// Draw a picture of a level, without a GPU
     Render(render::Args),

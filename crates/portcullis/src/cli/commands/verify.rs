@@ -2,9 +2,9 @@
 
 use crate::cli::console::Console;
 use crate::cli::flags::SourceFlags;
-use crate::cli::input;
+use crate::cli::input::{self, Kind};
 use crate::cli::inputs::Inputs;
-use portcullis::verify::{Check, Options, verify};
+use portcullis::verify::{Check, Options, verify, verify_bsp};
 use portcullis_format::stage::{Diagnostic, Error};
 use serde_json::json;
 use std::path::PathBuf;
@@ -17,7 +17,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The .cull file, or a source to build first
+    /// The .cull file, a Quake BSP from any compiler, or a source to build first
     file: PathBuf,
     /// Picks other samples
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
@@ -31,9 +31,15 @@ pub struct Args {
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let options = Options { seed: args.seed, samples: args.samples };
-    let report = input::with_level(&args.file, &args.source, &Inputs::default(), console, |level| {
-        verify(&level, &options, console)
-    })?;
+    let report = if Kind::of(&args.file) == Some(Kind::Bsp) {
+        let (bsp, _) = input::read_bsp(&args.file)?;
+        verify_bsp(&bsp, &input::read_tex_info_keys(&args.file)?, &options, console)
+            .map_err(|error| error.in_file(&args.file))?
+    } else {
+        input::with_level(&args.file, &args.source, &Inputs::default(), console, |level| {
+            verify(&level, &options, console)
+        })?
+    };
     console.report(&report.diagnostics());
 
     let mut objects = Vec::new();
