@@ -43,7 +43,8 @@ pub fn bake_faces(
     let mut charts: Vec<Chart> = faces().filter_map(|face| chart(level, face, usual(face)?)).collect();
     let usual_count = charts.len();
 
-    let has_steps = extras.luxel_size.is_none() && (0..count).any(|face| setup.faces.of(face).texel_step.is_some());
+    let has_steps = extras.luxel_size.is_none()
+        && (0..count).any(|face| setup.faces.of(face).texel_step.is_some_and(|step| step != USUAL_STEP));
     let mut texel_steps = vec![USUAL_STEP; if has_steps { count } else { 0 }];
     for face in charts.iter().map(|chart| chart.faces[0]).collect::<Vec<_>>() {
         let role = setup.faces.of(face.index());

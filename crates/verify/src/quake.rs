@@ -15,8 +15,9 @@ use rustc_hash::FxHashSet;
 const MOST_LUXELS: f64 = 256.0;
 /// In units, how far a corner may lie off its face's plane.
 const FLATNESS: f64 = 0.5;
-/// In units. A wider gap between faces is taken for a side that was not meant to be drawn.
+/// In units. A wider gap between faces or a shorter one is taken for a side that was not meant to be drawn.
 const WIDEST_CRACK: f64 = 0.25;
+const SHORTEST_CRACK: f64 = 4.0;
 const ENDLESS: f64 = 1e6;
 
 /// Checks the rules of engines, the seams between faces and the PVS of `bsp`. `keys` are from its `.texinfo.json`.
@@ -104,18 +105,20 @@ fn cracks(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
         subject.tree.models[0].faces.range().flat_map(|face| edges(&subject.faces[face]).map(move |edge| (face, edge)))
     };
     let known: FxHashSet<_> = all().map(|(_, edge)| key(edge)).collect();
-    let open: Vec<_> = all().filter(|&(_, (from, to))| !known.contains(&key((to, from)))).collect();
+    let open: Vec<_> = all().filter(|&(_, (from, to))| from.distance(to) >= SHORTEST_CRACK && !known.contains(&key((to, from)))).collect();
     sampler.check("cracks", open.len(), |number, random| {
         let (face, (from, to)) = open[number];
         let normal = subject.tree.faces[face].plane.normal.as_dvec3();
         let outward = (to - from).cross(normal).normalize_or_zero();
         let on_edge = from.lerp(to, 0.1 + 0.8 * random.f64());
-        let line = |past: f64| Line { start: on_edge + outward * past + normal, direction: -normal };
+        let line = |point: DVec3, past: f64| Line { start: point + outward * past + normal, direction: -normal };
         let meets_face = |line: Line| {
             let mut near = subject.lookups[0].faces.along(line, 2.0).into_iter();
             near.any(|face| line.meets(&subject.faces[face]).is_some_and(|distance| (0.0..2.0).contains(&distance)))
         };
-        let beside = line(SHIFT / 4.0);
+        let beside = line(on_edge, SHIFT / 4.0);
+        // The tip of an undrawn side is narrow too, but not for long.
+        let is_narrow = || [0.1, 0.5, 0.9].into_iter().all(|share| meets_face(line(from.lerp(to, share), WIDEST_CRACK)));
         let is_open_at = |distance: f64| is_open(subject.leaf_at(ModelId::WORLD, beside.at(distance)));
         if is_open_at(0.0)
             && is_open_at(0.5)

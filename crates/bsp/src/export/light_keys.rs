@@ -109,7 +109,7 @@ impl TexInfoKeys {
     }
 
     /// The keys of a texinfo, as a map has them.
-    pub(crate) fn of(&self, tex_info: u32) -> Vec<(&'static str, String)> {
+    pub(crate) fn of(&self, tex_info: u32, is_world_smooth: bool) -> Vec<(&'static str, String)> {
         let Some(file) = &self.0 else { return Vec::new() };
         let own = file.get(&tex_info.to_string()).unwrap_or(&Value::Null);
         let mut keys = Vec::new();
@@ -125,8 +125,9 @@ impl TexInfoKeys {
             keys.push((key, value));
         }
         // The file has the world's smoothing wherever that applies.
-        keys.push(("_phong", "0".to_owned()));
-        keys.push(("_phong_angle", own["phong_angle"].as_f64().unwrap_or(0.0).to_string()));
+        if let Some(angle) = own["phong_angle"].as_f64().or(is_world_smooth.then_some(0.0)) {
+            keys.extend([("_phong", "0".to_owned()), ("_phong_angle", angle.to_string())]);
+        }
         keys
     }
 }

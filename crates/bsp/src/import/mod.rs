@@ -33,6 +33,7 @@ pub fn import(bsp: &Bsp, name: &str, keys: &TexInfoKeys, palette: Palette) -> Re
     textures::read(&mut scene, bsp)?;
     let mut tree = tree::read(bsp, &scene)?;
 
+    let is_world_smooth = ["_phong", "_phong_angle"].iter().any(|key| scene.value(&scene.entities[0], key).is_some());
     let mut surfaces = FxHashMap::default();
     let mut groups = FxHashMap::default();
     for model in tree.models.iter() {
@@ -40,7 +41,7 @@ pub fn import(bsp: &Bsp, name: &str, keys: &TexInfoKeys, palette: Palette) -> Re
             let number = bsp.faces[index].tex_info;
             let tex_info = bsp.tex_infos.get(number as usize).ok_or_else(|| damaged("a face names no texinfo"))?;
             tree.faces.to_mut()[index].surface = *surfaces.entry((model.entity, number)).or_insert_with(|| {
-                let own = keys.of(number);
+                let own = keys.of(number, is_world_smooth);
                 let keys = *groups
                     .entry((model.entity, own.clone()))
                     .or_insert_with(|| add_group(&mut scene, model.entity, own));

@@ -79,7 +79,8 @@ fn usual_luxel_size(setup: &Setup) -> f32 {
 }
 
 fn charts_that_fit(setup: &Setup, surface: &Surface, diagnostics: &mut Vec<Diagnostic>) -> Vec<Chart> {
-    let is_even = !setup.has_sources() && setup.settings.minimum_dirt.is_none();
+    let is_mottled = setup.faces.receivers.iter().any(|receiver| receiver.is_mottled);
+    let is_even = !setup.has_sources() && setup.settings.minimum_dirt.is_none() && !is_mottled;
     let asked = if is_even {
         COORDINATE_LIMIT as f32
     } else {

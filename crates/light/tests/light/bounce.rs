@@ -24,9 +24,9 @@ fn a_closed_box_holds_the_sum_of_a_geometric_series() {
 #[test]
 fn bounced_light_keeps_its_colour_and_style() {
     let spot = |keys| light(&format!("mangle=0 -90 0; angle=120; delay=3; _color=1 0.5 0; style=2; {keys}"));
-    let [red, green, blue] = Room::with("_bounce=1").lit(&[spot("")]).colour([0, 0, 256], 2);
+    let [red, green, blue] = Room::with("_bounce=1; _bouncestyled=1").lit(&[spot("")]).colour([0, 0, 256], 2);
     assert!(red > 30 && green.abs_diff(red / 2) <= 1 && blue == 0, "{red} {green} {blue}");
-    for (world, keys) in [("", ""), ("_bounce=1; _bouncestyled=0", ""), ("_bounce=1", "_bouncescale=0")] {
+    for (world, keys) in [("", ""), ("_bounce=1", ""), ("_bounce=1; _bouncestyled=1", "_bouncescale=0")] {
         assert_eq!(Room::with(world).lit(&[spot(keys)]).colour([0, 0, 256], 2), [0; 3]);
     }
 }

@@ -6,7 +6,7 @@ use crate::room::{Room, brush, entity, light};
 fn a_malformed_key_gets_a_warning_with_its_line_and_the_default() {
     let bad = "light=bright; wait=1,5; delay=7; _color=255 0; style=300; mangle=down; _anglescale=nan; target=nobody; _glow=1";
     let lit =
-        Room::with("_bounce=many; _gamma=0; _lightmap_scale=8").lit(&[light(bad), light("light=0; _glow=2; delay=")]);
+        Room::with("_bounce=many; _gamma=0; _sky_surface=1 1 1").lit(&[light(bad), light("light=0; _glow=2; delay=")]);
     assert_eq!(lit.level.light, Room::default().lit(&[light("")]).level.light);
     insta::assert_snapshot!(lit.diagnostics.iter().map(|diagnostic| format!("{diagnostic}\n")).collect::<String>());
 }
@@ -15,7 +15,8 @@ fn a_malformed_key_gets_a_warning_with_its_line_and_the_default() {
 fn no_value_of_any_key_panics() {
     let keys = "light wait delay _falloff _color style mangle angle _softangle _deviance _samples origin _surface _sun \
                 _sunlight2 _surface_radiosity _surface_offset _dirt _dirtgain _dirtscale _bouncescale _gamma _range \
-                _dist _minlight _maxlight _phong_angle _light_channel_mask _object_channel_mask targetname _shadow";
+                _dist _minlight _maxlight _phong_angle _light_channel_mask _object_channel_mask targetname _shadow \
+                _project_texture _project_fov _project_mangle _suntexture _light_alpha _autominlight _minlight_mottle _addmin";
     let keys: Vec<_> = keys.split_whitespace().collect();
     let values = ["0", "1", "-1", "2", "1e9", "-1e9", "1e-30", "inf", "stone", "1e9 1e9 1e9", "0 0 0", "é"];
     let mut random = fastrand::Rng::with_seed(1);

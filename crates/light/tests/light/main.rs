@@ -4,6 +4,7 @@ mod atlas;
 mod bounce;
 mod direct;
 mod keys;
+mod looks;
 mod meshes;
 mod room;
 mod shadows;

@@ -84,7 +84,9 @@ pub fn settings(world: Keys, defaults: &Defaults) -> Settings {
         bounce_colour: world.number("bouncecolorscale", NOT_NEGATIVE).unwrap_or(0.0).min(1.0),
         bounces_styles: world.is_on("bouncestyled"),
         bounce_dirt: defaults.is_dirty.then_some(defaults.dirt),
-        luxel_size: world.number("world_units_per_luxel", 0.25..=4096.0),
+        luxel_size: world
+            .number("world_units_per_luxel", 0.25..=4096.0)
+            .or_else(|| world.number("lightmap_scale", 0.25..=4096.0)),
     }
 }
 

@@ -134,7 +134,7 @@ fn wrong_usage_is_2_and_bad_input_is_1() {
         ("build level.map --brush-list", 2, "NAME.bsp"),
         ("build level.map -o x.bsp --until parse", 2, "needs a tree"),
         ("build level.map --assets absent", 2, "not a folder"),
-        ("vis scene.cull -unknown", 2, "unexpected argument"),
+        ("vis scene.cull -unknown", 2, "vis has no option -unknown"),
         ("build absent.map", 1, "cannot read absent.map"),
         ("build scene.cull", 1, "not a source"),
         ("tree level.map", 1, "portcullis build"),

@@ -114,7 +114,9 @@ impl Tool {
         match effect {
             Effect::Becomes(flags) if is_on => words(flags),
             Effect::OffBecomes(flags) if !is_on => words(flags),
-            Effect::WorldKey if is_negated => vec![format!("--set=_{}=0", &name[2..]).into()],
+            Effect::WorldKey if !is_on => {
+                vec![format!("--set=_{}=-1", if is_negated { &name[2..] } else { bare }).into()]
+            }
             Effect::WorldKey => vec![format!("--set=_{bare}={text}").into()],
             Effect::Folder(flag) if Path::new(&value).is_dir() => vec![flag.into(), value],
             Effect::IgnoredUnless(other, reason) if !is_on || text.eq_ignore_ascii_case(other) => refuse(reason),

@@ -113,7 +113,7 @@ const LIGHT: &[ToolOption] = &[
     ("lightgrid_dist", Numbers(3), Becomes("--light-grid-spacing={}")),
     ("lmscale", Numbers(1), Becomes("--set=_lightmap_scale={}")),
     (
-        "addmin bouncestyled dirt dirty dirtmode minlight_dirt minlight_mottle minlightmottle phong spotlightautofalloff sunlight_dirt sunlight2_dirt surflight_radiosity",
+        "addmin bouncestyled dirt dirty dirtmode minlight_dirt minlight_mottle minlightmottle spotlightautofalloff sunlight_dirt sunlight2_dirt surflight_radiosity",
         Switch,
         WorldKey,
     ),
@@ -129,6 +129,7 @@ const LIGHT: &[ToolOption] = &[
         WorldKey,
     ),
     ("visapprox emissivequality bouncelightsubdivision surflightsubdivision choplight", Word, Ignored),
+    ("phong", Switch, IgnoredUnless("", "faces are smoothed wherever the map asks for it")),
     ("novisapprox", Switch, Ignored),
     ("lightgrid_format", Word, IgnoredUnless("lightgrids", "only the octree is written")),
     ("surflight_subdivide", Word, Refused("copies of a `_surface` light stand 128 units apart")),
