@@ -105,7 +105,9 @@ fn cracks(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
         subject.tree.models[0].faces.range().flat_map(|face| edges(&subject.faces[face]).map(move |edge| (face, edge)))
     };
     let known: FxHashSet<_> = all().map(|(_, edge)| key(edge)).collect();
-    let open: Vec<_> = all().filter(|&(_, (from, to))| from.distance(to) >= SHORTEST_CRACK && !known.contains(&key((to, from)))).collect();
+    let open: Vec<_> = all()
+        .filter(|&(_, (from, to))| from.distance(to) >= SHORTEST_CRACK && !known.contains(&key((to, from))))
+        .collect();
     sampler.check("cracks", open.len(), |number, random| {
         let (face, (from, to)) = open[number];
         let normal = subject.tree.faces[face].plane.normal.as_dvec3();
@@ -118,14 +120,10 @@ fn cracks(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
         };
         let beside = line(on_edge, SHIFT / 4.0);
         // The tip of an undrawn side is narrow too, but not for long.
-        let is_narrow = || [0.1, 0.5, 0.9].into_iter().all(|share| meets_face(line(from.lerp(to, share), WIDEST_CRACK)));
+        let is_narrow =
+            || [0.1, 0.5, 0.9].into_iter().all(|share| meets_face(line(from.lerp(to, share), WIDEST_CRACK)));
         let is_open_at = |distance: f64| is_open(subject.leaf_at(ModelId::WORLD, beside.at(distance)));
-        if is_open_at(0.0)
-            && is_open_at(0.5)
-            && !is_open_at(1.5)
-            && !meets_face(beside)
-            && meets_face(line(WIDEST_CRACK))
-        {
+        if is_open_at(0.0) && is_open_at(0.5) && !is_open_at(1.5) && !meets_face(beside) && is_narrow() {
             return Verdict::wrong(on_edge, "there is a crack between the faces here", None);
         }
         Verdict::Right
