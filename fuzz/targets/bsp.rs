@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use portcullis::bsp::{Ambience, Bsp};
 use portcullis::Relighting;
+use portcullis::bsp::{Ambience, Bsp};
 use portcullis::format::CellId;
 use portcullis::format::stage::Silent;
 

@@ -11,8 +11,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let options = Options { target: bsp::quake_target(), ..Options::default() };
         let mut build = Build::from(level);
         if build.fit(&options, &Silent).and_then(|()| build.light(&options, &Silent)).is_ok() {
-            let _ =
-                bsp::export(&build.level, &build.target_data, &bsp::ExportOptions { brush_list: true, ..Default::default() });
+            let _ = bsp::export(
+                &build.level,
+                &build.target_data,
+                &bsp::ExportOptions { brush_list: true, ..Default::default() },
+            );
         }
     }
 });
