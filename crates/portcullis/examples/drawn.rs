@@ -22,7 +22,8 @@ fn area_vector([a, b, c]: [Vec3; 3]) -> Vec3 {
 
 fn viewpoints(world: &World) -> Vec<Vec3> {
     let all = world.model_pieces(ModelId::WORLD).iter().flat_map(|piece| triangles(world, piece.face));
-    let (mut floors, mut area) = (Vec::new(), 0.0);
+    let mut floors = Vec::new();
+    let mut area = 0.0;
     for floor in all.filter(|&triangle| area_vector(triangle).normalize_or_zero().z > 0.7) {
         area += area_vector(floor).length();
         floors.push((area, floor));
@@ -39,7 +40,8 @@ fn viewpoints(world: &World) -> Vec<Vec3> {
 }
 
 fn drawn(world: &World, eyes: &[Vec3]) -> [f32; 2] {
-    let (tree, pieces) = (&world.level().tree, world.model_pieces(ModelId::WORLD));
+    let tree = &world.level().tree;
+    let pieces = world.model_pieces(ModelId::WORLD);
     let size = |face| triangles(world, face).map(|triangle| glam::vec2(area_vector(triangle).length(), 1.0)).sum();
     let sizes: Vec<glam::Vec2> = pieces.iter().map(|piece| size(piece.face)).collect();
     let from = |&eye: &Vec3| -> glam::Vec2 {

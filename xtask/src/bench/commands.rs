@@ -4,24 +4,33 @@ use super::setup::{self, Setup};
 use super::table::{Column, Table};
 use super::tile::tiled_map;
 use anyhow::Result;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// Each with its row's name, the file that it reads (or else the source) and the one that it writes.
-const STEPS: [(&str, &str, Option<&str>, Option<&str>); 14] = [
-    ("build", "build", None, Some("whole.cull")),
-    ("build --until parse", "build --until parse", None, Some("scene.cull")),
-    ("tree", "tree", Some("scene.cull"), Some("tree.cull")),
-    ("vis", "vis", Some("tree.cull"), Some("unlit.cull")),
-    ("light", "light", Some("unlit.cull"), Some("lit.cull")),
-    ("export .bsp, unlit", "export", Some("unlit.cull"), Some("level.bsp")),
-    ("export .glb", "export", Some("lit.cull"), Some("level.glb")),
-    ("export --strip", "export --strip", Some("lit.cull"), Some("stripped.cull")),
-    ("vis .bsp", "vis", Some("level.bsp"), Some("again.bsp")),
-    ("inspect .cull", "inspect", Some("lit.cull"), None),
-    ("inspect .bsp", "inspect", Some("level.bsp"), None),
-    ("verify", "verify", Some("lit.cull"), None),
-    ("render", "render", Some("lit.cull"), Some("view.png")),
-    ("render --plan", "render --plan", Some("lit.cull"), Some("plan.png")),
+/// One command, and a row of the table.
+struct Step {
+    name: &'static str,
+    words: &'static str,
+    /// The scratch file that it reads; `None` for the source.
+    input: Option<&'static str>,
+    output: Option<&'static str>,
+}
+
+/// In order, since each reads what an earlier one wrote.
+const STEPS: [Step; 14] = [
+    Step { name: "build", words: "build", input: None, output: Some("whole.cull") },
+    Step { name: "build --until parse", words: "build --until parse", input: None, output: Some("scene.cull") },
+    Step { name: "tree", words: "tree", input: Some("scene.cull"), output: Some("tree.cull") },
+    Step { name: "vis", words: "vis", input: Some("tree.cull"), output: Some("unlit.cull") },
+    Step { name: "light", words: "light", input: Some("unlit.cull"), output: Some("lit.cull") },
+    Step { name: "export .bsp, unlit", words: "export", input: Some("unlit.cull"), output: Some("level.bsp") },
+    Step { name: "export .glb", words: "export", input: Some("lit.cull"), output: Some("level.glb") },
+    Step { name: "export --strip", words: "export --strip", input: Some("lit.cull"), output: Some("stripped.cull") },
+    Step { name: "vis .bsp", words: "vis", input: Some("level.bsp"), output: Some("again.bsp") },
+    Step { name: "inspect .cull", words: "inspect", input: Some("lit.cull"), output: None },
+    Step { name: "inspect .bsp", words: "inspect", input: Some("level.bsp"), output: None },
+    Step { name: "verify", words: "verify", input: Some("lit.cull"), output: None },
+    Step { name: "render", words: "render", input: Some("lit.cull"), output: Some("view.png") },
+    Step { name: "render --plan", words: "render --plan", input: Some("lit.cull"), output: Some("plan.png") },
 ];
 
 /// Three maps that no stage was tuned to.
@@ -32,20 +41,31 @@ pub fn sizes(setup: &Setup) -> Result<[PathBuf; 3]> {
     Ok([small, large, huge])
 }
 
+/// The seconds of each step.
+fn time_steps(setup: &Setup, source: &Path) -> Result<Vec<f64>> {
+    let mut seconds = Vec::new();
+    for step in STEPS {
+        let input = step.input.map_or(source.to_owned(), |name| setup.scratch(name));
+        seconds.push(setup.time(step.words, &input, step.output)?.seconds);
+    }
+    Ok(seconds)
+}
+
 pub fn run(args: &setup::Args) -> Result<()> {
     let setup = Setup::new(args)?;
-    let mut seconds = Vec::new();
-    for source in sizes(&setup)? {
-        let time = |(_, words, input, output): (&str, &str, Option<&str>, _)| {
-            Ok(setup.time(words, &input.map_or(source.clone(), |name| setup.scratch(name)), output)?.seconds)
-        };
-        seconds.push(STEPS.into_iter().map(time).collect::<Result<Vec<_>>>()?);
-    }
-    let [small, large, huge] = ["Small s", "Large s", "Ten times s"].map(|heading| Column::plain(heading, 3));
-    let mut table = Table::new("Command", [small, large, huge, Column::plain("Growth", 1)]);
-    for (step, (name, ..)) in STEPS.into_iter().enumerate() {
-        let [small, large, huge] = [0, 1, 2].map(|size| seconds[size][step]);
-        table.row(name, [small, large, huge, huge / large]);
+    let [small, large, huge] = sizes(&setup)?;
+    let small = time_steps(&setup, &small)?;
+    let large = time_steps(&setup, &large)?;
+    let huge = time_steps(&setup, &huge)?;
+    let columns = [
+        Column::plain("Small s", 3),
+        Column::plain("Large s", 3),
+        Column::plain("Ten times s", 3),
+        Column::plain("Growth", 1),
+    ];
+    let mut table = Table::new("Command", columns);
+    for (row, step) in STEPS.iter().enumerate() {
+        table.row(step.name, [small[row], large[row], huge[row], huge[row] / large[row]]);
     }
     table.finish();
     Ok(())

@@ -38,7 +38,8 @@ pub fn run(args: &Args) -> Result<()> {
         })
     };
     let [peer_time, time, faster] = Column::race();
-    let [peer_memory, memory] = [Column::plain("Peer MB", 0), Column::plain("Ours MB", 0)];
+    let peer_memory = Column::plain("Peer MB", 0);
+    let memory = Column::plain("Ours MB", 0);
     let share = Column::ratio("Memory / peer's", 2);
     let with_vis = Column::plain("Ours with PVS s", 3);
     let mut table = Table::new("Level", [peer_time, time, faster, peer_memory, memory, share, with_vis]);

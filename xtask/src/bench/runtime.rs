@@ -24,9 +24,11 @@ pub fn run(args: &Args) -> Result<()> {
         let name = format!("{}.{extension}", name_of(map));
         seconds(setup.command("build --light none", map, Some(&name))).map(|_| setup.scratch(&name))
     };
+    let maps = if args.sizes { sizes(&setup)? } else { LEVELS.map(|name| setup.map(name)) };
     let mut files = Vec::new();
-    for map in if args.sizes { sizes(&setup)? } else { LEVELS.map(|name| setup.map(name)) } {
-        files.extend([build(&map, "cull")?, if args.sizes { build(&map, "bsp")? } else { setup.reference(&map) }]);
+    for map in maps {
+        files.push(build(&map, "cull")?);
+        files.push(if args.sizes { build(&map, "bsp")? } else { setup.reference(&map) });
     }
     ensure!(product::bench_package("runtime-bench").args(files).status()?.success(), "the benchmark failed");
     Ok(())

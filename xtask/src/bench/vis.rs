@@ -67,8 +67,10 @@ impl Bench<'_> {
 
     fn full_mode(&self, levels: &[PathBuf]) -> Result<()> {
         let [peer, ours, faster] = Column::race();
-        let [avx2, threads] = [Column::ratio("With AVX2", 1), Column::ratio("2 threads / 1", 2)];
-        let [pairs, memory] = [Column::ratio("Pairs / peer's", 4), Column::plain("Peak MB", 0)];
+        let avx2 = Column::ratio("With AVX2", 1);
+        let threads = Column::ratio("2 threads / 1", 2);
+        let pairs = Column::ratio("Pairs / peer's", 4);
+        let memory = Column::plain("Peak MB", 0);
         let mut table = Table::new("Full", [peer, ours, faster, avx2, threads, pairs, memory]);
         for level in levels {
             let (peer, peer_pairs) = self.peer(level, &[])?;

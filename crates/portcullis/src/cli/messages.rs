@@ -28,6 +28,20 @@ pub fn printable(text: &str) -> String {
     text.chars().map(|letter| if letter.is_control() && letter != '\t' { '\u{fffd}' } else { letter }).collect()
 }
 
+/// In the order in which each message first appears.
+fn grouped_by_message(diagnostics: &[Diagnostic]) -> Vec<Vec<&Diagnostic>> {
+    let mut groups: Vec<Vec<&Diagnostic>> = Vec::new();
+    let mut group_of_message = HashMap::new();
+    for diagnostic in diagnostics {
+        let index = *group_of_message.entry(&diagnostic.message).or_insert(groups.len());
+        if index == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[index].push(diagnostic);
+    }
+    groups
+}
+
 impl Messages {
     pub fn quoting(folder: &Path) -> Self {
         Self { folder: Some(folder.to_owned()), sources: HashMap::new() }
@@ -43,17 +57,14 @@ impl Messages {
     }
 
     pub fn print(&mut self, diagnostics: &[Diagnostic]) {
-        let mut alike: Vec<Vec<&Diagnostic>> = Vec::new();
-        let mut by_words = HashMap::new();
-        for diagnostic in diagnostics {
-            let index = *by_words.entry(&diagnostic.message).or_insert(alike.len());
-            alike.resize(alike.len().max(index + 1), Vec::new());
-            alike[index].push(diagnostic);
-        }
-        let unshown: usize = alike.drain(alike.len().min(KINDS_SHOWN)..).map(|group| group.len()).sum();
+        let mut alike = grouped_by_message(diagnostics);
+        let unshown: usize = alike.iter().skip(KINDS_SHOWN).map(Vec::len).sum();
         let summary =
             Diagnostic::note(format!("{unshown} more messages are not shown")).remedy("--json lists them all");
-        alike.extend((unshown > 0).then(|| vec![&summary]));
+        if unshown > 0 {
+            alike.truncate(KINDS_SHOWN);
+            alike.push(vec![&summary]);
+        }
         for group in alike {
             let (shown, rest) = group.split_at(group.len().min(SHOWN_IN_FULL));
             for (index, diagnostic) in shown.iter().enumerate() {

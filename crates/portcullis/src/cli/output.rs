@@ -76,7 +76,9 @@ impl<'a> Output<'a> {
         match contents {
             Some(contents) => self.write(&path, |out| out.write_all(&kind.signed(contents))),
             None => {
-                let _ = std::path::absolute(&path).map(|target| remove_abandoned_drafts(&target));
+                if let Ok(target) = std::path::absolute(&path) {
+                    remove_abandoned_drafts(&target);
+                }
                 Ok(())
             }
         }
@@ -155,7 +157,9 @@ impl Draft {
             .make_in(folder, |path| File::create_new(path))?;
         // Not every file system has locks or permissions, and the draft is good without them.
         let _ = file.as_file().lock();
-        let _ = old.map(|old| file.as_file().set_permissions(old.permissions()));
+        if let Some(old) = old {
+            let _ = file.as_file().set_permissions(old.permissions());
+        }
         Ok(Self { file, path: path.to_owned(), target })
     }
 }

@@ -41,7 +41,9 @@ impl Bar {
 
     fn replace(&self, step: Option<Step>) {
         let old = std::mem::replace(&mut *self.step.lock().expect("drawing does not panic"), step);
-        old.and_then(|old| old.bar).inspect(|bar| bar.finish_and_clear());
+        if let Some(bar) = old.and_then(|old| old.bar) {
+            bar.finish_and_clear();
+        }
         self.done.store(0, Relaxed);
         self.next_look.store(0, Relaxed);
     }
