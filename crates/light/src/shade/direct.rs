@@ -134,7 +134,7 @@ impl Shader<'_> {
         let setup = self.context.setup;
         let glass = &self.context.occluders.glass;
         let behind_glass =
-            if glass.quads.is_empty() { 0 } else { glass.any(rays, &self.stops(channels), self.scratch) };
+            if glass.quads.is_empty() { 0 } else { glass.any_afresh(rays, &self.stops(channels), self.scratch) };
         let slide = match source.place {
             Place::Lamp(lamp) => lamp.projection.as_ref().map(|projection| (lamp.position, projection)),
             Place::Sky(_) => None,
@@ -146,7 +146,7 @@ impl Shader<'_> {
                 slide.map_or(Vec3::ONE, |(from, slide)| texture::projected(setup.space.scene, slide, start - from));
             let tint = Tint { shadows: self.stops(channels), start, colour: thrown.into(), last: start.into() };
             if behind_glass >> lane & 1 != 0 {
-                glass.any(&rays.only(1 << lane), &tint, self.scratch);
+                glass.any_afresh(&rays.only(1 << lane), &tint, self.scratch);
             }
             self.add(source, source.emission.style, source.emission.colour * tint.colour.get(), amount.only(1 << lane));
         }

@@ -144,6 +144,14 @@ impl Polygons {
         dispatch!(self.simd, simd => self.cast::<_, false>(simd, rays, filter, scratch).lanes)
     }
 
+    /// As [`any`](Self::any), for polygons other than those whose last blocker `scratch` remembers.
+    pub fn any_afresh(&self, rays: &Rays, filter: &impl Filter, scratch: &mut Scratch) -> Mask {
+        let remembered = scratch.blocker.take();
+        let stopped = self.any(rays, filter, scratch);
+        scratch.blocker = remembered;
+        stopped
+    }
+
     pub fn nearest(&self, rays: &Rays, filter: &impl Filter, scratch: &mut Scratch) -> Hits {
         dispatch!(self.simd, simd => self.cast::<_, true>(simd, rays, filter, scratch))
     }
