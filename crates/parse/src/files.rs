@@ -135,7 +135,7 @@ pub(crate) fn read_at(file: &mut dyn Reader, offset: u64, length: u64) -> io::Re
 }
 
 /// `name` as Windows and macOS compare it: in one letter case, and with its accents spelt one way.
-fn folded(name: &OsStr) -> String {
+pub(crate) fn folded(name: &OsStr) -> String {
     name.to_string_lossy().to_lowercase().nfc().collect()
 }
 

@@ -19,6 +19,7 @@
 //! # Ok::<(), portcullis_parse::format::stage::Error>(())
 //! ```
 
+mod archives;
 mod assemble;
 mod bezier;
 pub mod doom;

@@ -34,7 +34,7 @@ impl<'a> Trust<'a> {
     /// Trusts one more folder near the source, unless it is the root.
     pub fn add_nearby(&mut self, folder: &Path) {
         let folder = self.files.resolve(folder);
-        if !(folder.has_root() && folder.parent().is_none()) {
+        if !is_root(&folder) {
             self.nearby.push(folder);
         }
     }
@@ -53,6 +53,17 @@ impl<'a> Trust<'a> {
         is_allowed
     }
 
+    /// Whether files may be taken from the archive at `path`, which is an asset or lies in a search folder.
+    ///
+    /// A game's archives count as its `textures` folder does, unless they are links or lie in the home folder or the
+    /// root. Those must pass as any other file.
+    pub fn allows_archive(&mut self, path: &Path) -> bool {
+        let folder = self.files.resolve(path.parent().unwrap_or(Path::new("")));
+        let is_in_place = self.files.resolve(path).parent() == Some(&folder);
+        let is_game_folder = !is_root(&folder) && self.home.as_ref() != Some(&folder);
+        (is_in_place && is_game_folder) || self.allows(path)
+    }
+
     /// A warning for each file that has been refused since the last call.
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
         let warning = |path: PathBuf| {
@@ -65,6 +76,10 @@ impl<'a> Trust<'a> {
         };
         std::mem::take(&mut self.refused).into_iter().map(warning).collect()
     }
+}
+
+fn is_root(folder: &Path) -> bool {
+    folder.has_root() && folder.parent().is_none()
 }
 
 fn is_within(path: &Path, folder: &Path) -> bool {

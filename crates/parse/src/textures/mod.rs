@@ -1,5 +1,6 @@
 //! Finds the picture for each texture name, and makes materials of those that are used.
 
+mod found;
 pub mod loose;
 pub mod palette;
 pub mod picture;
@@ -109,7 +110,7 @@ impl Library {
         let mut first_with_name = FxHashMap::default();
         for ((index, source), picture) in sources.into_iter().zip(pictures) {
             let texture = &mut textures[index];
-            texture.is_external = options.external_assets.iter().any(|folder| source.path.starts_with(folder));
+            texture.is_external = options.external_assets.iter().any(|folder| source.file.path().starts_with(folder));
             texture.name = source.name;
             texture.same_as = *first_with_name.entry(texture.name.clone()).or_insert(index);
             match picture {
@@ -117,9 +118,9 @@ impl Library {
                 Err(warning) => map.diagnostics.push(*warning),
             }
         }
-        map.diagnostics.extend(search.trust.take_warnings());
         let is_quake2 = textures.iter().flat_map(|texture| &texture.picture).any(|picture| picture.flags.is_some());
         let palette = search.palette(is_quake2).unwrap_or(palette::QUAKE);
+        map.diagnostics.extend(search.take_warnings());
         Ok(Self { textures, materials: Vec::new(), palette, searched: search.describe() })
     }
 

@@ -1,8 +1,10 @@
-//! Where textures are looked for: the map's WADs, then folders of images.
+//! Where textures are looked for: the map's WADs, then folders of images, then the game's archives.
 
+use super::found::Found;
 use super::picture::Picture;
 use super::wad::{self, Lump};
 use super::{loose, palette};
+use crate::archives::Archives;
 use crate::files::{self, Files, Finder, written_path};
 use crate::map::{Entity, Map, base_name, shown};
 use crate::trust::Trust;
@@ -18,25 +20,25 @@ const LEVELS_ABOVE: usize = 4;
 pub struct Source {
     /// As spelt there.
     pub name: Vec<u8>,
-    pub path: PathBuf,
+    pub file: Found,
     lump: Option<Lump>,
 }
 
 impl Source {
     /// About how many bytes its picture takes, found without decoding it. One that cannot be read takes none.
     pub fn decoded_size(&self, files: &dyn Files) -> u64 {
-        let of_file = || files::read(files, &self.path).ok().map(|bytes| loose::decoded_size(&self.path, &bytes));
+        let of_file = || self.file.read(files).ok().map(|bytes| loose::decoded_size(self.file.path(), &bytes));
         self.lump.map(|lump| lump.length.into()).or_else(of_file).unwrap_or(0)
     }
 
     pub fn read(&self, files: &dyn Files) -> Result<Picture, Box<Diagnostic>> {
         let picture = match self.lump {
-            Some(lump) => files.open(&self.path).and_then(|mut file| lump.read(&mut *file)),
-            None => files::read(files, &self.path).and_then(|bytes| loose::decode(&self.path, &bytes)),
+            Some(lump) => self.file.open(files).and_then(|mut file| lump.read(&mut *file)),
+            None => self.file.read(files).and_then(|bytes| loose::decode(self.file.path(), &bytes)),
         };
         picture.map_err(|error| {
             let message =
-                format!("cannot read the texture {} from {}: {error}", shown(&self.name), self.path.display());
+                format!("cannot read the texture {} from {}: {error}", shown(&self.name), self.file.path().display());
             Box::new(Diagnostic::warning(message))
         })
     }
@@ -44,15 +46,18 @@ impl Source {
 
 pub struct Search<'a> {
     files: &'a dyn Files,
-    pub trust: Trust<'a>,
+    trust: Trust<'a>,
     finder: Finder<'a>,
+    archives: Archives<'a>,
+    /// By texture name. The frames of an animation are asked for many times, and must be unpacked only once.
+    archived_images: FxHashMap<Vec<u8>, Option<Found>>,
     /// The asset folders, then the map's, then those above it.
     roots: Vec<PathBuf>,
     /// How many of `roots` are asset folders or the map's.
     near: usize,
     /// Found on first need.
     image_folders: Option<Vec<PathBuf>>,
-    wads: Vec<PathBuf>,
+    wads: Vec<Found>,
     absent_wads: Vec<String>,
     /// By lower-case name, each with its index in `wads`.
     lumps: FxHashMap<Vec<u8>, (usize, Lump)>,
@@ -67,6 +72,8 @@ impl<'a> Search<'a> {
             files,
             trust: Trust::new(files, path, assets),
             finder: Finder::new(files),
+            archives: Archives::new(files),
+            archived_images: FxHashMap::default(),
             roots: assets.iter().cloned().chain(above.take(1 + LEVELS_ABOVE)).collect(),
             near: assets.len() + 1,
             image_folders: None,
@@ -78,20 +85,22 @@ impl<'a> Search<'a> {
         let written = list.unwrap_or_default().split(|&byte| byte == b';').map(written_path);
         let mut found = Vec::new();
         for written in written.filter(|path| path.file_name().is_some()) {
-            match search.find_wad(&written) {
-                Some(path) => found.push(path),
+            match search.find_wad(&written).map(Found::Loose).or_else(|| search.archived_wad(&written)) {
+                Some(wad) => found.push(wad),
                 None => search.absent_wads.push(written.display().to_string()),
             }
         }
         if found.is_empty() {
             let namesake = path.with_extension("wad");
-            found.extend(namesake.file_name().and_then(|name| search.finder.find_file(folder, name.as_ref())));
+            let namesake = namesake.file_name().and_then(|name| search.finder.find_file(folder, name.as_ref()));
+            found.extend(namesake.map(Found::Loose));
         }
-        for path in found {
-            match files.open(&path).and_then(|mut file| wad::directory(&mut *file)) {
-                Ok(lumps) => search.add_wad(path, lumps),
+        for wad in found {
+            match wad.open(files).and_then(|mut file| wad::directory(&mut *file)) {
+                Ok(lumps) => search.add_wad(wad, lumps),
                 Err(error) => {
-                    map.warn(world.source, format!("cannot read {}: {error}", path.display()), "replace the file")
+                    let message = format!("cannot read {}: {error}", wad.path().display());
+                    map.warn(world.source, message, "replace the file");
                 }
             }
         }
@@ -99,10 +108,10 @@ impl<'a> Search<'a> {
     }
 
     /// Where two WADs hold a name, the later one counts.
-    fn add_wad(&mut self, path: PathBuf, lumps: Vec<Lump>) {
+    fn add_wad(&mut self, wad: Found, lumps: Vec<Lump>) {
         let index = self.wads.len();
         self.lumps.extend(lumps.into_iter().map(|lump| (lump.name().to_ascii_lowercase(), (index, lump))));
-        self.wads.push(path);
+        self.wads.push(wad);
     }
 
     /// Tries the path as written, also from the working folder, and then its endings.
@@ -116,11 +125,31 @@ impl<'a> Search<'a> {
         })
     }
 
+    /// Tries the path as written, and then its endings.
+    fn archived_wad(&mut self, written: &Path) -> Option<Found> {
+        let mut names = std::iter::once(written.to_owned()).chain(files::endings(written));
+        names.find_map(|name| self.archived(&name.to_string_lossy()))
+    }
+
+    /// The file called `name`, from the first search folder whose archives hold it.
+    fn archived(&mut self, name: &str) -> Option<Found> {
+        self.roots.iter().find_map(|root| self.archives.take(root, name, &mut self.trust)).map(Found::Archived)
+    }
+
     pub fn locate(&mut self, name: &[u8]) -> Option<Source> {
         let in_wad = |name: &[u8]| self.lumps.get(&name.to_ascii_lowercase());
         if let Some(&(wad, lump)) = in_wad(name).or_else(|| in_wad(base_name(name))) {
-            return Some(Source { name: lump.name().to_vec(), path: self.wads[wad].clone(), lump: Some(lump) });
+            return Some(Source { name: lump.name().to_vec(), file: self.wads[wad].clone(), lump: Some(lump) });
         }
+        let file_names = image_file_names(name);
+        let file = match self.loose_image(&file_names) {
+            Some(path) => Found::Loose(path),
+            None => self.archived_image_once(name, &file_names)?,
+        };
+        Some(Source { name: name.to_vec(), file, lump: None })
+    }
+
+    fn loose_image(&mut self, names: &[String]) -> Option<PathBuf> {
         let folders = self.image_folders.get_or_insert_with(|| {
             let named = self.roots.iter().filter_map(|root| self.finder.find(root, Path::new("textures")));
             let mut folders: Vec<PathBuf> = named.collect();
@@ -130,30 +159,55 @@ impl<'a> Search<'a> {
             folders.extend_from_slice(&self.roots[..self.near]);
             folders
         });
-        // Windows allows no `*` in a file's name, so engines look for `#`, and texture tools spell the sign out.
-        let written = String::from_utf8_lossy(name);
-        let mut stems = vec![written.replace('*', "#"), written.replace('*', "star_").replace('+', "plus_")];
-        stems.dedup();
-        let names = stems.iter().flat_map(|stem| loose::EXTENSIONS.map(|extension| format!("{stem}.{extension}")));
-        let names: Vec<_> = names.collect();
         let places = folders.iter().flat_map(|folder| names.iter().map(move |name| (folder, name)));
         let mut found = places.filter_map(|(folder, name)| self.finder.find(folder, name.as_ref()));
-        let path = found.find(|path| self.trust.allows(path))?;
-        Some(Source { name: name.to_vec(), path, lump: None })
+        found.find(|path| self.trust.allows(path))
+    }
+
+    fn archived_image_once(&mut self, texture: &[u8], names: &[String]) -> Option<Found> {
+        if let Some(known) = self.archived_images.get(texture) {
+            return known.clone();
+        }
+        let found = self.archived_image(names);
+        self.archived_images.insert(texture.to_vec(), found.clone());
+        found
+    }
+
+    /// Looks where [`Self::loose_image`] would if every archive were unpacked into its folder.
+    fn archived_image(&mut self, names: &[String]) -> Option<Found> {
+        for (prefix, roots) in [("textures/", &self.roots[..]), ("", &self.roots[..self.near])] {
+            for root in roots {
+                for name in names {
+                    if let Some(file) = self.archives.take(root, &format!("{prefix}{name}"), &mut self.trust) {
+                        return Some(Found::Archived(file));
+                    }
+                }
+            }
+        }
+        None
     }
 
     /// The game's own palette.
     pub fn palette(&mut self, is_quake2: bool) -> Option<Palette> {
-        let name = Path::new(if is_quake2 { "pics/colormap.pcx" } else { "gfx/palette.lmp" });
-        let path = self.roots.iter().map(|root| root.join(name)).find(|path| self.files.open(path).is_ok())?;
+        let name = if is_quake2 { "pics/colormap.pcx" } else { "gfx/palette.lmp" };
+        let loose = self.roots.iter().find_map(|root| self.finder.find_file(root, name.as_ref()));
+        let file = loose.map(Found::Loose).or_else(|| self.archived(name))?;
         // It is the whole of the one file and the end of the other.
-        palette::from_bytes(files::read(self.files, &path).ok()?.last_chunk::<{ size_of::<Palette>() }>()?)
+        palette::from_bytes(file.read(self.files).ok()?.last_chunk::<{ size_of::<Palette>() }>()?)
+    }
+
+    /// A warning for each file that was refused, and each archive or entry that could not be read.
+    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        [self.trust.take_warnings(), self.archives.take_warnings()].concat()
     }
 
     /// Where it looked, for a message.
     pub fn describe(&self) -> String {
-        let places = self.wads.iter().chain(self.image_folders.iter().flatten());
-        let show = |path: &PathBuf| Some(files::tidy(path).display().to_string()).filter(|shown| !shown.is_empty());
+        let archives = self.archives.opened();
+        // An archive that is named as an asset is among both.
+        let folders = self.image_folders.iter().flatten().filter(|folder| !archives.contains(folder));
+        let places = self.wads.iter().map(Found::path).chain(folders.chain(archives).map(PathBuf::as_path));
+        let show = |path: &Path| Some(files::tidy(path).display().to_string()).filter(|shown| !shown.is_empty());
         let places: Vec<_> = places.map(|path| show(path).unwrap_or_else(|| ".".into())).collect();
         let mut text = format!("looked in {}", places.join(", "));
         if !self.absent_wads.is_empty() {
@@ -161,4 +215,13 @@ impl<'a> Search<'a> {
         }
         text
     }
+}
+
+/// The names that a texture's file may have, in order of preference.
+fn image_file_names(texture: &[u8]) -> Vec<String> {
+    // Windows allows no `*` in a file's name, so engines look for `#`, and texture tools spell the sign out.
+    let written = String::from_utf8_lossy(texture);
+    let mut stems = vec![written.replace('*', "#"), written.replace('*', "star_").replace('+', "plus_")];
+    stems.dedup();
+    stems.iter().flat_map(|stem| loose::EXTENSIONS.map(|extension| format!("{stem}.{extension}"))).collect()
 }

@@ -1,5 +1,6 @@
 //! Tests of the parse stage.
 
+mod archives;
 mod describe;
 mod fixtures;
 mod gltf;
