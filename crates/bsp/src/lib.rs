@@ -1,4 +1,4 @@
-//! Reads and writes Quake BSP and portal files.
+//! Reads and writes Quake and Half-Life BSP and portal files.
 //!
 //! [`quake_target`] tells the compile stages what Quake engines need, and [`export`] writes a level built for it.
 //! [`import`] reads any compiler's BSP as a level, whose light [`Bsp::set_light`] writes back.
@@ -12,6 +12,7 @@
 //! # Ok::<(), portcullis_bsp::format::stage::Error>(())
 //! ```
 
+mod engine;
 mod export;
 mod import;
 mod light;
@@ -19,6 +20,7 @@ mod lumps;
 mod prt;
 mod target;
 
+pub use engine::Engine;
 pub use export::{Export, ExportOptions, export};
 pub use import::{TexInfoKeys, import};
 pub use light::{LightFiles, LightOutput};
@@ -26,5 +28,5 @@ pub use lumps::{
     Ambience, Bsp, BspxLump, ClipNode, Face, Format, LIT_HEADER, Leaf, Limit, Model, Node, Plane, TexInfo, contents,
 };
 pub use prt::PortalFile;
-pub use target::{FaceSizes, IMPORTED_FACES, quake_target};
+pub use target::{FaceSizes, IMPORTED_FACES, half_life_target, quake_target};
 pub use {glam, portcullis_format as format};

@@ -115,6 +115,8 @@ pub struct Cone {
     pub axis: Vec3,
     /// The cosines of the angles from the axis at which the light begins, and at which it is full.
     pub cosines: [f32; 2],
+    /// Whether the light is also multiplied by the cosine of its angle from the axis.
+    pub dims_off_axis: bool,
 }
 
 /// Light from one point.

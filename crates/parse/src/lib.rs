@@ -41,7 +41,7 @@ mod trust;
 
 pub use files::{Disk, Files, Memory, Reader};
 pub use games::Game;
-pub use lights::lights;
+pub use lights::{add_texture_lights, lights};
 pub use mesh::Up;
 pub use textures::palette::QUAKE as QUAKE_PALETTE;
 pub use {glam, portcullis_format as format, portcullis_geom as geom};
@@ -159,7 +159,9 @@ fn parse_map(
     let game = options.game.unwrap_or_else(|| Game::detect(&map, &document));
     let library = Library::load(&mut map, &document.entities, files, path, options)?;
     progress.checkpoint()?;
-    Ok(assemble::scene(map, document.entities, library, game, options))
+    let mut scene = assemble::scene(map, document.entities, library, game, options);
+    scene.diagnostics.extend(add_texture_lights(&mut scene.value, path, files, &options.assets)?);
+    Ok(scene)
 }
 
 /// Reads a map that stands alone: it is called `level.map`, and its textures are placeholders.

@@ -46,22 +46,7 @@ pub fn rebuild(
 ) -> Result<Build<'static>, Error> {
     let mut build = Build::default();
     build.parse(path, files, options, observer)?;
-    if options.until == Stage::Parse {
-        return Ok(build);
-    }
-    let is_reused = previous.map_or(Ok(false), |previous| build.reuse(previous, options, observer))?;
-    if !is_reused {
-        build.tree(options, observer)?;
-    }
-    if options.stop_at_leak && build.leaks() {
-        return Ok(build);
-    }
-    if options.until >= Stage::Vis && !is_reused {
-        build.vis(options, observer)?;
-    }
-    if options.until >= Stage::Light {
-        build.light(options, observer)?;
-    }
+    build.compile(previous, options, observer)?;
     Ok(build)
 }
 
@@ -82,7 +67,40 @@ impl<'a> Build<'a> {
         self.reports.iter().flat_map(|report| &report.diagnostics)
     }
 
-    fn parse(
+    /// Runs the stages that follow parsing, as [`rebuild`] does. The target may so depend on what was read.
+    ///
+    /// # Errors
+    /// If the scene is unusable, or `observer` cancels.
+    pub fn compile(
+        &mut self,
+        previous: Option<&Level<'a>>,
+        options: &Options,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
+        if options.until == Stage::Parse {
+            return Ok(());
+        }
+        let is_reused = previous.map_or(Ok(false), |previous| self.reuse(previous, options, observer))?;
+        if !is_reused {
+            self.tree(options, observer)?;
+        }
+        if options.stop_at_leak && self.leaks() {
+            return Ok(());
+        }
+        if options.until >= Stage::Vis && !is_reused {
+            self.vis(options, observer)?;
+        }
+        if options.until >= Stage::Light {
+            self.light(options, observer)?;
+        }
+        Ok(())
+    }
+
+    /// Reads the source at `path` as the level's scene.
+    ///
+    /// # Errors
+    /// If the source is unusable, or `observer` cancels.
+    pub fn parse(
         &mut self,
         path: &Path,
         files: &dyn Files,

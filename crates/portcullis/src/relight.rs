@@ -2,7 +2,7 @@
 
 use crate::bsp::{self, Bsp, TexInfoKeys};
 use crate::{Build, Observer, Options, light, parse};
-use portcullis_format::stage::Error;
+use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::target::{FaceLight, Geometry, LightExtras, Target};
 use portcullis_format::{Run, Scene};
 use std::path::Path;
@@ -25,9 +25,20 @@ impl Relighting {
     pub fn new(bsp: &Bsp, path: &Path, keys: &TexInfoKeys, world_keys: &[(String, String)]) -> Result<Self, Error> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let mut level = bsp::import(bsp, &name, keys, parse::QUAKE_PALETTE).map_err(|error| error.in_file(path))?;
+        if bsp.engine == bsp::Engine::HalfLife {
+            parse::Game::HalfLife.apply_to(&mut level.scene);
+        }
         let own_world_keys = level.scene.entities[0].properties;
         parse::set_world_keys(&mut level.scene, world_keys);
         Ok(Self { build: level.into(), own_world_keys })
+    }
+
+    /// Adds the lights of the `.rad` files beside `path`, if its game has such files. Returns the warnings.
+    ///
+    /// # Errors
+    /// If one cannot be read.
+    pub fn add_texture_lights(&mut self, path: &Path, files: &dyn parse::Files) -> Result<Vec<Diagnostic>, Error> {
+        parse::add_texture_lights(&mut self.build.level.scene, path, files, &[])
     }
 
     /// The light of its faces; `None` if it has no lights.

@@ -6,7 +6,7 @@ use crate::subject::{Subject, is_open};
 use crate::{Check, Options, Report, SHIFT};
 use fastrand::Rng;
 use glam::{DVec3, DVec4, Vec4};
-use portcullis_bsp::{Bsp, TexInfo, TexInfoKeys, contents};
+use portcullis_bsp::{Bsp, Engine, TexInfo, TexInfoKeys, contents};
 use portcullis_format::stage::{Error, Progress};
 use portcullis_format::{Leaf, ModelId, NO_STYLE, Subtree, Tree};
 use rustc_hash::FxHashSet;
@@ -62,7 +62,7 @@ fn judge_face(bsp: &Bsp, subject: &Subject, index: usize) -> Verdict {
         (texels.clone().fold(f64::MIN, f64::max) / 16.0).ceil() - (texels.fold(f64::MAX, f64::min) / 16.0).floor() + 1.0
     });
     let layers = face.styles.iter().take_while(|&&style| style != NO_STYLE).count() as f64;
-    let end = f64::from(face.light_offset) + width * height * layers;
+    let end = f64::from(face.light_offset) + width * height * layers * bsp.engine.luxel_bytes() as f64;
     if width.max(height) > MOST_LUXELS {
         wrong("is too large for a lightmap")
     } else if face.light_offset >= 0 && !bsp.lighting.is_empty() && end > bsp.lighting.len() as f64 {
@@ -74,15 +74,17 @@ fn judge_face(bsp: &Bsp, subject: &Subject, index: usize) -> Verdict {
 
 /// Judges a model's heads, or for a higher `number` a clip node.
 fn judge_hull(bsp: &Bsp, number: usize) -> Verdict {
+    let lowest_contents = if bsp.engine == Engine::HalfLife { contents::TRANSLUCENT } else { contents::SKY };
     let leads_on = |child: i32, least: usize| match usize::try_from(child) {
         Ok(node) => (least..bsp.clip_nodes.len()).contains(&node),
-        Err(_) => (contents::SKY..=contents::EMPTY).contains(&child),
+        Err(_) => (lowest_contents..=contents::EMPTY).contains(&child),
     };
+    let hulls = 1..=bsp.engine.hulls().len();
     let problem = match number.checked_sub(bsp.models.len()) {
         None if bsp.leaves.first().is_none_or(|leaf| leaf.contents != contents::SOLID) => {
             "leaf 0 is not solid".to_owned()
         }
-        None if bsp.clip_nodes.is_empty() || bsp.models[number].heads[1..3].iter().all(|&head| leads_on(head, 0)) => {
+        None if bsp.clip_nodes.is_empty() || bsp.models[number].heads[hulls].iter().all(|&head| leads_on(head, 0)) => {
             return Verdict::Right;
         }
         None => format!("model {number} has a hull that leads nowhere"),

@@ -1,6 +1,6 @@
 //! The BSPX lump `BRUSHLIST`: each model's brushes, for engines that collide boxes of any size with them.
 
-use super::nodes::quake_contents;
+use crate::Engine;
 use crate::lumps::contents;
 use portcullis_format::{Contents, Scene};
 use portcullis_geom::{DPlane, Plane};
@@ -17,10 +17,11 @@ struct ModelBrushes {
     bytes: Vec<u8>,
 }
 
-pub(super) fn lump(scene: &Scene) -> Vec<u8> {
+pub(super) fn lump(scene: &Scene, engine: Engine) -> Vec<u8> {
     let mut models = vec![ModelBrushes::default(); scene.model_count()];
     for brush in scene.brushes.iter() {
-        let kind = if brush.contents.contains(Contents::PLAYER_CLIP) { CLIP } else { quake_contents(brush.contents) };
+        let kind =
+            if brush.contents.contains(Contents::PLAYER_CLIP) { CLIP } else { engine.leaf_contents(brush.contents) };
         if kind == contents::EMPTY {
             continue;
         }

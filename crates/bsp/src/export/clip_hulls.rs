@@ -1,4 +1,4 @@
-//! The two trees that players and monsters collide with.
+//! The trees that players and monsters collide with.
 
 use super::planes::PlaneLump;
 use crate::lumps::{Bsp, ClipNode, contents};
@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 /// Fills the clip node lump and the models' heads. Subtrees that are alike are stored once.
 pub(super) fn add(bsp: &mut Bsp, planes: &mut PlaneLump, hulls: &[Hull]) {
+    let count = bsp.engine.hulls().len();
     for model in &mut bsp.models {
-        model.heads[1..3].fill(contents::EMPTY);
+        model.heads[1..=count].fill(contents::EMPTY);
     }
     // Children are added before their parents and the lump is then reversed: engines refuse a node below its head.
     let mut nodes = Vec::new();

@@ -1,6 +1,7 @@
-//! One texture as a BSP stores it: a name, and four sizes of the picture in the game's palette.
+//! One texture as a BSP stores it: a name, and four sizes of the picture in the game's palette or its own.
 
 use super::names::NAME_LIMIT;
+use crate::Engine;
 use portcullis_format::{Image, Material, MaterialFlags, Palette, PaletteId, Scene};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -36,8 +37,13 @@ pub(super) fn stretch(scene: &Scene, material: &Material) -> [f32; 2] {
     [width as f32 / image.width.max(1) as f32, height as f32 / image.height.max(1) as f32]
 }
 
-pub(super) fn encode(scene: &Scene, name: &[u8], material: &Material) -> Vec<u8> {
+pub(super) fn encode(scene: &Scene, engine: Engine, name: &[u8], material: &Material) -> Vec<u8> {
     let image = &scene.images[material.image.index()];
+    let has_own_palette = engine == Engine::HalfLife;
+    let palette = if has_own_palette && image.palette != PaletteId::NONE { image.palette } else { PaletteId(0) };
+    // Half-Life draws a box of other pictures in place of its sky, which so needs no layers.
+    let flags = if engine == Engine::HalfLife { material.flags - MaterialFlags::SKY } else { material.flags };
+    let material = &Material { flags, ..*material };
     let [width, height] = stored_size(image, material.flags);
     let mut bytes = name.to_vec();
     bytes.resize(NAME_LIMIT + 1, 0);
@@ -50,7 +56,7 @@ pub(super) fn encode(scene: &Scene, name: &[u8], material: &Material) -> Vec<u8>
 
     // Any other sky becomes the back layer, behind a front one that is clear.
     let lacks_front_layer = material.flags.contains(MaterialFlags::SKY) && !has_sky_layers(image);
-    let mut fitter = Fitter::new(scene, material);
+    let mut fitter = Fitter::new(scene, material, palette);
     let texel_size = if image.palette == PaletteId::NONE { 4 } else { 1 };
     let mut source = image.pixels.of(&scene.pixels);
     let mut size = [image.width, image.height].map(|side| side as usize);
@@ -58,7 +64,7 @@ pub(super) fn encode(scene: &Scene, name: &[u8], material: &Material) -> Vec<u8>
         let rows = (height >> level) as usize;
         let clear_columns = if lacks_front_layer { rows } else { 0 };
         let columns = (width >> level) as usize - clear_columns;
-        if image.palette == PaletteId(0) && size == [columns, rows] && !lacks_front_layer {
+        if image.palette == palette && size == [columns, rows] && !lacks_front_layer {
             bytes.extend(&source[..columns * rows]);
         } else {
             for row in 0..rows {
@@ -74,13 +80,18 @@ pub(super) fn encode(scene: &Scene, name: &[u8], material: &Material) -> Vec<u8>
             size = size.map(|side| (side / 2).max(1));
         }
     }
+    if has_own_palette {
+        bytes.extend(256_u16.to_le_bytes());
+        bytes.extend(scene.palettes[palette.index()].as_flattened());
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+    }
     bytes
 }
 
-/// Fits one picture's texels to the game's palette.
+/// Fits one picture's texels to the palette that it is stored in.
 struct Fitter<'a> {
-    game: &'a Palette,
-    /// The picture's own palette, if it has one that is not the game's.
+    stored: &'a Palette,
+    /// The picture's own palette, if it has one that is not that.
     own: Option<&'a Palette>,
     hole: Option<u8>,
     may_glow: bool,
@@ -88,18 +99,18 @@ struct Fitter<'a> {
 }
 
 impl<'a> Fitter<'a> {
-    fn new(scene: &'a Scene, material: &Material) -> Self {
+    fn new(scene: &'a Scene, material: &Material, palette: PaletteId) -> Self {
         let image = &scene.images[material.image.index()];
-        let game = &scene.palettes[0];
+        let stored = &scene.palettes[palette.index()];
         let hole = if material.flags.contains(MaterialFlags::SKY) {
             Some(SKY_HOLE)
         } else {
             material.flags.contains(MaterialFlags::ALPHA_TESTED).then_some(HOLE)
         };
         let texels = image.pixels.of(&scene.pixels).as_chunks().0.iter().take((image.width * image.height) as usize);
-        let may_glow = image.palette == PaletteId::NONE && is_painted_in(game, texels);
-        let own = scene.palettes.get(image.palette.index()).filter(|_| image.palette != PaletteId(0));
-        Self { game, own, hole, may_glow, known: FxHashMap::default() }
+        let may_glow = image.palette == PaletteId::NONE && is_painted_in(stored, texels);
+        let own = scene.palettes.get(image.palette.index()).filter(|_| image.palette != palette);
+        Self { stored, own, hole, may_glow, known: FxHashMap::default() }
     }
 
     /// The index for a texel, which is an index itself or red, green, blue and alpha.
@@ -112,9 +123,9 @@ impl<'a> Fitter<'a> {
         };
         *self.known.entry(colour).or_insert_with(|| {
             let error = |index: &usize| -> u32 {
-                (0..3).map(|channel| u32::from(self.game[*index][channel].abs_diff(colour[channel])).pow(2)).sum()
+                (0..3).map(|channel| u32::from(self.stored[*index][channel].abs_diff(colour[channel])).pow(2)).sum()
             };
-            let is_allowed = |&index: &usize| index < FIRST_GLOWING || (self.may_glow && self.game[index] == colour);
+            let is_allowed = |&index: &usize| index < FIRST_GLOWING || (self.may_glow && self.stored[index] == colour);
             (0..usize::from(HOLE)).filter(is_allowed).min_by_key(error).unwrap_or_default() as u8
         })
     }

@@ -14,6 +14,7 @@ mod planes;
 mod portal_file;
 pub(crate) mod textures;
 
+use crate::Engine;
 use crate::light::{LightFiles, LightOutput};
 use crate::lumps::{Ambience, Bsp, BspxLump, Format, Limit};
 use planes::PlaneLump;
@@ -25,7 +26,7 @@ use textures::TexInfos;
 /// How a level is written as a BSP.
 #[derive(Clone, Debug, Default)]
 pub struct ExportOptions {
-    /// `None` picks BSP29 if the level fits in it.
+    /// `None` picks Quake's: BSP29 if the level fits in it.
     pub format: Option<Format>,
     /// Adds the BSPX lump `BRUSHLIST`, from which some engines take their collision.
     pub brush_list: bool,
@@ -58,7 +59,8 @@ pub struct Export {
     pub limits: Vec<Limit>,
 }
 
-/// Writes a level that was built for [`quake_target`](crate::quake_target), with the `data` that came with it.
+/// Writes a level that was built for [`quake_target`](crate::quake_target), or for [`half_life_target`](crate::half_life_target)
+/// if that is the format, with the `data` that came with it.
 ///
 /// Without a PVS, engines draw everything. Without lightmaps, they draw it at full brightness.
 ///
@@ -67,9 +69,10 @@ pub struct Export {
 pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Result<Built<Export>, Error> {
     level.require_tree()?;
     let Level { scene, tree, visibility, .. } = level;
-    if data.hulls.len() != if options.without_hulls { 0 } else { crate::quake_target().hulls.len() } {
-        let error = Diagnostic::error("the level was not built for a Quake BSP");
-        return Err(error.remedy("build it with `quake_target()` as its target").into());
+    let engine = options.format.map_or(Engine::Quake, Format::engine);
+    if data.hulls.len() != if options.without_hulls { 0 } else { engine.hulls().len() } {
+        let error = Diagnostic::error("the level was not built for this kind of BSP");
+        return Err(error.remedy("build it with `quake_target()` or `half_life_target()`, as the format needs").into());
     }
     let mut diagnostics = Vec::new();
     if let Some(first) = scene.triangles.first() {
@@ -77,7 +80,7 @@ pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Resu
         diagnostics.push(warning.at(scene.place(first.source)).remedy("rebuild them from brushes"));
     }
 
-    let mut bsp = Bsp::default();
+    let mut bsp = Bsp { engine, ..Bsp::default() };
     let mut planes = PlaneLump::default();
     let tex_infos = TexInfos::add(&mut bsp, scene, tree, options.without_pictures, &mut diagnostics);
     faces::add(&mut bsp, &mut planes, tree, &tex_infos);
@@ -91,11 +94,14 @@ pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Resu
     let LightFiles { lit, lux } = bsp.set_light(data.light.as_ref(), &options.light);
     diagnostics.extend(bsp.set_entities(scene));
     if options.brush_list {
-        bsp.bspx.push(BspxLump::new("BRUSHLIST", brush_list::lump(scene)));
+        bsp.bspx.push(BspxLump::new("BRUSHLIST", brush_list::lump(scene, engine)));
     }
 
     let limits = bsp.limits().to_vec();
     let format = choose_format(&limits, options.format, &mut diagnostics)?;
+    if engine == Engine::HalfLife {
+        diagnostics.extend(limits.iter().filter(|limit| limit.is_past_classic()).map(past_half_life));
+    }
     let value = Export {
         bsp: bsp.write(format)?,
         portals: tree.leak_path.is_empty().then(|| portal_file::write(tree, &leaf_cells)),
@@ -122,12 +128,19 @@ fn choose_format(limits: &[Limit], forced: Option<Format>, diagnostics: &mut Vec
         return Ok(forced.unwrap_or(Format::Bsp29));
     };
     match forced {
-        Some(Format::Bsp29) => return Err(limit.refusal()),
         Some(Format::Bsp2) => {}
+        Some(narrow) => return Err(limit.refusal(narrow.engine())),
         None => {
             let Limit { count, name, .. } = limit;
             diagnostics.push(Diagnostic::note(format!("wrote BSP2, since BSP29 cannot hold {count} {name}")));
         }
     }
     Ok(Format::Bsp2)
+}
+
+/// Unlike Quake's, the original engine is the one that players have.
+fn past_half_life(limit: &Limit) -> Diagnostic {
+    let Limit { name, count, classic, .. } = limit;
+    let message = format!("the level has {count} {name}, and Half-Life loads at most {}", classic.unwrap_or(0));
+    Diagnostic::warning(message).remedy("make it simpler, or split it in two")
 }

@@ -10,19 +10,8 @@ use portcullis_geom::{Aabb, Plane};
 /// The reference to leaf 0, which stands for all solid space.
 const SOLID: i32 = !0;
 
-pub(super) fn quake_contents(of: Contents) -> i32 {
-    let kinds = [
-        (Contents::SOLID | Contents::FENCE, contents::SOLID),
-        (Contents::SKY, contents::SKY),
-        (Contents::LAVA, contents::LAVA),
-        (Contents::SLIME, contents::SLIME),
-        (Contents::WATER, contents::WATER),
-    ];
-    kinds.into_iter().find(|(kind, _)| of.intersects(*kind)).map_or(contents::EMPTY, |(_, number)| number)
-}
-
 pub(super) fn is_solid(leaf: &Leaf) -> bool {
-    quake_contents(leaf.contents) == contents::SOLID
+    leaf.contents.intersects(Contents::SOLID | Contents::FENCE)
 }
 
 /// Adds the trees of all models, and returns the cell of each of the world's leaves.
@@ -118,7 +107,7 @@ impl Writer<'_> {
         let listed = leaf.faces.of(&self.tree.leaf_faces).iter().chain(&adopted.faces);
         let listed = Run::append(&mut self.bsp.leaf_faces, listed.map(|face| face.0));
         let record = lumps::Leaf {
-            contents: quake_contents(leaf.contents),
+            contents: self.bsp.engine.leaf_contents(leaf.contents),
             bounds: whole(leaf.bounds.union(adopted.bounds)),
             first_face: listed.first,
             face_count: listed.count,

@@ -2,6 +2,7 @@
 
 use super::miptex;
 use super::names::{self, Texture};
+use crate::Engine;
 use crate::lumps::{Bsp, TexInfo};
 use portcullis_format::stage::Diagnostic;
 use portcullis_format::{MaterialFlags, Scene, Surface, SurfaceFlags, SurfaceId, TextureAxis, Tree};
@@ -42,7 +43,8 @@ impl<'a> TexInfos<'a> {
             surfaces.push(surface);
             bsp.tex_infos.push(TexInfo { axes: stored_axes(scene, surface), texture, flags });
         }
-        bsp.textures = lump(scene, &names::assign(scene, &materials, diagnostics), without_pictures);
+        bsp.textures =
+            lump(scene, bsp.engine, &names::assign(scene, bsp.engine, &materials, diagnostics), without_pictures);
         Self { indices, surfaces }
     }
 
@@ -81,13 +83,13 @@ fn stored_axis(TextureAxis { axis, offset }: TextureAxis, stretch: f32) -> [f32;
     (glam::Vec3::select(is_dust, glam::Vec3::ZERO, axis).extend(offset) * stretch).to_array()
 }
 
-fn lump(scene: &Scene, textures: &[Texture], without_pictures: bool) -> Vec<u8> {
+fn lump(scene: &Scene, engine: Engine, textures: &[Texture], without_pictures: bool) -> Vec<u8> {
     let encode = |texture: &Texture| {
         let mut material = scene.materials[texture.material.index()];
         if without_pictures {
             material.flags |= MaterialFlags::EXTERNAL;
         }
-        miptex::encode(scene, &texture.name, &material)
+        miptex::encode(scene, engine, &texture.name, &material)
     };
     let encoded: Vec<Vec<u8>> = textures.par_iter().map(encode).collect();
     let mut offset = 4 * (1 + encoded.len());

@@ -1,9 +1,10 @@
 //! The texture lump, as materials and their images.
 
 use super::damaged;
+use crate::Engine;
 use crate::lumps::Bsp;
 use portcullis_format::stage::Error;
-use portcullis_format::{Image, ImageId, Material, MaterialFlags, MaterialId, PaletteId, Run, Scene};
+use portcullis_format::{Image, ImageId, Material, MaterialFlags, MaterialId, Palette, PaletteId, Run, Scene};
 
 /// A grey of Quake's palette.
 const GREY: u8 = 7;
@@ -19,17 +20,22 @@ pub(super) fn read(scene: &mut Scene, bsp: &Bsp) -> Result<(), Error> {
         let name = bsp.texture_name(texture).unwrap_or_default();
         let mut flags = MaterialFlags::empty();
         flags.set(MaterialFlags::SKY, name.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"sky")));
-        flags.set(MaterialFlags::LIQUID, name.starts_with(b"*"));
+        flags.set(MaterialFlags::LIQUID, name.starts_with(bsp.engine.liquid_mark()));
         flags.set(MaterialFlags::ALPHA_TESTED, name.starts_with(b"{"));
         // Textures that share their pixels could otherwise fill any memory.
         let picture = picture(bsp, texture).filter(|(_, pixels)| pixels.len() <= room);
         flags.set(MaterialFlags::MISSING, picture.is_none());
+        let mut palette = PaletteId(0);
+        if let Some(own) = own_palette(bsp, texture).filter(|_| picture.is_some()) {
+            palette = PaletteId::new(scene.palettes.len());
+            scene.palettes.to_mut().push(own);
+        }
         let ([width, height], pixels) = picture.unwrap_or(([1, 1], &[GREY]));
         room = room.saturating_sub(pixels.len());
 
         let image = ImageId::new(scene.images.len());
         let pixels = Run::append(scene.pixels.to_mut(), pixels.iter().copied());
-        scene.images.to_mut().push(Image { width, height, levels: 1, palette: PaletteId(0), pixels });
+        scene.images.to_mut().push(Image { width, height, levels: 1, palette, pixels });
         let name = Run::append(scene.text.to_mut(), name.iter().copied());
         scene.materials.to_mut().push(Material { name, image, flags, next_frame: MaterialId::NONE });
     }
@@ -42,4 +48,12 @@ fn picture(bsp: &Bsp, texture: i32) -> Option<([u32; 2], &[u8])> {
     let [width, height, start]: [u32; 3] = bytemuck::pod_read_unaligned(bytes.get(16..28)?);
     let pixels = bytes.get(start as usize..)?.get(..width.checked_mul(height)? as usize)?;
     (start != 0 && !pixels.is_empty()).then_some(([width, height], pixels))
+}
+
+/// In Half-Life, a count and a palette follow the smallest level of each texture.
+fn own_palette(bsp: &Bsp, texture: i32) -> Option<Palette> {
+    let bytes = bsp.texture(texture).filter(|_| bsp.engine == Engine::HalfLife)?;
+    let [width, height, _, _, _, smallest]: [u32; 6] = bytemuck::pod_read_unaligned(bytes.get(16..40)?);
+    let after_pixels = bytes.get(smallest as usize..)?.get((width / 8).checked_mul(height / 8)? as usize..)?;
+    Some(bytemuck::pod_read_unaligned(after_pixels.get(2..2 + size_of::<Palette>())?))
 }

@@ -83,7 +83,7 @@ fn read_leaves(bsp: &Bsp, tree: &mut Tree) -> Result<(), Error> {
         let contents = match leaf.contents {
             contents::SOLID => Contents::SOLID,
             contents::SKY => Contents::SKY,
-            contents::WATER => Contents::WATER,
+            contents::WATER | contents::LAST_CURRENT..=contents::FIRST_CURRENT => Contents::WATER,
             contents::SLIME => Contents::SLIME,
             contents::LAVA => Contents::LAVA,
             _ => Contents::empty(),

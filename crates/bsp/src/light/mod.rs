@@ -3,6 +3,7 @@
 mod grid;
 mod normals;
 
+use crate::Engine;
 use crate::lumps::{Bsp, BspxLump, LIT_HEADER};
 use glam::Vec3;
 use portcullis_format::NO_STYLE;
@@ -59,6 +60,7 @@ pub struct LightFiles {
 /// The samples of all lightmaps, in the order of the lighting lump. Each table is whole or empty.
 #[derive(Default)]
 struct Samples {
+    engine: Engine,
     colours: Vec<[u8; 3]>,
     radiance: Vec<u32>,
     directions: Vec<[u8; 3]>,
@@ -70,7 +72,7 @@ impl Samples {
         if styles[0] == NO_STYLE {
             return -1;
         }
-        let offset = self.colours.len() as i32;
+        let offset = (self.colours.len() * self.engine.luxel_bytes()) as i32;
         let black = Layer::default();
         for style in styles.into_iter().take_while(|&style| style != NO_STYLE) {
             let layer = lightmap.layers.iter().find(|layer| layer.style == style).unwrap_or(&black);
@@ -121,7 +123,7 @@ impl Bsp {
         }
         let Some(light) = light else { return LightFiles::default() };
 
-        let mut samples = Samples::default();
+        let mut samples = Samples { engine: self.engine, ..Samples::default() };
         // Both of a face's lightmaps go by one list of styles.
         for (index, lightmap) in light.fine.as_ref().map_or(&light.lightmaps, |fine| &fine.lightmaps).iter().enumerate()
         {
@@ -145,10 +147,10 @@ impl Bsp {
         self.add_samples(&samples, output)
     }
 
-    /// A `.lit` that colours its present lightmaps with `light`.
+    /// A `.lit` that colours its present lightmaps, which must be grey, with `light`.
     pub fn lit_for(&self, light: &FaceLight, output: &LightOutput) -> Vec<u8> {
         let count = self.lighting.len();
-        let mut all = Samples { colours: vec![[0; 3]; count], radiance: vec![0; count], directions: Vec::new() };
+        let mut all = Samples { colours: vec![[0; 3]; count], radiance: vec![0; count], ..Samples::default() };
         for (face, lightmap) in self.faces.iter().zip(&light.lightmaps) {
             let mut own = Samples::default();
             own.add(lightmap, face.styles, Vec3::AXES, output);
@@ -165,7 +167,8 @@ impl Bsp {
 
     fn styles_for(&self, face: usize, lightmap: &Lightmap) -> [u8; 4] {
         let tex_info = &self.tex_infos[self.faces[face].tex_info as usize];
-        let is_liquid = self.texture_name(tex_info.texture).is_some_and(|name| name.starts_with(b"*"));
+        let is_liquid =
+            self.texture_name(tex_info.texture).is_some_and(|name| name.starts_with(self.engine.liquid_mark()));
         // Engines take a liquid without a lightmap for one that is not lit, and draw it bright.
         if is_liquid && lightmap.size != [0; 2] && lightmap.layers.is_empty() {
             return [0, NO_STYLE, NO_STYLE, NO_STYLE];
@@ -204,18 +207,27 @@ impl Bsp {
     }
 
     fn add_samples(&mut self, samples: &Samples, output: &LightOutput) -> LightFiles {
-        let has_colour = samples.colours.iter().any(|&[red, green, blue]| red != green || green != blue);
-        if !(has_colour && output.is_modern_only) {
+        let is_lump_grey = self.engine.luxel_bytes() == 1;
+        // Whether there is colour that the lighting lump cannot hold.
+        let has_colour =
+            is_lump_grey && samples.colours.iter().any(|&[red, green, blue]| red != green || green != blue);
+        if !is_lump_grey {
+            self.lighting = samples.colours.as_flattened().to_vec();
+        } else if !(has_colour && output.is_modern_only) {
             self.lighting = samples.colours.iter().map(|&[red, green, blue]| red.max(green).max(blue)).collect();
         }
         let lumps = [
-            (output.colour_lump || output.is_modern_only, "RGBLIGHTING", samples.colours.as_flattened()),
+            (
+                is_lump_grey && (output.colour_lump || output.is_modern_only),
+                "RGBLIGHTING",
+                samples.colours.as_flattened(),
+            ),
             (output.hdr_lump, "LIGHTING_E5BGR9", bytemuck::cast_slice(&samples.radiance)),
             (output.direction_lump, "LIGHTINGDIR", samples.directions.as_flattened()),
         ];
         let wanted = lumps.into_iter().filter(|&(is_wanted, ..)| is_wanted);
         self.bspx.extend(wanted.map(|(_, name, bytes)| BspxLump::new(name, bytes.to_vec())));
-        let has_lit = output.lit_file || output.hdr_file || has_colour && !output.is_modern_only;
+        let has_lit = is_lump_grey && output.lit_file || output.hdr_file || has_colour && !output.is_modern_only;
         LightFiles {
             lit: has_lit.then(|| samples.lit(output)),
             lux: output.lux_file.then(|| [LIT_HEADER, samples.directions.as_flattened()].concat()),

@@ -39,19 +39,24 @@ impl Format {
         match self {
             Self::Bsp29 => 29_u32.to_le_bytes(),
             Self::Bsp2 => *b"BSP2",
+            Self::HalfLife => 30_u32.to_le_bytes(),
         }
     }
 
     fn of(file: &[u8]) -> Result<Self, Error> {
-        [Self::Bsp29, Self::Bsp2].into_iter().find(|format| file.starts_with(&format.magic())).ok_or_else(|| {
-            let kind = match file.first_chunk() {
-                Some([30, 0, 0, 0]) => "a Half-Life BSP",
-                Some(b"IBSP" | b"QBSP") => "a Quake 2 or Quake 3 BSP",
-                Some(b"2PSB") => "a BSP in the early 2PSB format",
-                _ => "not a BSP",
-            };
-            Diagnostic::error(format!("this file is {kind}")).remedy("give a Quake BSP29 or BSP2 file").into()
-        })
+        [Self::Bsp29, Self::Bsp2, Self::HalfLife]
+            .into_iter()
+            .find(|format| file.starts_with(&format.magic()))
+            .ok_or_else(|| {
+                let kind = match file.first_chunk() {
+                    Some(b"IBSP" | b"QBSP") => "a Quake 2 or Quake 3 BSP",
+                    Some(b"2PSB") => "a BSP in the early 2PSB format",
+                    _ => "not a BSP",
+                };
+                Diagnostic::error(format!("this file is {kind}"))
+                    .remedy("give a Quake BSP29 or BSP2 file, or a Half-Life BSP")
+                    .into()
+            })
     }
 }
 
@@ -115,7 +120,9 @@ impl<'a> Reader<'a> {
 fn stored<T: Wide>(table: &[T], format: Format) -> Cow<'_, [u8]> {
     match format {
         Format::Bsp2 => cast_slice(table).into(),
-        Format::Bsp29 => cast_slice(&table.iter().map(|&record| record.narrow()).collect::<Vec<_>>()).to_vec().into(),
+        Format::Bsp29 | Format::HalfLife => {
+            cast_slice(&table.iter().map(|&record| record.narrow()).collect::<Vec<_>>()).to_vec().into()
+        }
     }
 }
 
@@ -136,6 +143,7 @@ impl Bsp {
         }
         let mut reader = Reader { file, format, end: HEADER_SIZE };
         let bsp = Self {
+            engine: format.engine(),
             entities: reader.table(0)?,
             planes: reader.table(1)?,
             textures: reader.table(2)?,
@@ -157,12 +165,15 @@ impl Bsp {
         Ok((bsp, format))
     }
 
-    /// The file's bytes; an error if a count is past what `format` can hold.
+    /// The file's bytes; an error if a count is past what `format` can hold, or it is another engine's.
     pub fn write(&self, format: Format) -> Result<Vec<u8>, Error> {
-        if format == Format::Bsp29
+        if format.engine() != self.engine {
+            return Err(Diagnostic::error("a BSP cannot be written in the format of another engine").into());
+        }
+        if format != Format::Bsp2
             && let Some(limit) = self.limits().into_iter().find(Limit::overflows_bsp29)
         {
-            return Err(limit.refusal());
+            return Err(limit.refusal(self.engine));
         }
         let lumps: [Cow<[u8]>; LUMP_NAMES.len()] = [
             (&self.entities).into(),

@@ -1,6 +1,7 @@
 //! A BSP's counts beside what the original engine and the BSP29 format allow.
 
 use super::{Bsp, Format};
+use crate::Engine;
 use portcullis_format::stage::{Diagnostic, Error};
 
 /// One count and its limits.
@@ -33,12 +34,16 @@ impl Limit {
         if is_read_as_signed { self.count > usize::from(u16::MAX) } else { self.needs_bsp2() }
     }
 
-    /// The error for a level that must be BSP29 and is past this limit.
-    pub(crate) fn refusal(&self) -> Error {
+    /// The error for a level that must have 16-bit records and is past this limit.
+    pub(crate) fn refusal(&self, engine: Engine) -> Error {
         let Self { name, count, bsp29, .. } = self;
+        let (format, remedy) = match engine {
+            Engine::Quake => ("BSP29", "write it as BSP2"),
+            Engine::HalfLife => ("Half-Life's format", "make it simpler, or split it in two"),
+        };
         let problem =
-            format!("the level does not fit BSP29: {name} {count}, where the limit is {}", bsp29.unwrap_or(0));
-        Diagnostic::error(problem).remedy("write it as BSP2").into()
+            format!("the level does not fit {format}: {name} {count}, where the limit is {}", bsp29.unwrap_or(0));
+        Diagnostic::error(problem).remedy(remedy).into()
     }
 }
 
@@ -50,8 +55,12 @@ impl Bsp {
         let bounds = self.nodes.iter().map(|node| node.bounds).chain(self.leaves.iter().map(|leaf| leaf.bounds));
         let reach = bounds.map(|bounds| bounds.max.max(-1.0 - bounds.min).max_element()).fold(0.0, f32::max);
         let face_planes = self.faces.iter().map(|face| face.plane as usize + 1).max().unwrap_or(0);
+        let (most_models, most_faces) = match self.engine {
+            Engine::Quake => (Some(256), SIGNED),
+            Engine::HalfLife => (Some(512), UNSIGNED),
+        };
         [
-            ("models", self.models.len(), Some(256), None),
+            ("models", self.models.len(), most_models, None),
             // Engines read a face's plane and its texinfo as signed.
             ("face planes", face_planes, SIGNED, SIGNED),
             ("vertices", self.vertices.len(), UNSIGNED, UNSIGNED),
@@ -60,8 +69,8 @@ impl Bsp {
             // Both kinds of child share one 16-bit field.
             ("nodes and leaves", self.nodes.len() + self.leaves.len(), None, UNSIGNED),
             ("texinfos", self.tex_infos.len(), SIGNED, SIGNED),
-            ("faces", self.faces.len(), SIGNED, UNSIGNED),
-            ("marksurfaces", self.leaf_faces.len(), SIGNED, UNSIGNED),
+            ("faces", self.faces.len(), most_faces, UNSIGNED),
+            ("marksurfaces", self.leaf_faces.len(), most_faces, UNSIGNED),
             // The top 16 values of a child stand for contents.
             ("clipnodes", self.clip_nodes.len(), SIGNED, Some(0xfff0)),
             ("units from the origin", reach.ceil() as usize, None, SIGNED),
@@ -69,8 +78,12 @@ impl Bsp {
         .map(|(name, count, classic, bsp29)| Limit { name, count, classic, bsp29 })
     }
 
-    /// BSP29 if it fits, since more engines load that.
+    /// For Quake, BSP29 if it fits, since more engines load that.
     pub fn smallest_format(&self) -> Format {
-        if self.limits().iter().any(Limit::needs_bsp2) { Format::Bsp2 } else { Format::Bsp29 }
+        match self.engine {
+            Engine::HalfLife => Format::HalfLife,
+            Engine::Quake if self.limits().iter().any(Limit::needs_bsp2) => Format::Bsp2,
+            Engine::Quake => Format::Bsp29,
+        }
     }
 }

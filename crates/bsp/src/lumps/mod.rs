@@ -1,4 +1,5 @@
-//! A Quake BSP in memory: every lump as a table of wide records, read from and written to BSP29 or BSP2.
+//! A Quake BSP in memory: every lump as a table of wide records, read from and written to BSP29, BSP2 or
+//! Half-Life's BSP30.
 
 mod file;
 mod limits;
@@ -9,6 +10,7 @@ pub use limits::Limit;
 pub use records::{ClipNode, Face, Leaf, Model, Node, Plane, TexInfo, contents};
 pub use visibility::Ambience;
 
+use crate::Engine;
 use glam::Vec3;
 use portcullis_format::Run;
 
@@ -23,6 +25,15 @@ pub enum Format {
     Bsp29,
     /// The same lumps with 32-bit indices and bounds.
     Bsp2,
+    /// Version 30: the records of BSP29, for [`Engine::HalfLife`].
+    HalfLife,
+}
+
+impl Format {
+    /// The engines that load it.
+    pub fn engine(self) -> Engine {
+        if self == Self::HalfLife { Engine::HalfLife } else { Engine::Quake }
+    }
 }
 
 /// A named lump that follows the standard ones.
@@ -48,6 +59,8 @@ impl BspxLump {
 /// A whole BSP. Reading does not check that its indices are in range, and the methods do not rely on it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bsp {
+    /// Whose conventions its lumps follow.
+    pub engine: Engine,
     /// The entities as text, with the closing zero byte.
     pub entities: Vec<u8>,
     /// The planes of nodes, clip nodes and faces.
@@ -64,7 +77,7 @@ pub struct Bsp {
     pub tex_infos: Vec<TexInfo>,
     /// The polygons.
     pub faces: Vec<Face>,
-    /// The faces' lightmaps.
+    /// The faces' lightmaps, with [`Engine::luxel_bytes`] for each luxel.
     pub lighting: Vec<u8>,
     /// The clip hulls.
     pub clip_nodes: Vec<ClipNode>,

@@ -27,6 +27,12 @@ pub mod contents {
     pub const LAVA: i32 = -5;
     /// The inside of a sky brush.
     pub const SKY: i32 = -6;
+    /// Half-Life's water that flows toward +X. Counting down come +Y, -X, -Y and +Z.
+    pub const FIRST_CURRENT: i32 = -9;
+    /// Half-Life's water that flows down.
+    pub const LAST_CURRENT: i32 = -14;
+    /// Half-Life's see-through volume.
+    pub const TRANSLUCENT: i32 = -15;
 }
 
 records! {

@@ -1,6 +1,7 @@
 //! A BSP's visibility rows and the ambient sound levels that follow from them.
 
 use super::{Bsp, Leaf};
+use crate::Engine;
 use portcullis_format::{CellId, Visibility};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -44,6 +45,10 @@ impl Ambience {
     }
 
     fn of_tex_infos(&self, bsp: &Bsp) -> Vec<Sounds> {
+        // Half-Life makes its sounds with entities.
+        if bsp.engine == Engine::HalfLife {
+            return Vec::new();
+        }
         let names = bsp.tex_infos.iter().map(|info| bsp.texture_name(info.texture).unwrap_or_default());
         let mut sounds: Vec<_> = names.map(|name| self.of_texture(name)).collect();
         for &silent in &self.silent_tex_infos {

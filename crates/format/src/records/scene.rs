@@ -115,6 +115,18 @@ flags! {
         const MONSTER_CLIP = 1 << 9;
         /// Unseen, and stops sight while the game keeps it closed.
         const AREA_PORTAL = 1 << 10;
+        /// With a liquid: it flows toward +X.
+        const CURRENT_EAST = 1 << 11;
+        /// With a liquid: it flows toward +Y.
+        const CURRENT_NORTH = 1 << 12;
+        /// With a liquid: it flows toward -X.
+        const CURRENT_WEST = 1 << 13;
+        /// With a liquid: it flows toward -Y.
+        const CURRENT_SOUTH = 1 << 14;
+        /// With a liquid: it flows toward +Z.
+        const CURRENT_UP = 1 << 15;
+        /// With a liquid: it flows toward -Z.
+        const CURRENT_DOWN = 1 << 16;
     }
 
     /// How a brush takes part in the tree.
@@ -170,6 +182,13 @@ flags! {
 impl Contents {
     /// Any liquid.
     pub const LIQUID: Self = Self::LAVA.union(Self::SLIME).union(Self::WATER);
+    /// Any current.
+    pub const CURRENT: Self = Self::CURRENT_EAST
+        .union(Self::CURRENT_NORTH)
+        .union(Self::CURRENT_WEST)
+        .union(Self::CURRENT_SOUTH)
+        .union(Self::CURRENT_UP)
+        .union(Self::CURRENT_DOWN);
     /// What no eye can be in or see through.
     pub const OPAQUE: Self = Self::SOLID.union(Self::SKY);
     /// What stops a shot.

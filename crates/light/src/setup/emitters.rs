@@ -65,7 +65,7 @@ pub fn lamps(space: &Space, light: &SurfaceLight, own_light: &mut [Vec3]) -> Vec
             let sparse = sparse_planes(&tiled);
             for (placed, tiles) in &tiled {
                 let axis = placed.face.plane.normal;
-                let cone = spot.map(|cosines| Cone { axis, cosines }).or(lamp.cone);
+                let cone = spot.map(|cosines| Cone { axis, cosines, dims_off_axis: false }).or(lamp.cone);
                 let is_sparse = is_wide(tiles) && sparse.contains(&plane_key(placed));
                 for tile in tiles {
                     let mut copy = Lamp { position: tile.centre + axis * offset, cone, ..lamp };
@@ -90,6 +90,7 @@ pub fn lamps(space: &Space, light: &SurfaceLight, own_light: &mut [Vec3]) -> Vec
                     let cone = Cone {
                         axis: placed.face.plane.normal,
                         cosines: [if shines_sideways { -1.0 } else { 0.0 }, 1.0],
+                        dims_off_axis: false,
                     };
                     for tile in tiles_of(placed, merged.spacing) {
                         merged.add(lamp, cone, &tile);

@@ -23,7 +23,8 @@ pub fn incidence(emission: &Emission, cosine: Lanes) -> Lanes {
 #[inline(always)]
 pub fn cone_share(cone: &Cone, cosine: Lanes) -> Lanes {
     let [outer, inner] = cone.cosines;
-    ((cosine - outer) * (inner - outer).max(1e-6).recip()).at_least(0.0).at_most(1.0)
+    let share = ((cosine - outer) * (inner - outer).max(1e-6).recip()).at_least(0.0).at_most(1.0);
+    if cone.dims_off_axis { share * cosine.at_least(0.0) } else { share }
 }
 
 /// `light` as a ball of at most `most` lamps, which casts soft shadows.

@@ -3,6 +3,7 @@
 mod atlas;
 mod bounce;
 mod direct;
+mod half_life;
 mod keys;
 mod looks;
 mod meshes;

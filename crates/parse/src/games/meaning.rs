@@ -83,7 +83,10 @@ pub fn brush_fill(rules: &Rules, sides: impl Iterator<Item = Fill> + Clone) -> B
         return plainly(fill);
     }
     // One side that lets sight in opens the whole brush, and one plain side makes a sky brush a wall.
-    let opened = [Contents::LAVA, Contents::SLIME, Contents::WATER, Contents::FENCE].map(Fill::With);
-    let opened = opened.into_iter().find(|&fill| any(fill)).or(any(Fill::Open).then_some(Fill::With(Contents::FENCE)));
-    plainly(opened.unwrap_or(if any(Fill::With(Contents::SOLID)) { Fill::With(Contents::SOLID) } else { fill }))
+    let holding = |kind| sides.clone().find(|side| matches!(side, Fill::With(contents) if contents.contains(kind)));
+    let opened = [Contents::LAVA, Contents::SLIME, Contents::WATER, Contents::FENCE].into_iter().find_map(holding);
+    let opened = opened.or(any(Fill::Open).then_some(Fill::With(Contents::FENCE)));
+    let starts_with_backing = sides.clone().next() == Some(Fill::Backing);
+    let is_wall = any(Fill::With(Contents::SOLID)) || rules.backing_makes_sky_solid && starts_with_backing;
+    plainly(opened.unwrap_or(if is_wall { Fill::With(Contents::SOLID) } else { fill }))
 }

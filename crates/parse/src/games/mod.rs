@@ -6,6 +6,7 @@ mod quake;
 mod quake2;
 mod quake3;
 
+use crate::lights::LightModel;
 use crate::lights::keys::Keys;
 use crate::map::{Document, Map, Tail, base_name, starts_with};
 use crate::projection::Projection;
@@ -19,7 +20,7 @@ use portcullis_format::lights::Falloff;
 pub enum Game {
     /// Quake and its kin. Names decide; flags after a side are ignored.
     Quake = 0,
-    /// As Quake, with `!` liquids and Half-Life's tool textures.
+    /// As Quake, with `!` liquids and Half-Life's tool textures and lights.
     HalfLife = 1,
     /// Content and surface flags decide, from the side or else from its texture.
     Quake2 = 2,
@@ -82,6 +83,11 @@ impl Game {
         games.into_iter().find(|&game| scene.game.first() == Some(&(game as u32))).unwrap_or(Self::Quake)
     }
 
+    /// Has the entities of `scene` read by this game's rules.
+    pub fn apply_to(self, scene: &mut Scene) {
+        scene.game = self.stored().into();
+    }
+
     /// As [`Scene::game`] holds it.
     pub(crate) fn stored(self) -> Vec<u32> {
         if self == Self::Quake { Vec::new() } else { vec![self as u32] }
@@ -96,8 +102,12 @@ pub(crate) struct Rules {
     pub with_flags: fn(Meaning, Tail) -> Meaning,
     /// Whether a brush whose sides disagree takes its first side's contents, with a warning.
     pub first_side_decides: bool,
+    /// Whether a sky brush is a wall if its first side is not drawn, as in ericw-tools.
+    pub backing_makes_sky_solid: bool,
     /// Whether its engine is Quake's: models are solid, an `origin` key moves their brushes, and entity text is short.
     pub has_quake_engine: bool,
+    /// Whose light compiler its maps are lit for.
+    pub light: &'static LightModel,
     /// The least light in a level that has lamps and names no minimum.
     pub default_minimum: f32,
     /// The falloff of a light that names none; `None` for Quake's.

@@ -2,12 +2,15 @@
 
 use super::Rules;
 use super::meaning::{CLIP, Fill, Meaning};
+use crate::lights::QUAKE_LIGHT;
 use portcullis_format::{Contents, MaterialFlags, SurfaceFlags};
 
 pub const RULES: Rules = Rules {
     meaning_of_name: |_, base| by_name(base),
     with_flags: |meaning, _| meaning,
     first_side_decides: true,
+    backing_makes_sky_solid: false,
+    light: &QUAKE_LIGHT,
     has_quake_engine: true,
     default_minimum: 0.0,
     default_falloff: |_| None,

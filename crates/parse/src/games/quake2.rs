@@ -2,6 +2,7 @@
 
 use super::meaning::{CLIP, Fill, Meaning};
 use super::{Rules, quake};
+use crate::lights::QUAKE_LIGHT;
 use crate::map::Tail;
 use portcullis_format::{Contents, MaterialFlags, SurfaceFlags};
 
@@ -9,6 +10,8 @@ pub const RULES: Rules = Rules {
     meaning_of_name: |_, base| by_name(base),
     with_flags: |named, tail| Meaning { is_detail: is_detail(tail), ..by_flags(named, tail) },
     first_side_decides: false,
+    backing_makes_sky_solid: false,
+    light: &QUAKE_LIGHT,
     has_quake_engine: false,
     // Much of the light comes from glowing surfaces that the map alone does not describe.
     default_minimum: 128.0,

@@ -93,7 +93,7 @@ fn aim<'r>(light: Keys<'r>, world: Keys, named: &Named<'r>) -> Aim {
     Aim { angles: Some(angles_of(way)), range: world.is_on("spotlightautofalloff").then(|| way.length() + rim) }
 }
 
-fn angles_of(way: Vec3) -> [f32; 2] {
+pub fn angles_of(way: Vec3) -> [f32; 2] {
     [way.y.atan2(way.x), way.z.atan2(way.truncate().length())]
 }
 
@@ -129,7 +129,11 @@ fn lamp(keys: Keys, defaults: &Defaults, emission: Emission, aim: &Aim) -> Lamp 
         position: keys.origin(),
         falloff,
         fade: fade.max(1e-6),
-        cone: aim.angles.map(|angles| Cone { axis: direction(angles), cosines: cone_cosines(keys) }),
+        cone: aim.angles.map(|angles| Cone {
+            axis: direction(angles),
+            cosines: cone_cosines(keys),
+            dims_off_axis: false,
+        }),
         lights,
         blocked_by: keys.mask("shadow_channel_mask").unwrap_or(lights),
         projection: None,

@@ -26,7 +26,8 @@ pub struct Reader<'s> {
     warned: RefCell<FxHashSet<usize>>,
 }
 
-/// One entity's keys. A name matches with or without a leading underscore; `a|b` names either of two.
+/// One entity's keys. `name` matches with or without a leading underscore, and `_name` only with one. `a|b` names
+/// either of two.
 #[derive(Clone, Copy)]
 pub struct Keys<'r> {
     reader: &'r Reader<'r>,
@@ -90,7 +91,8 @@ impl<'s> Reader<'s> {
 }
 
 impl<'r> Keys<'r> {
-    fn properties(self) -> impl Iterator<Item = (usize, &'r [u8])> {
+    /// Each key's index in the scene, and its name.
+    pub fn properties(self) -> impl Iterator<Item = (usize, &'r [u8])> {
         let scene = self.reader.scene;
         let indices = scene.entities.get(self.id.index()).map_or(0..0, |entity| entity.properties.range());
         indices.map(|index| (index, scene.properties[index].key.of(&scene.text)))
@@ -102,7 +104,8 @@ impl<'r> Keys<'r> {
         let mut found = None;
         for name in names.as_bytes().split(|&byte| byte == b'|') {
             for (index, key) in self.properties() {
-                if key.strip_prefix(b"_").unwrap_or(key).eq_ignore_ascii_case(name) {
+                let bare = if name.starts_with(b"_") { key } else { key.strip_prefix(b"_").unwrap_or(key) };
+                if bare.eq_ignore_ascii_case(name) {
                     self.reader.read.borrow_mut()[index] = true;
                     let value = scene.properties[index].value.of(&scene.text).trim_ascii();
                     found = found.max((!value.is_empty()).then_some((index, value)));

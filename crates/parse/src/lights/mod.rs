@@ -2,6 +2,8 @@
 
 mod entities;
 pub(crate) mod keys;
+pub(crate) mod qrad;
+mod rad_files;
 mod shading;
 mod surfaces;
 mod switches;
@@ -13,6 +15,40 @@ use portcullis_format::Scene;
 use portcullis_format::lights::Lights;
 use portcullis_format::stage::Built;
 use world::Defaults;
+
+pub use rad_files::add_texture_lights;
+
+/// What the keys mean to one family of light compilers, and the settings that it starts from.
+pub(crate) struct LightModel {
+    /// Adds the lamps, suns and glowing surfaces that the entities ask for.
+    add_entities: fn(&Reader, &Defaults, &mut Lights),
+    /// The default of the world's `_range`.
+    range: f32,
+    /// The default of `_gamma`.
+    gamma: f32,
+    /// The default of `_bounce`.
+    bounces: u32,
+    /// Multiplies `_bouncescale`.
+    bounce_scale: f32,
+    /// The light that a `_minlight` of 1 stands for.
+    minimum_unit: f32,
+    /// The keys in which the world gives its least light.
+    world_minimum_keys: &'static str,
+    /// Whether textures give light by the `.rad` files beside the map.
+    reads_rad_files: bool,
+}
+
+/// That of ericw-tools for Quake.
+pub(crate) const QUAKE_LIGHT: LightModel = LightModel {
+    add_entities: entities::add,
+    range: 0.5,
+    gamma: 1.0,
+    bounces: 0,
+    bounce_scale: 1.0,
+    minimum_unit: 1.0,
+    world_minimum_keys: "light|minlight",
+    reads_rad_files: false,
+};
 
 /// All that the entities of `scene` say about light, by the rules of the game that it was read for.
 ///
@@ -33,6 +69,6 @@ pub fn lights(scene: &Scene) -> Built<Lights> {
         shadowless_brushes: shading::shadowless_brushes(&reader),
         switches,
     };
-    entities::add(&reader, &defaults, &mut lights);
+    (defaults.rules.light.add_entities)(&reader, &defaults, &mut lights);
     Built { value: lights, diagnostics: reader.finish() }
 }

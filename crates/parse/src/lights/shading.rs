@@ -31,7 +31,7 @@ pub fn of_surfaces(reader: &Reader, defaults: &Defaults) -> (Vec<Shading>, Vec<u
 
 fn shading(reader: &Reader, keys: Keys, defaults: &Defaults, material: &Material) -> Shading {
     let channels = keys.mask("object_channel_mask").unwrap_or(1);
-    let own = Minimum::read(keys, "minlight", 0.0);
+    let own = Minimum::read(keys, "minlight", 0.0, defaults.rules);
     let minimum = if own.level > defaults.minimum.level { own } else { defaults.minimum };
     let excluded = ["minlight_exclude", "minlight_exclude2", "minlight_exclude3"].map(|name| keys.text(name));
     let is_excluded = excluded.into_iter().flatten().any(|name| surfaces::is_named(reader.scene, material, name));

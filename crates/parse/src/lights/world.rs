@@ -30,9 +30,9 @@ pub struct Minimum {
 }
 
 impl Minimum {
-    pub fn read(keys: Keys, names: &str, default: f32) -> Self {
+    pub fn read(keys: Keys, names: &str, default: f32, rules: &Rules) -> Self {
         let colour = keys.colour("minlight_color|mincolor").unwrap_or(Vec3::ONE);
-        Self { level: keys.number(names, ANY).unwrap_or(default), colour }
+        Self { level: keys.number(names, ANY).map_or(default, |level| level * rules.light.minimum_unit), colour }
     }
 
     pub fn light(self) -> Vec3 {
@@ -47,9 +47,9 @@ impl Defaults {
         let has_lamps = reader.all().any(|keys| keys.is_class("light"));
         // Where a game has a minimum of its own, a `light` key on the world does not mean one.
         let minimum = if has_lamps && rules.default_minimum > 0.0 {
-            Minimum::read(world, "minlight", rules.default_minimum)
+            Minimum::read(world, "minlight", rules.default_minimum, rules)
         } else {
-            Minimum::read(world, "light|minlight", 0.0)
+            Minimum::read(world, rules.light.world_minimum_keys, 0.0, rules)
         };
         Self {
             rules,
@@ -69,18 +69,19 @@ impl Defaults {
 }
 
 pub fn settings(world: Keys, defaults: &Defaults) -> Settings {
+    let model = defaults.rules.light;
     Settings {
         minimum: defaults.minimum.light(),
         minimum_dirt: defaults.dirt_by(world, "minlight_dirt"),
         adds_minimum: world.is_on("addmin"),
         scatters_dirt: world.is_on("dirtmode"),
         maximum: defaults.maximum,
-        range: world.number("range", NOT_NEGATIVE).unwrap_or(0.5),
-        gamma: world.number("gamma", 0.01..=100.0).unwrap_or(1.0),
+        range: world.number("range", NOT_NEGATIVE).unwrap_or(model.range),
+        gamma: world.number("gamma", 0.01..=100.0).unwrap_or(model.gamma),
         dirt_depth: world.number("dirtdepth", 1.0..=65536.0).unwrap_or(128.0),
         dirt_cosine: world.number("dirtangle", 1.0..=90.0).unwrap_or(88.0).to_radians().cos(),
-        bounces: world.whole("bounce", -1..=1000).map_or(0, |bounces| bounces.max(0) as u32),
-        bounce_scale: world.number("bouncescale", 0.0..=100.0).unwrap_or(1.0),
+        bounces: world.whole("bounce", -1..=1000).map_or(model.bounces, |bounces| bounces.max(0) as u32),
+        bounce_scale: world.number("bouncescale", 0.0..=100.0).unwrap_or(1.0) * model.bounce_scale,
         bounce_colour: world.number("bouncecolorscale", NOT_NEGATIVE).unwrap_or(0.0).min(1.0),
         bounces_styles: world.is_on("bouncestyled"),
         bounce_dirt: defaults.is_dirty.then_some(defaults.dirt),

@@ -57,14 +57,18 @@ struct AnimationFrame {
     sequence: usize,
     /// In that sequence.
     place: usize,
+    /// Whether it is one of Half-Life's tiles, `-0` and on, which are picked at random and do not animate.
+    is_tile: bool,
 }
 
 fn frame_of(name: &[u8]) -> Option<AnimationFrame> {
     let base = base_name(name);
-    let [b'+', frame, ..] = base else { return None };
+    let [sign @ (b'+' | b'-'), frame, ..] = base else { return None };
     let place = |sequence: usize| SEQUENCES[sequence].iter().position(|known| known.eq_ignore_ascii_case(frame));
     let character = name.len() - base.len() + 1;
-    (0..2).find_map(|sequence| Some(AnimationFrame { character, sequence, place: place(sequence)? }))
+    (0..2).find_map(|sequence| {
+        Some(AnimationFrame { character, sequence, place: place(sequence)?, is_tile: *sign == b'-' })
+    })
 }
 
 impl Library {
@@ -152,7 +156,7 @@ impl Library {
     }
 
     fn next_frame(&self, index: usize, flags: MaterialFlags) -> Option<MaterialId> {
-        let own = frame_of(&self.textures[index].name)?;
+        let own = frame_of(&self.textures[index].name).filter(|own| !own.is_tile)?;
         let steps_ahead = |frame: &Texture| {
             let other = frame_of(&frame.name)?;
             (other.sequence == own.sequence && other.place != own.place).then_some((other.place + 10 - own.place) % 10)

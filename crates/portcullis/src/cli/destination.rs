@@ -7,7 +7,9 @@ use super::output::Output;
 use super::output_flags::{BspFlags, OutputFlags};
 use super::side_files::SideFile;
 use super::wrong_usage;
+use portcullis::parse::Game;
 use portcullis::{Build, Options, bsp, glb, tree};
+use portcullis_format::Level;
 use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::target::Target;
 use std::path::Path;
@@ -50,9 +52,9 @@ impl<'a> Destination<'a> {
         Kind::of(self.path) == Some(Kind::Bsp)
     }
 
-    /// What its format needs of the stages.
-    pub fn target(&self) -> Target {
-        if self.is_bsp() { self.flags.bsp.target() } else { Target::default() }
+    /// What its format needs of the stages, for `level`.
+    pub fn target(&self, level: &Level) -> Target {
+        if self.is_bsp() { self.flags.bsp.target(Game::of(&level.scene)) } else { Target::default() }
     }
 
     /// Makes a level from a `.cull` file ready to be saved here. If that loses its light, it is lit again as it was.
@@ -61,7 +63,7 @@ impl<'a> Destination<'a> {
             return Ok(());
         }
         let bake = build.level.light.bake.first().copied();
-        let options = Options { target: self.target(), tree, ..Options::default() };
+        let options = Options { target: self.target(&build.level), tree, ..Options::default() };
         build.fit(&options, console)?;
         bake.map_or(Ok(()), |bake| build.light(&Options { light: (&bake).into(), ..options }, console))
     }
@@ -111,7 +113,9 @@ impl<'a> Destination<'a> {
             return output.write(self.path, |out| level.write(out));
         }
         let start = Instant::now();
-        let built = bsp::export(level, &build.target_data, &self.flags.bsp.export_options())?;
+        let game = Game::of(&level.scene);
+        let mut built = bsp::export(level, &build.target_data, &self.flags.bsp.export_options(game))?;
+        built.diagnostics.extend(self.flags.bsp.format_note(game));
         let files = built.value;
         let shown = files.limits.iter().filter(|limit| ["faces", "marksurfaces", "clipnodes"].contains(&limit.name));
         console.step("bsp", start, shown.map(|limit| (limit.name, limit.count)).collect(), built.diagnostics);

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 #[derive(Args)]
 #[command(next_help_heading = "Source")]
 pub struct SourceFlags {
-    /// A folder to search for WADs, textures and the palette, or the Doom WAD that a PWAD adds to; may be repeated
+    /// A folder, PAK or PK3 to search for WADs, textures and the palette, or the Doom WAD that a PWAD adds to; may be repeated
     #[arg(long, value_name = "DIR")]
     assets: Vec<PathBuf>,
     /// Whose conventions the map follows [default: worked out from the map]
@@ -77,12 +77,14 @@ enum Game {
 
 impl SourceFlags {
     pub fn options(&self) -> parse::Options {
-        let is_wad =
-            |path: &PathBuf| path.is_file() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wad"));
+        let is_archive = |path: &PathBuf| {
+            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+            path.is_file() && matches!(extension.to_str(), Some("wad" | "pak" | "pk3"))
+        };
         if let Some(absent) =
-            self.assets.iter().chain(&self.external_assets).find(|path| !(path.is_dir() || is_wad(path)))
+            self.assets.iter().chain(&self.external_assets).find(|path| !(path.is_dir() || is_archive(path)))
         {
-            wrong_usage(format!("--assets {} is not a folder or a Doom WAD", absent.display()));
+            wrong_usage(format!("--assets {} is not a folder, a PAK, a PK3 or a Doom WAD", absent.display()));
         }
         let game = self.game.map(|game| match game {
             Game::Quake => parse::Game::Quake,

@@ -50,7 +50,7 @@ pub fn read_bsp(path: &Path) -> Result<(Bsp, Format), Error> {
 pub fn read_cull(path: &Path) -> Result<AlignedBytes, Error> {
     let remedy = match Kind::of(path) {
         Some(Kind::Source) => "compile it first with `portcullis build`",
-        Some(Kind::Bsp) => "only `vis`, `light`, `inspect` and `verify` take a Quake BSP",
+        Some(Kind::Bsp) => "only `vis`, `light`, `inspect` and `verify` take a BSP",
         _ => return Ok(AlignedBytes::new(&read(path)?)),
     };
     Err(cannot_read(path, "this command takes a .cull file").remedy(remedy).into())

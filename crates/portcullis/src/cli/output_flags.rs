@@ -3,9 +3,11 @@
 use super::flags::{numbers, positive};
 use clap::{Args, ValueEnum};
 use portcullis::bsp::{self, Ambience, FaceSizes, LightOutput};
+use portcullis::parse::Game;
+use portcullis_format::stage::Diagnostic;
 use portcullis_format::target::{Geometry, LightExtras, Target};
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Output")]
 pub struct OutputFlags {
     /// .cull: leave out what only the compile stages need
@@ -15,7 +17,7 @@ pub struct OutputFlags {
     pub bsp: BspFlags,
 }
 
-#[derive(Args, Default, PartialEq)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Output to a .bsp")]
 pub struct BspFlags {
     /// Which kind to write [default: auto]
@@ -47,13 +49,16 @@ pub struct BspFlags {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum BspFormat {
-    /// BSP29 if the level fits, and otherwise BSP2
+    /// Half-Life's for a map of that game. Otherwise BSP29 if the level fits, and BSP2 if not
     Auto,
+    /// BSP29 if the level fits, and otherwise BSP2
+    Quake,
     Bsp29,
     Bsp2,
+    HalfLife,
 }
 
-#[derive(Args, Default, PartialEq)]
+#[derive(Args, Clone, Default, PartialEq)]
 pub struct AmbientFlags {
     /// The ambient sounds to leave out of a .bsp
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = ["sky", "water", "slime", "lava", "all"])]
@@ -107,8 +112,49 @@ fn spacing(text: &str) -> Result<[f32; 3], String> {
         .ok_or_else(|| "each must be 1 or more".into())
 }
 
+impl OutputFlags {
+    /// These flags, but with Quake's format for every map if they name no other.
+    pub fn quake_by_default(&self) -> Self {
+        let mut flags = self.clone();
+        flags.bsp.bsp_format.get_or_insert(BspFormat::Quake);
+        flags
+    }
+}
+
 impl BspFlags {
-    pub fn target(&self) -> Target {
+    /// The game that the named format belongs to, if it is only one's.
+    pub fn game(&self) -> Option<Game> {
+        (self.bsp_format == Some(BspFormat::HalfLife)).then_some(Game::HalfLife)
+    }
+
+    /// The format for a map of `game`; `None` for the smallest of Quake's.
+    fn format(&self, game: Game) -> Option<bsp::Format> {
+        match self.bsp_format.unwrap_or(BspFormat::Auto) {
+            // Those who read a brush list expect it in a Quake BSP.
+            BspFormat::Auto if game == Game::HalfLife && !self.brush_list => Some(bsp::Format::HalfLife),
+            BspFormat::Auto | BspFormat::Quake => None,
+            BspFormat::Bsp29 => Some(bsp::Format::Bsp29),
+            BspFormat::Bsp2 => Some(bsp::Format::Bsp2),
+            BspFormat::HalfLife => Some(bsp::Format::HalfLife),
+        }
+    }
+
+    /// Tells the user which format a map of `game` gets, unless they have said or it is a Quake map.
+    pub fn format_note(&self, game: Game) -> Option<Diagnostic> {
+        if self.bsp_format.unwrap_or(BspFormat::Auto) != BspFormat::Auto || self.brush_list {
+            return None;
+        }
+        let note = match game {
+            Game::HalfLife => Diagnostic::note("this is a Half-Life map, so it gets a Half-Life BSP")
+                .remedy("for a Quake BSP, add `--bsp-format quake`"),
+            Game::Quake2 => Diagnostic::note("this Quake 2 map gets a Quake BSP, which Quake 2 engines do not load"),
+            Game::Quake3 => Diagnostic::note("this Quake 3 map gets a Quake BSP, which Quake 3 engines do not load"),
+            _ => return None,
+        };
+        Some(note)
+    }
+
+    pub fn target(&self, game: Game) -> Target {
         let usual = FaceSizes::default();
         let limit = |given: Option<u32>, usual| given.map_or(usual, |limit| if limit == 0 { u32::MAX } else { limit });
         let sizes = FaceSizes {
@@ -116,18 +162,14 @@ impl BspFlags {
             corners: limit(self.max_corners, usual.corners),
             splits_sky: self.split_sky,
         };
-        let hulls = if self.no_hulls { Vec::new() } else { bsp::quake_target().hulls };
+        let engine = self.format(game).map_or(bsp::Engine::Quake, bsp::Format::engine);
+        let hulls = if self.no_hulls { Vec::new() } else { engine.hulls() };
         Target { hulls, geometry: Geometry::Faces(sizes.into()), light: self.light.extras() }
     }
 
-    pub fn export_options(&self) -> bsp::ExportOptions {
-        let format = match self.bsp_format {
-            None | Some(BspFormat::Auto) => None,
-            Some(BspFormat::Bsp29) => Some(bsp::Format::Bsp29),
-            Some(BspFormat::Bsp2) => Some(bsp::Format::Bsp2),
-        };
+    pub fn export_options(&self, game: Game) -> bsp::ExportOptions {
         bsp::ExportOptions {
-            format,
+            format: self.format(game),
             brush_list: self.brush_list,
             without_hulls: self.no_hulls,
             without_pictures: self.no_textures,

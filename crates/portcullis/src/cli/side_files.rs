@@ -48,7 +48,9 @@ impl SideFile {
             }
             Self::ColouredLight => input::read_bsp(level).is_ok_and(|(bsp, _)| bsp.is_coloured_by(bytes)),
             Self::LightDirections => input::read_bsp(level).is_ok_and(|(bsp, _)| {
-                bytes.strip_prefix(portcullis::bsp::LIT_HEADER).is_some_and(|ways| ways.len() == 3 * bsp.lighting.len())
+                bytes
+                    .strip_prefix(portcullis::bsp::LIT_HEADER)
+                    .is_some_and(|ways| ways.len() * bsp.engine.luxel_bytes() == 3 * bsp.lighting.len())
             }),
             Self::Portals => bytes.starts_with(b"PRT"),
         }

@@ -7,6 +7,7 @@ mod engine_needs;
 mod ericw;
 mod generated;
 mod glb;
+mod half_life;
 mod hazards;
 mod kits;
 mod levels;

@@ -2,7 +2,7 @@
 
 use crate::partition::Fill;
 use portcullis_format::{Brush, BrushFlags, Contents, MaterialFlags, Scene, Surface, SurfaceFlags};
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 /// What a brush is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,8 +50,11 @@ enum Precedence {
     OpenDetailWall,
     /// Solid detail with a see-through texture.
     SeeThroughDetail,
-    /// Fences, liquids and the rest, by the bits of their contents.
-    Clear(u32),
+    /// Fences, liquids and the rest, by the bits of their contents. A liquid that flows comes before the same at rest.
+    Clear {
+        contents: u32,
+        current: Reverse<u32>,
+    },
 }
 
 impl BrushKind {
@@ -111,7 +114,7 @@ impl BrushKind {
         } else if shown.bits() <= Contents::SKY.bits() {
             Precedence::Opaque(shown.bits())
         } else {
-            Precedence::Clear(shown.bits())
+            Precedence::Clear { contents: shown.bits(), current: Reverse((self.contents & Contents::CURRENT).bits()) }
         }
     }
 
@@ -162,6 +165,8 @@ pub(super) fn fill_inside(brushes: &[BrushKind]) -> Fill {
         return Fill { contents: strongest.contents, seals, is_wall: strongest.is_wall(), ..Fill::default() };
     }
     let all = brushes.iter().fold(Contents::empty(), |all, kind| all | kind.contents);
-    let liquid = (all & Contents::LIQUID).iter().next().unwrap_or_default();
-    Fill { contents: all.difference(Contents::LIQUID) | liquid, seals, ..Fill::default() }
+    let of_liquids = Contents::LIQUID | Contents::CURRENT;
+    let strongest_liquid = brushes.iter().filter(|kind| kind.is_liquid()).min_by_key(|kind| kind.precedence());
+    let liquid = strongest_liquid.map_or(Contents::empty(), |kind| kind.contents & of_liquids);
+    Fill { contents: all.difference(of_liquids) | liquid, seals, ..Fill::default() }
 }

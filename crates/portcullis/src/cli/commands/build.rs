@@ -8,7 +8,7 @@ use crate::cli::inputs::Inputs;
 use crate::cli::output_flags::OutputFlags;
 use crate::cli::wrong_usage;
 use clap::ValueEnum;
-use portcullis::{Options, Stage};
+use portcullis::{Build, Options, Stage};
 use portcullis_format::Level;
 use portcullis_format::stage::Error;
 use std::io::Write;
@@ -91,18 +91,23 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         (_, None) => Stage::Vis,
         (_, Some(_)) => Stage::Light,
     };
+    let mut parse = args.source.options();
+    parse.game = parse.game.or(args.format.bsp.game());
     let options = Options {
-        target: destination.target(),
-        parse: args.source.options(),
+        parse,
         tree: args.tree.options(),
         vis: args.vis.vis(&args.rays),
         light: light.unwrap_or_default(),
         until,
         stop_at_leak: args.tree.deny_leaks,
+        ..Options::default()
     };
     let build = |previous: Option<&Level<'static>>, files: &Inputs| {
         console.open_source(&args.input);
-        let build = portcullis::rebuild(previous, &args.input, files, &options, console)?;
+        let mut build = Build::default();
+        build.parse(&args.input, files, &options, console)?;
+        let options = Options { target: destination.target(&build.level), ..options.clone() };
+        build.compile(previous, &options, console)?;
         destination.save_built(&build, args.tree.deny_leaks, files, console)?;
         Ok(build.level)
     };

@@ -64,8 +64,12 @@ fn cull(level: &Level, console: &Console) {
 
 fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
     let (bsp, format) = input::read_bsp(path)?;
-    let name = if format == Format::Bsp29 { "bsp29" } else { "bsp2" };
-    console.finding("format", name.into(), &format!("Quake {}\n", name.to_uppercase()));
+    let (name, title) = match format {
+        Format::Bsp29 => ("bsp29", "Quake BSP29\n"),
+        Format::HalfLife => ("half-life", "Half-Life BSP30\n"),
+        _ => ("bsp2", "Quake BSP2\n"),
+    };
+    console.finding("format", name.into(), title);
 
     let limits = bsp.limits();
     let object = |limit: &Limit| json!({ "name": limit.name, "count": limit.count, "classic": limit.classic, "bsp29": limit.bsp29 });
@@ -73,6 +77,7 @@ fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
         let [classic, bsp29] =
             [limit.classic, limit.bsp29].map(|most| most.map_or("-".into(), |most| most.to_string()));
         let verdict = match (limit.needs_bsp2(), limit.is_past_classic()) {
+            (true, _) | (_, true) if format == Format::HalfLife => "  too many for Half-Life",
             (true, _) => "  needs BSP2",
             (_, true) => "  needs a modern engine",
             _ => "",
@@ -80,7 +85,13 @@ fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
         format!("{:<22}{:>9}{classic:>9}{bsp29:>9}{verdict}\n", limit.name, limit.count)
     };
     let rows: String = limits.iter().map(row).collect();
-    let table = format!("\n{:<22}{:>9}{:>9}{:>9}\n{rows}", "", "count", "classic", "BSP29");
+    let table = format!(
+        "\n{:<22}{:>9}{:>9}{:>9}\n{rows}",
+        "",
+        "count",
+        "classic",
+        if format == Format::HalfLife { "BSP30" } else { "BSP29" }
+    );
     console.finding("limits", limits.iter().map(object).collect(), &table);
 
     let lumps = bsp.bspx.iter().map(|lump| String::from_utf8_lossy(&lump.name).trim_end_matches('\0').to_owned());

@@ -63,7 +63,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let mut build = Build::from(input::level(&file, &bytes)?);
     build.level.require_tree()?;
     parse::set_world_keys(&mut build.level.scene, &args.world.set);
-    let options = Options { target: destination.target(), light, ..Options::default() };
+    let options = Options { target: destination.target(&build.level), light, ..Options::default() };
     if destination.is_bsp() {
         build.fit(&options, console)?;
     }
@@ -77,7 +77,11 @@ fn relight(args: &Args, file: &Path, out: &Path, options: &light::Options, conso
     }
     let (mut bsp, format) = input::read_bsp(file)?;
     let mut relighting = Relighting::new(&bsp, file, &input::read_tex_info_keys(file)?, &args.world.set)?;
+    if args.only_lit && bsp.engine.luxel_bytes() > 1 {
+        wrong_usage("this BSP holds its own colours, so --only-lit and -litonly have nothing to write");
+    }
     let inputs = Inputs::default();
+    console.report(&relighting.add_texture_lights(file, &inputs)?);
     let mut output = Output::sparing(&inputs);
     let mut files = None;
     if !args.only_entities {

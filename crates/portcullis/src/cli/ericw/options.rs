@@ -7,7 +7,7 @@ use super::{Tool, ToolOption};
 pub const TOOLS: [Tool; 3] =
     [Tool { name: "qbsp", options: QBSP }, Tool { name: "vis", options: VIS }, Tool { name: "light", options: LIGHT }];
 
-const OTHER_GAME: &str = "only Quake's BSP29 and BSP2 are read and written";
+const OTHER_GAME: &str = "only BSP29, BSP2 and Half-Life's BSP30 are read and written";
 const DEBUGGING: &str = "it shows the workings of ericw-tools; `portcullis view` shows these";
 const NO_CRACKS: &str = "faces are always merged and joined, so that no crack opens";
 
@@ -43,6 +43,7 @@ const QBSP: &[ToolOption] = &[
     ("wrbrushesonly bspxonly", Switch, Becomes("--brush-list --no-hulls")),
     ("bmodelcontents", Switch, Becomes("--model-contents")),
     ("bsp2", Switch, Becomes("--bsp-format=bsp2")),
+    ("hlbsp", Switch, Becomes("--bsp-format=half-life")),
     ("allowupgrade", Switch, OffBecomes("--bsp-format=bsp29")),
     ("lmscale", Numbers(1), WorldKey),
     (
@@ -59,7 +60,7 @@ const QBSP: &[ToolOption] = &[
     ("filldetail", Switch, IgnoredUnless("", "pockets in detail are filled with the outside; -nofill keeps both")),
     ("tjunc", Word, IgnoredUnless("none", NO_CRACKS)),
     ("notjunc nomerge nomergeacrossliquids", Switch, Refused(NO_CRACKS)),
-    ("hexen2 hlbsp q2bsp qbism 2psb", Switch, Refused(OTHER_GAME)),
+    ("hexen2 q2bsp qbism 2psb", Switch, Refused(OTHER_GAME)),
     ("noskip includeskip", Switch, Refused("faces that are not drawn are never stored")),
     ("oldrottex", Switch, Refused("a rotating model keeps the textures that the editor shows")),
     ("notriggermodels", Switch, Refused("every trigger gets a model")),
