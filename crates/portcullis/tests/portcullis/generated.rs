@@ -170,7 +170,7 @@ fn nearly_coplanar() {
 
 #[test]
 fn seeds_that_once_opened_a_hole() {
-    let nearly_coplanar = [104, 132, 10_794, 10_987].map(|seed| (NEARLY_COPLANAR, seed));
+    let nearly_coplanar = [104, 132, 10_794, 10_987, 20_776].map(|seed| (NEARLY_COPLANAR, seed));
     for (style, seed) in nearly_coplanar.into_iter().chain([(MANY_SIDES, 10_064)]) {
         assert_eq!(Compiled::text(&map(style, seed)).faults(), [""; 0], "seed {seed}");
     }

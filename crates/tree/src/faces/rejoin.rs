@@ -5,6 +5,8 @@
 use super::merge::Merged;
 use super::winding::{self, Winding};
 use super::{FaceMesh, MeshFace};
+use crate::tolerance::WELD;
+use glam::{DVec3, Vec3};
 use portcullis_format::Tree;
 use portcullis_geom::{Aabb, polygon};
 use rayon::prelude::*;
@@ -26,6 +28,9 @@ pub(super) fn rejoin(mesh: &mut FaceMesh, tree: &Tree) {
             return None;
         }
         let winding = outline(faces.iter().map(|face| &face.winding))?;
+        if loses_a_junction(&faces, &winding, &mesh.vertices) {
+            return None;
+        }
         Some(Merged { winding, parts: whole.iter().map(|&(_, at)| at).collect() })
     });
     let rejoined: Vec<Merged> = rejoined.collect();
@@ -47,6 +52,21 @@ fn is_flat_and_wide(mesh: &FaceMesh, faces: &[&MeshFace]) -> bool {
         bounds = bounds.union(Aabb::around(corners.iter().map(|corner| corner.as_vec3())));
     }
     crate::tolerance::width(area, bounds) > LEDGE
+}
+
+/// Whether a vertex of `parts` lies along their `outline` without being one of its corners.
+///
+/// Welding can bend a foot onto the rim. The rim has no vertex there, so only the parts close the surface.
+fn loses_a_junction(parts: &[&MeshFace], outline: &Winding, vertices: &[Vec3]) -> bool {
+    let rim = winding::positions(outline, vertices);
+    let mut inner = parts.iter().flat_map(|part| &part.winding).filter(|vertex| !outline.contains(vertex));
+    inner.any(|&vertex| polygon::edges(&rim).any(|edge| is_along(vertices[vertex as usize].as_dvec3(), edge)))
+}
+
+/// Whether `point` is within [`WELD`] of the edge between `start` and `end`.
+fn is_along(point: DVec3, (start, end): (DVec3, DVec3)) -> bool {
+    let share = (point - start).dot(end - start) / start.distance_squared(end);
+    point.distance_squared(start.lerp(end, share.clamp(0.0, 1.0))) <= WELD * WELD
 }
 
 /// The edges of `windings` that have no twin among them, if those make one simple winding.
