@@ -39,6 +39,7 @@ mod syntax;
 mod textures;
 mod trust;
 
+pub use archives::is_archive;
 pub use files::{Disk, Files, Memory, Reader};
 pub use games::Game;
 pub use lights::{add_texture_lights, lights};

@@ -7,6 +7,8 @@ mod names;
 mod pak;
 mod pk3;
 
+pub use names::is_archive;
+
 use crate::files::Files;
 use crate::trust::Trust;
 use names::Format;

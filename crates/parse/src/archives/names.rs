@@ -20,6 +20,11 @@ impl Format {
     }
 }
 
+/// Whether `path` is named as a PAK or a PK3 is.
+pub fn is_archive(path: &Path) -> bool {
+    Format::of(path).is_some()
+}
+
 /// An archive's place among those of its format.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {

@@ -7,7 +7,7 @@ use portcullis::{Vis, light, parse, pvs, tree};
 use portcullis_geom::DPlane;
 use portcullis_runtime::{Camera, Culling, World};
 use portcullis_viewer::Shot;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 #[command(next_help_heading = "Source")]
@@ -57,8 +57,10 @@ pub struct WorldFlags {
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
-    pair.map(|(key, value)| (key.into(), value.into())).ok_or("expected a key and a value, such as _dirt=1")
+    match text.split_once('=') {
+        Some((key, value)) if !key.is_empty() => Ok((key.into(), value.into())),
+        _ => Err("expected a key and a value, such as _dirt=1"),
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -77,13 +79,7 @@ enum Game {
 
 impl SourceFlags {
     pub fn options(&self) -> parse::Options {
-        let is_archive = |path: &PathBuf| {
-            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-            path.is_file() && matches!(extension.to_str(), Some("wad" | "pak" | "pk3"))
-        };
-        if let Some(absent) =
-            self.assets.iter().chain(&self.external_assets).find(|path| !(path.is_dir() || is_archive(path)))
-        {
+        if let Some(absent) = self.assets.iter().chain(&self.external_assets).find(|path| !holds_assets(path)) {
             wrong_usage(format!("--assets {} is not a folder, a PAK, a PK3 or a Doom WAD", absent.display()));
         }
         let game = self.game.map(|game| match game {
@@ -96,22 +92,34 @@ impl SourceFlags {
             Up::Y => parse::Up::Y,
             Up::Z => parse::Up::Z,
         });
-        let class = |kind: &String| if kind == "detail" { "func_detail".into() } else { format!("func_detail_{kind}") };
-        let Self { opaque_liquids, keep_omitted, scale, .. } = *self;
         parse::Options {
             assets: self.assets.clone(),
             game,
-            opaque_liquids,
-            keep_omitted,
-            scale,
+            opaque_liquids: self.opaque_liquids,
+            keep_omitted: self.keep_omitted,
+            scale: self.scale,
             up,
             level: self.level.clone(),
             world_keys: self.world.set.clone(),
-            detail: parse::Detail { is_structural: self.no_detail, omitted: self.omit.iter().map(class).collect() },
+            detail: parse::Detail {
+                is_structural: self.no_detail,
+                omitted: self.omit.iter().map(|kind| detail_class(kind)).collect(),
+            },
             model_contents: self.model_contents,
             external_assets: self.external_assets.clone(),
         }
     }
+}
+
+/// Whether `path` is a folder, an archive or a WAD.
+fn holds_assets(path: &Path) -> bool {
+    let is_wad = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wad"));
+    path.is_dir() || (path.is_file() && (is_wad || parse::is_archive(path)))
+}
+
+/// The class of entity that a word after `--omit` stands for.
+fn detail_class(kind: &str) -> String {
+    if kind == "detail" { "func_detail".into() } else { format!("func_detail_{kind}") }
 }
 
 #[derive(Args)]
@@ -153,11 +161,12 @@ fn plane(text: &str) -> Result<DPlane, String> {
     let Ok(&[x, y, z, distance]) = numbers.as_deref() else {
         return Err("expected four numbers, such as 0,0,1,128".into());
     };
-    let length = DVec3::new(x, y, z).length();
-    let plane = DPlane { normal: DVec3::new(x, y, z) / length, distance: distance / length };
-    (plane.normal.is_normalized() && plane.distance.is_finite())
-        .then_some(plane)
-        .ok_or_else(|| "the numbers must be finite, and X, Y and Z not all zero".into())
+    let normal = DVec3::new(x, y, z);
+    let plane = DPlane { normal: normal / normal.length(), distance: distance / normal.length() };
+    if !plane.normal.is_normalized() || !plane.distance.is_finite() {
+        return Err("the numbers must be finite, and X, Y and Z not all zero".into());
+    }
+    Ok(plane)
 }
 
 impl TreeFlags {
@@ -227,6 +236,7 @@ impl VisMode {
     }
 }
 
+/// The SIMD level that `PORTCULLIS_SIMD` asks for.
 fn simd<T: std::str::FromStr<Err = String> + Default>() -> T {
     match std::env::var("PORTCULLIS_SIMD") {
         Ok(name) => name.parse().unwrap_or_else(|error| wrong_usage(format!("PORTCULLIS_SIMD: {error}"))),
@@ -277,25 +287,36 @@ pub struct LightFlags {
     no_lamps: bool,
 }
 
-/// In samples; `None` is automatic.
+/// The value of `--soft`.
 #[derive(Clone, Copy)]
-struct Softness(Option<u32>);
+enum Softness {
+    Auto,
+    Samples(u32),
+}
 
 fn softness(text: &str) -> Result<Softness, String> {
+    // ericw-tools spells it -1.
+    if text == "auto" || text == "-1" {
+        return Ok(Softness::Auto);
+    }
     match text.parse() {
-        _ if text == "auto" || text == "-1" => Ok(Softness(None)),
-        Ok(samples) if samples <= light::MOST_SOFTNESS => Ok(Softness(Some(samples))),
+        Ok(samples) if samples <= light::MOST_SOFTNESS => Ok(Softness::Samples(samples)),
         _ => Err(format!("expected auto, or a whole number up to {}", light::MOST_SOFTNESS)),
     }
 }
 
 impl LightFlags {
     pub fn options(&self, quality: light::Quality) -> light::Options {
+        let softness = match self.soft {
+            None => 0,
+            Some(Softness::Auto) => (self.supersample / 2).max(1),
+            Some(Softness::Samples(samples)) => samples,
+        };
         light::Options {
             quality,
             bounces: self.bounce,
             samples: self.supersample,
-            softness: self.soft.map_or(0, |Softness(samples)| samples.unwrap_or((self.supersample / 2).max(1))),
+            softness,
             gate: self.gate,
             sky_rays: self.sky_rays,
             without_lamps: self.no_lamps,
@@ -349,18 +370,25 @@ impl CameraFlags {
     }
 }
 
+/// Parses `N` finite numbers with commas between them.
 pub fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
-    let parts = text.split(',').map(|part| part.trim().parse().ok().filter(|number: &f32| number.is_finite()));
-    let numbers = parts.collect::<Option<Vec<_>>>().and_then(|numbers| numbers.try_into().ok());
-    numbers.ok_or_else(|| format!("expected {N} numbers with commas between"))
+    let mistake = || format!("expected {N} numbers with commas between");
+    let finite = |part: &str| part.trim().parse().ok().filter(|number: &f32| number.is_finite());
+    let numbers: Vec<f32> = text.split(',').map(finite).collect::<Option<_>>().ok_or_else(mistake)?;
+    numbers.try_into().map_err(|_| mistake())
 }
 
+/// Parses a finite number above zero.
 pub fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number: &f64| number.is_normal() && *number > 0.0).ok_or("expected a number above zero")
+    match text.parse::<f64>() {
+        Ok(number) if number.is_normal() && number > 0.0 => Ok(number),
+        _ => Err("expected a number above zero"),
+    }
 }
 
 fn size(text: &str) -> Result<[u32; 2], &'static str> {
-    let side = |side: &str| side.parse().ok().filter(|side| (1..=16384).contains(side));
-    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or("expected a width and a height from 1 to 16384, such as 1280x720")
+    const MISTAKE: &str = "expected a width and a height from 1 to 16384, such as 1280x720";
+    let pixels = |side: &str| side.parse().ok().filter(|pixels| (1..=16384).contains(pixels)).ok_or(MISTAKE);
+    let (width, height) = text.split_once(['x', 'X']).ok_or(MISTAKE)?;
+    Ok([pixels(width)?, pixels(height)?])
 }

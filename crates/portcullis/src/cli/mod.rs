@@ -42,6 +42,7 @@ struct Cli {
     json: bool,
 }
 
+/// Runs the command that the program's arguments name.
 pub fn run() -> ExitCode {
     let cli = match Cli::try_parse_from(ericw::translate(std::env::args_os().collect())) {
         Ok(cli) => cli,
@@ -54,7 +55,7 @@ pub fn run() -> ExitCode {
 }
 
 fn start_threads(count: u16) -> Result<(), Error> {
-    // Work that starts on a thread of the pool is never handed over to begin with.
+    // The main thread joins the pool, so that a small job never waits for another thread to wake.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count.into()).use_current_thread();
     pool.build_global().map_err(|error| Diagnostic::error(format!("cannot start threads: {error}")).into())
 }

@@ -1,6 +1,7 @@
 //! The files that go beside a level, and how to tell one that a compiler wrote from somebody's work.
 
 use super::input;
+use portcullis::bsp::{Bsp, LIT_HEADER};
 use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 
@@ -9,9 +10,13 @@ use std::path::{Path, PathBuf};
 pub enum SideFile {
     /// The way out of a level that leaks.
     LeakPath,
+    /// The lightmaps in colour.
     ColouredLight,
+    /// For each luxel, the direction that its light comes from.
     LightDirections,
+    /// The portals, for `vis` and editors.
     Portals,
+    /// The lighting keys of each texture alignment, which a BSP has no room for.
     LightKeys,
 }
 
@@ -43,18 +48,24 @@ impl SideFile {
     /// Whether a compiler wrote `bytes` for the level that is now at `level`, and nobody has changed them.
     pub fn is_compiled(self, bytes: &[u8], level: &Path) -> bool {
         match self {
-            Self::LeakPath | Self::LightKeys => {
-                bytes.split_last_chunk().is_some_and(|(contents, last)| *last == signature(contents))
-            }
+            Self::LeakPath | Self::LightKeys => is_signed(bytes),
             Self::ColouredLight => input::read_bsp(level).is_ok_and(|(bsp, _)| bsp.is_coloured_by(bytes)),
-            Self::LightDirections => input::read_bsp(level).is_ok_and(|(bsp, _)| {
-                bytes
-                    .strip_prefix(portcullis::bsp::LIT_HEADER)
-                    .is_some_and(|ways| ways.len() * bsp.engine.luxel_bytes() == 3 * bsp.lighting.len())
-            }),
+            Self::LightDirections => {
+                input::read_bsp(level).is_ok_and(|(bsp, _)| has_a_direction_per_luxel(bytes, &bsp))
+            }
             Self::Portals => bytes.starts_with(b"PRT"),
         }
     }
+}
+
+fn has_a_direction_per_luxel(file: &[u8], bsp: &Bsp) -> bool {
+    let Some(directions) = file.strip_prefix(LIT_HEADER) else { return false };
+    // A direction takes three bytes.
+    directions.len() * bsp.engine.luxel_bytes() == 3 * bsp.lighting.len()
+}
+
+fn is_signed(file: &[u8]) -> bool {
+    file.split_last_chunk().is_some_and(|(contents, last)| *last == signature(contents))
 }
 
 /// A hash of `contents`, spelt in spaces and tabs so that every reader of the file passes over it.

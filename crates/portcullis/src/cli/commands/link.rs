@@ -18,23 +18,36 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let program = std::env::current_exe().and_then(fs::canonicalize);
-    let program =
-        program.map_err(|error| Diagnostic::error(format!("cannot find this program's own file: {error}")))?;
+    let program = std::env::current_exe()
+        .and_then(fs::canonicalize)
+        .map_err(|error| Diagnostic::error(format!("cannot find this program's own file: {error}")))?;
     let paths = TOOLS.map(|tool| args.folder.join(tool.name).with_extension(std::env::consts::EXE_EXTENSION));
-    let is_this_program =
-        |path: &Path| fs::read(path).is_ok_and(|theirs| fs::read(&program).is_ok_and(|ours| ours == theirs));
-    if let Some(other) = paths.iter().find(|path| !args.force && path.exists() && !is_this_program(path)) {
-        let error = Diagnostic::error(format!("{} is another program", other.display()));
-        return Err(error.remedy("name an empty folder, or give --force to replace it").into());
+    for path in &paths {
+        if !args.force && path.exists() && !have_same_bytes(path, &program) {
+            let error = Diagnostic::error(format!("{} is another program", path.display()));
+            return Err(error.remedy("name an empty folder, or give --force to replace it").into());
+        }
     }
+
     fs::create_dir_all(&args.folder).map_err(|error| Error::write(&args.folder, error))?;
-    for path in paths.iter().filter(|path| !path.canonicalize().is_ok_and(|target| target == program)) {
+    for path in &paths {
+        let is_linked = path.canonicalize().is_ok_and(|target| target == program);
+        if is_linked {
+            continue;
+        }
+        // There may be nothing to remove. If something stays in the way, linking reports it.
         let _ = fs::remove_file(path);
         link(&program, path).map_err(|error| Error::write(path, error))?;
         console.wrote(path, path.symlink_metadata().map_or(0, |metadata| metadata.len()));
     }
     Ok(())
+}
+
+fn have_same_bytes(first: &Path, second: &Path) -> bool {
+    match (fs::read(first), fs::read(second)) {
+        (Ok(first), Ok(second)) => first == second,
+        _ => false,
+    }
 }
 
 #[cfg(unix)]

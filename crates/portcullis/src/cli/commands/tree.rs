@@ -32,9 +32,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let flags = OutputFlags::default();
     let destination = Destination::new(args.output.as_ref().unwrap_or(&args.file), &flags);
     let mut build = Build::from(input::level(&args.file, &bytes)?);
-    build.tree(
-        &Options { target: destination.target(&build.level), tree: args.tree.options(), ..Options::default() },
-        console,
-    )?;
+    let options = Options { target: destination.target(&build.level), tree: args.tree.options(), ..Options::default() };
+    build.tree(&options, console)?;
     destination.save_built(&build, args.tree.deny_leaks, &Inputs::default(), console)
 }
