@@ -4,6 +4,7 @@
 
 mod data;
 mod extras;
+mod lights;
 mod materials;
 mod nodes;
 mod primitives;
@@ -72,7 +73,7 @@ fn fill(source: &[u8], near: &mut Companions, options: &Options, soup: &mut Soup
                 facet.surface |= surface;
             }
         }
-        soup.things.extend(things::light(&root, place, scale)?);
+        soup.things.extend(lights::light(&root, place, scale)?);
         soup.things.extend(things::camera(place));
     }
     materials.finish(&data, near, soup)
