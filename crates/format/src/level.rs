@@ -137,6 +137,8 @@ sections! {
         pixels: ToPlay,
         palettes: ToPlay,
         game: ToCompile,
+        game_contents: ToCompile,
+        game_materials: ToCompile,
     }
     tree {
         models: ToPlay,

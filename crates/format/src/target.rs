@@ -1,14 +1,16 @@
 //! What an output format needs of the compile stages, and what they make for it besides the level.
 
-use crate::{BrushFlags, Contents, NO_STYLE, Scene, Surface};
+use crate::{Areas, BrushFlags, BrushId, Contents, LeafId, NO_STYLE, NodeId, Scene, SideId, Surface};
 use glam::{IVec3, UVec3, Vec3, Vec4};
-use portcullis_geom::Plane;
+use portcullis_geom::{Aabb, Plane};
 
 /// What the output needs. The default is that of a `.cull` or glTF file.
 #[derive(Clone, Debug, Default)]
 pub struct Target {
     /// The boxes that get a clip hull each.
     pub hulls: Vec<HullBox>,
+    /// Whether the engine collides with the brushes that its leaves list, and so needs a [`BrushTree`].
+    pub lists_brushes: bool,
     /// How the level is drawn and lit.
     pub geometry: Geometry,
     /// With [`Geometry::Faces`], what is baked besides each face's ordinary lightmap.
@@ -56,6 +58,8 @@ pub struct FaceLimits {
 pub struct TargetData {
     /// One for each of the target's boxes.
     pub hulls: Vec<Hull>,
+    /// If the target lists brushes.
+    pub brush_tree: Option<BrushTree>,
     /// With [`Geometry::Faces`], the light. A level without light has none.
     pub light: Option<FaceLight>,
 }
@@ -138,6 +142,55 @@ pub enum HullChild {
     Open,
     /// It does not.
     Solid,
+}
+
+/// The level's tree with the brushes in each leaf. Clip brushes divide its leaves further, and it shares none.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BrushTree {
+    /// Every brush that has contents and volume.
+    pub brushes: Vec<BevelledBrush>,
+    /// The top of each model's tree.
+    pub roots: Vec<BrushNode>,
+    /// The areas of the level's cells. Parts of a level that nothing joins are areas even without area portals.
+    pub areas: Areas<'static>,
+}
+
+/// A brush that a box can be tested against plane by plane.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BevelledBrush {
+    /// The brush in the scene.
+    pub brush: BrushId,
+    /// Its planes, facing out, the six axial ones first. A bevel has the side that it is nearest to in direction.
+    pub sides: Vec<(Plane, SideId)>,
+}
+
+/// A part of a [`BrushTree`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum BrushNode {
+    /// Space is divided further.
+    Split {
+        /// The divider. Its normal's largest component is positive.
+        plane: Plane,
+        /// The level's node; `NONE` where a clip brush divides a leaf.
+        node: NodeId,
+        /// What is in front, and what is behind.
+        children: Box<[BrushNode; 2]>,
+    },
+    /// It is not.
+    Leaf(BrushLeaf),
+}
+
+/// All or part of one of the level's leaves.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BrushLeaf {
+    /// The level's leaf.
+    pub leaf: LeafId,
+    /// Those of that leaf, and of the clip brushes that fill this part.
+    pub contents: Contents,
+    /// In [`BrushTree::brushes`]: those that reach into it.
+    pub brushes: Vec<u32>,
+    /// Around the parts of those brushes that are in it.
+    pub brush_bounds: Aabb,
 }
 
 /// The light on one grid of luxels.

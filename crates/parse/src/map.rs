@@ -70,6 +70,7 @@ pub struct Paint {
 pub struct Tail {
     pub contents: u32,
     pub surface: u32,
+    pub value: i32,
 }
 
 #[derive(Clone)]

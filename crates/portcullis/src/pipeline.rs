@@ -227,7 +227,7 @@ impl<'a> Build<'a> {
         self.derive(options, observer).map(|()| true)
     }
 
-    /// Drops what was made from the faces of an earlier tree, and makes what the runtime needs if the target is that.
+    /// Drops what was made from the faces of an earlier tree, and makes what the target needs besides.
     fn derive(&mut self, options: &Options, observer: &dyn Observer) -> Result<(), Error> {
         let level = &mut self.level;
         level.mesh = Mesh::default();
@@ -237,10 +237,19 @@ impl<'a> Build<'a> {
         level.areas = Areas::default();
         level.light = Lighting::default();
         self.target_data.light = None;
+        self.target_data.brush_tree = None;
+        if options.target.lists_brushes {
+            let start = Instant::now();
+            let Built { value, diagnostics } = tree::derived::brush_tree(&level.scene, &level.tree);
+            let counts = vec![("brushes", value.brushes.len()), ("areas", value.areas.areas.len())];
+            self.target_data.brush_tree = Some(value);
+            self.record(StageReport { name: "brushes", time: start.elapsed(), counts, diagnostics }, observer);
+        }
         let Geometry::Mesh = options.target.geometry else { return Ok(()) };
 
         observer.checkpoint()?;
         let start = Instant::now();
+        let level = &mut self.level;
         let Level { scene, tree, .. } = &*level;
         let ((collision, areas), (mesh, occlusion)) = rayon::join(
             || (tree::derived::collision(scene), tree::derived::areas(scene, tree)),

@@ -51,7 +51,7 @@ impl Relighting {
         options: &light::Options,
         observer: &dyn Observer,
     ) -> Result<Option<FaceLight>, Error> {
-        let target = Target { hulls: Vec::new(), geometry: Geometry::Faces(bsp::IMPORTED_FACES), light: extras };
+        let target = Target { geometry: Geometry::Faces(bsp::IMPORTED_FACES), light: extras, ..Target::default() };
         self.build.light(&Options { target, light: options.clone(), ..Options::default() }, observer)?;
         Ok(self.build.target_data.light.take())
     }

@@ -149,7 +149,7 @@ pub fn same_interior(scene: &Scene, occupants: &[Occupant], progress: &dyn Progr
     }
     let reach = |occupants| -> Result<(bool, Reach), Error> {
         let flooded = brushes.flood_world(occupants, progress)?;
-        Ok((flooded.is_bridged, flooded.reach))
+        Ok((flooded.is_changed, flooded.reach))
     };
     let (old, new) = rayon::join(|| reach(&scene.occupants), || reach(occupants));
     Ok(old? == new?)

@@ -42,6 +42,10 @@ pub struct Scene<'a> {
     pub palettes: Table<'a, Palette>,
     /// The number of the game whose rules the entities' keys follow. It is empty for Quake.
     pub game: Table<'a, u32>,
+    /// In a Quake 2 map, for each brush, all the content flags that its sides have. Otherwise empty.
+    pub game_contents: Table<'a, u32>,
+    /// In a Quake 2 map, one for each material. Otherwise empty.
+    pub game_materials: Table<'a, GameMaterial>,
 }
 
 impl Scene<'_> {
@@ -146,6 +150,8 @@ flags! {
         const NOT_IN_HULL_1 = 1 << 5;
         /// Quake's large hull leaves it out.
         const NOT_IN_HULL_2 = 1 << 6;
+        /// Opaque detail that counts as structure where the level would leak through it.
+        const MAY_SEAL = 1 << 7;
     }
 
     /// What a surface does besides showing its material.
@@ -288,6 +294,14 @@ record! {
         pub flags: SurfaceFlags,
         /// The first entity with the same lighting keys as the one that the side was written in.
         pub keys: EntityId,
+    }
+
+    /// The numbers that a game has for the sides that show a material, as they were written.
+    pub struct GameMaterial {
+        /// The game's surface flags.
+        pub flags: u32,
+        /// The strength of a glowing surface, or else a smoothing group.
+        pub value: i32,
     }
 
     /// One direction of a texture in space.

@@ -1,7 +1,7 @@
 //! Brushes, their sides and their surfaces.
 
-use super::Assembly;
 use super::role::Role;
+use super::{Assembly, MapBrush};
 use crate::games::meaning::{self, BrushFill, Fill};
 use crate::map;
 use crate::projection::{self, Axes, Projection};
@@ -22,9 +22,12 @@ impl Assembly {
             let message = "a brush with no sides, or with a point that is not a number, is skipped";
             return self.map.warn(brush.source, message, "delete it and make it again");
         }
-        let is_detail = sides.iter().any(|side| self.meanings[side.paint as usize].is_detail);
+        let meanings = sides.iter().map(|side| &self.meanings[side.paint as usize]);
+        let is_detail = meanings.clone().any(|meaning| meaning.is_detail);
+        let is_two_sided = meanings.clone().any(|meaning| meaning.is_two_sided);
+        let game_contents = meanings.fold(0, |all, meaning| all | meaning.tail.contents);
         let BrushFill { fill, is_mixed } = self.fill(brush);
-        let Some((contents, flags)) = role.shape(fill, is_detail) else { return };
+        let Some((contents, flags)) = role.shape(fill, is_detail, is_two_sided) else { return };
         // A model is solid whatever its textures say.
         if is_mixed && (role.model == ModelId::WORLD || contents != Contents::SOLID) {
             let message = "this brush's textures ask for different contents; its first side decides";
@@ -54,7 +57,7 @@ impl Assembly {
                     points.reverse();
                 }
             }
-            let look = self.meanings[side.paint as usize].material;
+            let look = self.look(self.meanings[side.paint as usize]);
             let material = self.library.material(self.map.paint(&side).texture, look, flags);
             let surface =
                 self.surfaces.add(Surface { axes: projection::rounded(axes), material, flags, keys: role.keys });
@@ -62,7 +65,7 @@ impl Assembly {
         }
         let sides = (first..self.sides.len()).into();
         let brush = Brush { sides, contents, flags, model, entity: role.entity, source: brush.source };
-        self.brushes.push((role.chop_order, brush));
+        self.brushes.push(MapBrush { brush, chop_order: role.chop_order, game_contents });
     }
 
     fn surface_flags(&self, side: &map::Side, contents: Contents, role: &Role) -> SurfaceFlags {

@@ -9,12 +9,13 @@ use crate::games::Rules;
 use crate::games::meaning::{Fill, Meaning};
 use crate::map::{self, Map, starts_with};
 use crate::mesh::surfaces::Surfaces;
-use crate::textures::Library;
+use crate::textures::{Library, Look};
 use crate::{Game, Options};
 use glam::DVec3;
 use portcullis_format::stage::Built;
 use portcullis_format::{
-    Brush, Entity, EntityFlags, EntityId, MaterialFlags, ModelId, Occupant, Property, Run, Scene, Side, Triangle,
+    Brush, Entity, EntityFlags, EntityId, GameMaterial, MaterialFlags, ModelId, Occupant, Property, Run, Scene, Side,
+    Triangle,
 };
 use role::Role;
 use rustc_hash::FxHashMap;
@@ -25,11 +26,18 @@ struct Assembly {
     rules: &'static Rules,
     /// One for each of the map's paints.
     meanings: Vec<Meaning>,
-    /// Each with its entity's `_chop_order`.
-    brushes: Vec<(i64, Brush)>,
+    brushes: Vec<MapBrush>,
     sides: Vec<Side>,
     triangles: Vec<Triangle>,
     surfaces: Surfaces,
+}
+
+struct MapBrush {
+    brush: Brush,
+    /// Its entity's `_chop_order`.
+    chop_order: i64,
+    /// The content flags of all its sides.
+    game_contents: u32,
 }
 
 pub fn scene(
@@ -84,7 +92,7 @@ pub fn scene(
     }
 
     let Assembly { mut map, library, mut brushes, sides, triangles, surfaces, .. } = assembly;
-    brushes.sort_by_key(|&(chop_order, brush)| (brush.model, chop_order));
+    brushes.sort_by_key(|added| (added.brush.model, added.chop_order));
     let files = map.files.iter().map(|name| Run::append(&mut text, name.bytes())).collect();
     let textures = library.finish(&mut text, &mut map.diagnostics);
     let scene = Scene {
@@ -93,7 +101,8 @@ pub fn scene(
         entities: entities.into(),
         properties: properties.into(),
         occupants: occupants.into(),
-        brushes: brushes.into_iter().map(|(_, brush)| brush).collect(),
+        brushes: brushes.iter().map(|added| added.brush).collect(),
+        game_contents: brushes.iter().filter(|_| rules.has_texture_flags).map(|added| added.game_contents).collect(),
         sides: sides.into(),
         triangles: triangles.into(),
         surfaces: surfaces.into_table().into(),
@@ -115,7 +124,9 @@ impl Assembly {
         let named: Vec<_> = map.textures.iter().map(of_name).collect();
         let meaning = |paint: &map::Paint| {
             let written = paint.tail.filter(|&tail| tail != map::Tail::default());
-            (rules.with_flags)(named[paint.texture], written.unwrap_or(library.flags(paint.texture)))
+            let stored = library.flags(paint.texture).filter(|_| rules.has_texture_flags);
+            let named = if stored.is_some() { Meaning::wall("") } else { named[paint.texture] };
+            (rules.with_flags)(named, written.or(stored).unwrap_or_default())
         };
         Self {
             meanings: map.paints.iter().map(meaning).collect(),
@@ -127,6 +138,11 @@ impl Assembly {
             brushes: Vec::new(),
             triangles: Vec::new(),
         }
+    }
+
+    fn look(&self, meaning: Meaning) -> Look {
+        let game = GameMaterial { flags: meaning.tail.surface, value: meaning.tail.value };
+        Look { flags: meaning.material, game: self.rules.has_texture_flags.then_some(game) }
     }
 
     /// Where a model's coordinates start, which also goes into its `origin` key.
@@ -170,6 +186,6 @@ impl Assembly {
         for (patch, depths) in entity.patches.iter().zip(depths) {
             self.add_patch(patch, &depths, role);
         }
-        self.triangles.len() > triangles || self.brushes[first..].iter().any(|(_, brush)| brush.model == role.model)
+        self.triangles.len() > triangles || self.brushes[first..].iter().any(|added| added.brush.model == role.model)
     }
 }

@@ -22,7 +22,7 @@ impl Assembly {
         }
         let meaning = self.rules.meaning(&self.map.textures[patch.texture]);
         let fill = if meaning.fill == Fill::Backing { Fill::With(Contents::SOLID) } else { meaning.fill };
-        let contents = role.shape(fill, true).map_or(Contents::empty(), |(contents, _)| contents);
+        let contents = role.shape(fill, true, false).map_or(Contents::empty(), |(contents, _)| contents);
         let mut flags = TriangleFlags::LOOSE;
         flags.set(TriangleFlags::INTANGIBLE, !contents.intersects(Contents::BLOCKS_PLAYER));
         let mut surface = meaning.surface | role.surface;
@@ -33,7 +33,7 @@ impl Assembly {
             return;
         }
 
-        let material = self.library.material(patch.texture, meaning.material, surface);
+        let material = self.library.material(patch.texture, self.look(meaning), surface);
         let plain = Surface { material, flags: surface, keys: role.keys, ..Surface::default() };
         let size = self.library.size(patch.texture).as_uvec2();
         bezier::tessellate(patch, depths, |points: [Point; 3]| {

@@ -90,7 +90,7 @@ impl Role {
     }
 
     /// The contents and flags of one of its brushes; `None` if the brush is not part of the level.
-    pub fn shape(&self, fill: Fill, is_detail: bool) -> Option<(Contents, BrushFlags)> {
+    pub fn shape(&self, fill: Fill, is_detail: bool, is_two_sided: bool) -> Option<(Contents, BrushFlags)> {
         let written = match fill {
             Fill::Origin => return None,
             _ if self.kind == Kind::AreaPortal => Contents::AREA_PORTAL,
@@ -123,7 +123,7 @@ impl Role {
         }
 
         let is_liquid = contents.intersects(Contents::LIQUID);
-        let two_sided = is_liquid || contents == Contents::VIS_BLOCKER;
+        let two_sided = is_two_sided || is_liquid || contents == Contents::VIS_BLOCKER;
         let has_inside = !is_clip && !contents.intersects(Contents::OPAQUE);
         flags.set(BrushFlags::MIRROR_INSIDE, has_inside && self.mirror_inside.unwrap_or(two_sided));
         flags.set(
@@ -140,6 +140,8 @@ impl Role {
         let see_through = is_liquid || contents.intersects(Contents::FENCE | Contents::ILLUSIONARY);
         let is_detail = in_detail || is_detail && self.kind != Kind::Model;
         flags.set(BrushFlags::DETAIL, see_through || is_detail && !self.detail_is_structural);
+        let is_solid_detail = flags.contains(BrushFlags::DETAIL) && contents.intersects(Contents::OPAQUE);
+        flags.set(BrushFlags::MAY_SEAL, is_solid_detail && self.rules.detail_seals);
         Some((contents, flags))
     }
 }

@@ -1,6 +1,7 @@
 //! What a side's texture name and flags can mean, and what the sides of one brush mean together.
 
 use super::Rules;
+use crate::map::Tail;
 use portcullis_format::{Contents, MaterialFlags, SurfaceFlags};
 
 pub const CLIP: Contents = Contents::PLAYER_CLIP.union(Contents::MONSTER_CLIP);
@@ -29,15 +30,26 @@ pub struct Meaning {
     pub surface: SurfaceFlags,
     pub material: MaterialFlags,
     pub is_detail: bool,
+    /// Whether its brush is drawn from inside too, though it is no liquid.
+    pub is_two_sided: bool,
+    /// The flags that all this came from, in a game that has them.
+    pub tail: Tail,
 }
 
 impl Meaning {
     pub fn drawn(contents: Contents, material: MaterialFlags) -> Self {
-        Self { fill: Fill::With(contents), surface: SurfaceFlags::empty(), material, is_detail: false }
+        Self { surface: SurfaceFlags::empty(), material, ..Self::hidden(Fill::With(contents)) }
     }
 
     pub fn hidden(fill: Fill) -> Self {
-        Self { fill, surface: SurfaceFlags::NO_DRAW, material: MaterialFlags::empty(), is_detail: false }
+        Self {
+            fill,
+            surface: SurfaceFlags::NO_DRAW,
+            material: MaterialFlags::empty(),
+            is_detail: false,
+            is_two_sided: false,
+            tail: Tail::default(),
+        }
     }
 
     pub fn wall(base: &str) -> Self {

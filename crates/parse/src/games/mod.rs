@@ -100,6 +100,10 @@ pub(crate) struct Rules {
     meaning_of_name: fn(path: &str, base: &str) -> Meaning,
     /// What the flags of a side, or of its texture, make of that.
     pub with_flags: fn(Meaning, Tail) -> Meaning,
+    /// Whether its textures hold flags, beside which their names mean nothing, and its engine needs those flags.
+    pub has_texture_flags: bool,
+    /// Whether solid detail keeps the void out.
+    pub detail_seals: bool,
     /// Whether a brush whose sides disagree takes its first side's contents, with a warning.
     pub first_side_decides: bool,
     /// Whether a sky brush is a wall if its first side is not drawn, as in ericw-tools.

@@ -8,6 +8,8 @@ use portcullis_format::{Contents, MaterialFlags, SurfaceFlags};
 pub const RULES: Rules = Rules {
     meaning_of_name: |_, base| by_name(base),
     with_flags: |meaning, _| meaning,
+    has_texture_flags: false,
+    detail_seals: false,
     first_side_decides: true,
     backing_makes_sky_solid: false,
     light: &QUAKE_LIGHT,

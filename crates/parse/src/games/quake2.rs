@@ -2,20 +2,19 @@
 
 use super::meaning::{CLIP, Fill, Meaning};
 use super::{Rules, quake};
-use crate::lights::QUAKE_LIGHT;
+use crate::lights::quake2;
 use crate::map::Tail;
 use portcullis_format::{Contents, MaterialFlags, SurfaceFlags};
 
 pub const RULES: Rules = Rules {
     meaning_of_name: |_, base| by_name(base),
-    with_flags: |named, tail| Meaning { is_detail: is_detail(tail), ..by_flags(named, tail) },
+    with_flags: |named, tail| Meaning { is_detail: is_detail(tail), tail, ..by_flags(named, tail) },
+    has_texture_flags: true,
+    detail_seals: true,
     first_side_decides: false,
-    backing_makes_sky_solid: false,
-    light: &QUAKE_LIGHT,
     has_quake_engine: false,
-    // Much of the light comes from glowing surfaces that the map alone does not describe.
-    default_minimum: 128.0,
-    default_falloff: |_| None,
+    light: &quake2::LIGHT,
+    ..quake::RULES
 };
 
 pub fn is_detail(tail: Tail) -> bool {
@@ -36,7 +35,7 @@ fn by_name(base: &str) -> Meaning {
     }
 }
 
-fn by_flags(named: Meaning, Tail { contents, surface }: Tail) -> Meaning {
+fn by_flags(named: Meaning, Tail { contents, surface, .. }: Tail) -> Meaning {
     const CONTENTS: [(u32, Contents); 7] = [
         (1 << 15, Contents::AREA_PORTAL),
         (1, Contents::SOLID),
@@ -44,8 +43,9 @@ fn by_flags(named: Meaning, Tail { contents, surface }: Tail) -> Meaning {
         (1 << 3, Contents::LAVA),
         (1 << 4, Contents::SLIME),
         (1 << 5, Contents::WATER),
-        (1 << 2 | 1 << 6, Contents::ILLUSIONARY),
+        (1 << 2 | MIST, Contents::ILLUSIONARY),
     ];
+    const MIST: u32 = 1 << 6;
     const PLAYER_CLIP: u32 = 1 << 16;
     const MONSTER_CLIP: u32 = 1 << 17;
     const ORIGIN: u32 = 1 << 24;
@@ -61,6 +61,7 @@ fn by_flags(named: Meaning, Tail { contents, surface }: Tail) -> Meaning {
     clip.set(Contents::PLAYER_CLIP, contents & PLAYER_CLIP != 0);
     clip.set(Contents::MONSTER_CLIP, contents & MONSTER_CLIP != 0);
     let flagged = CONTENTS.iter().find(|(bits, _)| contents & bits != 0).map(|&(_, contents)| contents);
+    let filled = |contents| Meaning::drawn(contents, MaterialFlags::empty());
     let mut meaning = match flagged {
         _ if contents & ORIGIN != 0 => return Meaning::hidden(Fill::Origin),
         _ if surface & HINT != 0 => return Meaning::hidden(Fill::Hint),
@@ -68,14 +69,13 @@ fn by_flags(named: Meaning, Tail { contents, surface }: Tail) -> Meaning {
         None | Some(Contents::SOLID) if surface & SKY != 0 => return Meaning::sky(),
         None if !clip.is_empty() => return Meaning::hidden(Fill::With(clip)),
         // Mist that stops players is a fence.
-        Some(Contents::ILLUSIONARY) if clip.contains(Contents::PLAYER_CLIP) => {
-            Meaning { fill: Fill::With(Contents::FENCE), ..named }
-        }
-        Some(contents) => Meaning { fill: Fill::With(contents), ..named },
+        Some(Contents::ILLUSIONARY) if clip.contains(Contents::PLAYER_CLIP) => filled(Contents::FENCE),
+        Some(contents) => filled(contents),
         // Any flag on the side replaces those of the texture, and no contents means solid.
-        None if surface != 0 && named.material.contains(MaterialFlags::LIQUID) => Meaning::wall(""),
+        None if surface != 0 => filled(Contents::SOLID),
         None => named,
     };
+    meaning.is_two_sided = contents & MIST != 0;
     for (bits, flag) in [
         (WARP, MaterialFlags::LIQUID),
         (TRANSLUCENT, MaterialFlags::TRANSLUCENT),

@@ -1,7 +1,7 @@
 //! Quake 3. The names of the `common/` shaders and the detail flag decide.
 
 use super::meaning::{CLIP, Fill, Meaning};
-use super::{DefaultFalloff, Rules, quake2};
+use super::{DefaultFalloff, Rules, quake, quake2};
 use crate::lights::keys::{ANY, Keys};
 use portcullis_format::lights::Falloff;
 use portcullis_format::{Contents, MaterialFlags};
@@ -9,8 +9,12 @@ use portcullis_format::{Contents, MaterialFlags};
 pub const RULES: Rules = Rules {
     meaning_of_name: |path, base| by_name(path.trim_start_matches("textures/"), base),
     with_flags: |named, tail| Meaning { is_detail: quake2::is_detail(tail), ..named },
+    first_side_decides: false,
+    has_quake_engine: false,
+    // Much of the light comes from glowing surfaces that the map alone does not describe.
+    default_minimum: 128.0,
     default_falloff,
-    ..quake2::RULES
+    ..quake::RULES
 };
 
 /// The inverse square, as bright as the game shows it, unless the light is flagged linear.

@@ -51,7 +51,7 @@ pub fn add(reader: &Reader, defaults: &Defaults, lights: &mut Lights) {
             let shape = if keys.is_on("sunlight2") { SunShape::UpperDome } else { SunShape::LowerDome };
             lights.suns.push(Sun { emission, shape, through });
         } else if keys.text("surface").is_some() {
-            lights.surfaces.extend(surfaces::of_template(reader, &lights.switches, keys, spread(keys, lamp)));
+            lights.surfaces.extend(surfaces::of_template(reader, defaults, &lights.switches, keys, spread(keys, lamp)));
         } else {
             lights.lamps.push(spread(keys, lamp));
         }
@@ -80,6 +80,20 @@ fn emission(keys: Keys, defaults: &Defaults) -> Emission {
         dirt: keys.switch("dirt").unwrap_or(defaults.is_dirty).then_some(dirt),
         bounce: keys.number("bouncescale", 0.0..=100.0).unwrap_or(1.0),
     }
+}
+
+/// Steady light of these red, green and blue strengths, which falls by Lambert's law.
+pub fn plain_emission(intensity: Vec3, defaults: &Defaults) -> Emission {
+    let strength = intensity.max_element();
+    let dirt = defaults.is_dirty.then_some(defaults.dirt);
+    Emission { strength, colour: intensity / strength, style: 0, angle_scale: 1.0, dirt, bounce: 1.0 }
+}
+
+/// An inverse square lamp.
+pub fn point_light(emission: Emission, position: Vec3, cone: Option<Cone>) -> PointLight {
+    let falloff = Falloff::InverseSquare;
+    let lamp = Lamp { emission, position, falloff, fade: 1.0, cone, lights: 1, blocked_by: 1, projection: None };
+    PointLight { lamp, radius: 0.0, samples: 1 }
 }
 
 fn aim<'r>(light: Keys<'r>, world: Keys, named: &Named<'r>) -> Aim {

@@ -3,6 +3,7 @@
 mod entities;
 pub(crate) mod keys;
 pub(crate) mod qrad;
+pub(crate) mod quake2;
 mod rad_files;
 mod shading;
 mod surfaces;
@@ -28,8 +29,18 @@ pub(crate) struct LightModel {
     gamma: f32,
     /// The default of `_bounce`.
     bounces: u32,
-    /// Multiplies `_bouncescale`.
+    /// The default of `_bouncescale`.
     bounce_scale: f32,
+    /// The share of light that is reflected at a `_bouncescale` of 1, over that in Quake.
+    bounce_unit: f32,
+    /// The default of `_bouncecolorscale`.
+    bounce_colour: f32,
+    /// The default of `_bouncestyled`.
+    bounces_styles: bool,
+    /// The default of `_surflightscale` and `_surflightskyscale`.
+    glow_scale: f32,
+    /// The default of `_surflight_radiosity`.
+    templates_glow: bool,
     /// The light that a `_minlight` of 1 stands for.
     minimum_unit: f32,
     /// The keys in which the world gives its least light.
@@ -45,6 +56,11 @@ pub(crate) const QUAKE_LIGHT: LightModel = LightModel {
     gamma: 1.0,
     bounces: 0,
     bounce_scale: 1.0,
+    bounce_unit: 1.0,
+    bounce_colour: 0.0,
+    bounces_styles: false,
+    glow_scale: 1.0,
+    templates_glow: false,
     minimum_unit: 1.0,
     world_minimum_keys: "light|minlight",
     reads_rad_files: false,

@@ -1,13 +1,11 @@
 //! Half-Life's light entities and texture lights, as Valve's `qrad` reads them.
 
-use super::entities::angles_of;
+use super::entities::{angles_of, plain_emission, point_light};
 use super::keys::{ANY, Keys, Named, Reader};
 use super::world::Defaults;
-use super::{LightModel, surfaces, switches};
+use super::{LightModel, QUAKE_LIGHT, surfaces, switches};
 use glam::Vec3;
-use portcullis_format::lights::{
-    Cone, Emission, Falloff, Lamp, Lights, PointLight, Sun, SunShape, SurfaceLight, SurfaceLightKind, direction,
-};
+use portcullis_format::lights::{Cone, Emission, Lights, Sun, SunShape, SurfaceLight, SurfaceLightKind, direction};
 use portcullis_format::{EntityFlags, SurfaceId};
 use std::collections::BTreeMap;
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
@@ -19,12 +17,13 @@ pub const LIGHT: LightModel = LightModel {
     gamma: 2.0,
     bounces: 1,
     // Surfaces pass on half of their light, which counts once. The baker's grey reflects π/4.
-    bounce_scale: 0.25 / FRAC_PI_4,
+    bounce_unit: 0.25 / FRAC_PI_4,
     // 128, once it is doubled.
     minimum_unit: 64.0,
     // Editors give every world a `light` key, which means nothing.
     world_minimum_keys: "_minlight",
     reads_rad_files: true,
+    ..QUAKE_LIGHT
 };
 
 /// The class whose keys are the names of textures that give light.
@@ -59,7 +58,8 @@ fn add(reader: &Reader, defaults: &Defaults, lights: &mut Lights) {
     let named = reader.by_name();
     for keys in reader.all().filter(|keys| keys.is_light() && !keys.is_class(SURFACE_LIGHT)) {
         let written = keys.numbers("_light", || WANTED_LIGHT.into(), intensity);
-        let mut emission = emission(written.filter(|&light| light != Vec3::ZERO).unwrap_or(USUAL_LIGHT), defaults);
+        let mut emission =
+            plain_emission(written.filter(|&light| light != Vec3::ZERO).unwrap_or(USUAL_LIGHT), defaults);
         emission.style = switches::style_of(&lights.switches, keys).or(keys.style("style")).unwrap_or(0);
         let is_spot = keys.is_class("light_spot") || keys.text("target").is_some();
         if keys.is_class("light_environment") || is_spot && keys.is_on("_sky") {
@@ -72,18 +72,6 @@ fn add(reader: &Reader, defaults: &Defaults, lights: &mut Lights) {
         lights.lamps.push(point_light(emission, keys.origin(), cone));
     }
     lights.surfaces.extend(texture_lights(reader, defaults));
-}
-
-fn emission(intensity: Vec3, defaults: &Defaults) -> Emission {
-    let strength = intensity.max_element();
-    let dirt = defaults.is_dirty.then_some(defaults.dirt);
-    Emission { strength, colour: intensity / strength, style: 0, angle_scale: 1.0, dirt, bounce: 1.0 }
-}
-
-fn point_light(emission: Emission, position: Vec3, cone: Option<Cone>) -> PointLight {
-    let falloff = Falloff::InverseSquare;
-    let lamp = Lamp { emission, position, falloff, fade: 1.0, cone, lights: 1, blocked_by: 1, projection: None };
-    PointLight { lamp, radius: 0.0, samples: 1 }
 }
 
 /// The yaw and pitch along which a light shines, in radians.
@@ -144,7 +132,7 @@ fn texture_lights(reader: &Reader, defaults: &Defaults) -> Vec<SurfaceLight> {
         let has_material = |id: &SurfaceId| scene.surfaces[id.index()].material.index() == material;
         SurfaceLight {
             surfaces: (0..scene.surfaces.len()).map(SurfaceId::new).filter(has_material).collect(),
-            light: point_light(emission(intensity * TEXTURE_SHARE, defaults), Vec3::ZERO, None),
+            light: point_light(plain_emission(intensity * TEXTURE_SHARE, defaults), Vec3::ZERO, None),
             kind: SurfaceLightKind::Glow {
                 takes_texture_colour: false,
                 shines_sideways: false,

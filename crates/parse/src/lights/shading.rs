@@ -2,10 +2,10 @@
 
 use super::keys::{ANY, Keys, NOT_NEGATIVE, Reader};
 use super::world::{Defaults, Minimum};
-use super::{surfaces, switches};
+use super::{quake2, surfaces, switches};
 use glam::Vec3;
 use portcullis_format::lights::{FillLight, ModelLight, Shading, Shadow, Smoothing, Switches};
-use portcullis_format::{BrushId, Contents, EntityId, Material, MaterialFlags, ModelId};
+use portcullis_format::{BrushId, Contents, EntityId, MaterialFlags, MaterialId, ModelId};
 use rustc_hash::FxHashMap;
 
 /// In degrees, the sharpest crease that `_phong` alone smooths.
@@ -22,14 +22,15 @@ pub fn of_surfaces(reader: &Reader, defaults: &Defaults) -> (Vec<Shading>, Vec<u
         if index == shadings.len() {
             // The world's keys are settings for the whole level, and say nothing of its own faces.
             let keys = reader.of(if surface.keys == EntityId(0) { EntityId::NONE } else { surface.keys });
-            shadings.push(shading(reader, keys, defaults, &scene.materials[surface.material.index()]));
+            shadings.push(shading(reader, keys, defaults, surface.material));
         }
         indices.push(index as u32);
     }
     (shadings, indices)
 }
 
-fn shading(reader: &Reader, keys: Keys, defaults: &Defaults, material: &Material) -> Shading {
+fn shading(reader: &Reader, keys: Keys, defaults: &Defaults, id: MaterialId) -> Shading {
+    let material = &reader.scene.materials[id.index()];
     let channels = keys.mask("object_channel_mask").unwrap_or(1);
     let own = Minimum::read(keys, "minlight", 0.0, defaults.rules);
     let minimum = if own.level > defaults.minimum.level { own } else { defaults.minimum };
@@ -52,7 +53,10 @@ fn shading(reader: &Reader, keys: Keys, defaults: &Defaults, material: &Material
         luxel_size: keys.number("world_units_per_luxel", 0.25..=4096.0),
         texel_step: texel_step(reader.world(), keys),
         reflects: channels == 1 && keys.switch("bounce") != Some(false),
-        smoothing: smoothing(if keys.text("phong|phong_angle").is_some() { keys } else { reader.world() }),
+        smoothing: smoothing(
+            if keys.text("phong|phong_angle").is_some() { keys } else { reader.world() },
+            quake2::smoothing_group(reader.scene, id),
+        ),
     }
 }
 
@@ -63,11 +67,12 @@ fn texel_step(world: Keys, keys: Keys) -> Option<u32> {
     Some(1 << (texels.clamp(1.0, 128.0) as u32).ilog2())
 }
 
-fn smoothing(keys: Keys) -> Option<Smoothing> {
-    let convex = keys.positive("phong_angle").or(keys.is_on("phong").then_some(PHONG_ANGLE))?;
+/// A face that has a `group` of its own is smoothed without being told to.
+fn smoothing(keys: Keys, group: Option<u32>) -> Option<Smoothing> {
+    let convex = keys.positive("phong_angle").or((keys.is_on("phong") || group.is_some()).then_some(PHONG_ANGLE))?;
     let angles = [convex, keys.positive("phong_angle_concave").unwrap_or(convex)];
     let cosines = angles.map(|angle| angle.min(179.0).to_radians().cos() - 1e-5);
-    Some(Smoothing { group: keys.mask("phong_group").unwrap_or(0), cosines })
+    Some(Smoothing { group: keys.mask("phong_group").or(group).unwrap_or(0), cosines })
 }
 
 /// One for each model, the world first.

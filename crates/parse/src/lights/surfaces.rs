@@ -1,22 +1,30 @@
-//! Lights with a `_surface` key, which are templates for every surface with that texture.
+//! Surfaces that give light, such as those that a light with a `_surface` key is a template for.
 
-use super::entities::cone_cosines;
+use super::entities::{cone_cosines, plain_emission, point_light};
 use super::keys::{ANY, Keys, NOT_NEGATIVE, Reader};
 use super::switches;
+use super::world::Defaults;
+use glam::Vec3;
 use portcullis_format::lights::{PointLight, SurfaceLight, SurfaceLightKind, Switches};
-use portcullis_format::{EntityId, Material, Scene, SurfaceId};
+use portcullis_format::{EntityId, Material, MaterialFlags, Scene, SurfaceId};
 use std::collections::BTreeMap;
 
 /// A glowing surface's own light, over its strength.
 const OWN_LIGHT: f32 = 4.0;
 
 /// The surface lights that the entity `template` asks for. `light` is what it would be on its own.
-pub fn of_template(reader: &Reader, switches: &Switches, template: Keys, light: PointLight) -> Vec<SurfaceLight> {
+pub fn of_template(
+    reader: &Reader,
+    defaults: &Defaults,
+    switches: &Switches,
+    template: Keys,
+    light: PointLight,
+) -> Vec<SurfaceLight> {
     let surfaces = named_surfaces(reader, template);
     let offset = template.number("surface_offset", ANY).unwrap_or(2.0);
     let is_spot = template.is_on("surface_spotlight");
     let glows = template.number("surface_radiosity", ANY).or(reader.world().number("surflight_radiosity", ANY));
-    if glows.is_none_or(|glows| glows <= 0.0) {
+    if !glows.map_or(defaults.rules.light.templates_glow, |glows| glows > 0.0) {
         let kind = SurfaceLightKind::Copies { offset, spot: is_spot.then(|| cone_cosines(template)) };
         return vec![SurfaceLight { surfaces, light, kind }];
     }
@@ -26,13 +34,22 @@ pub fn of_template(reader: &Reader, switches: &Switches, template: Keys, light: 
     for id in surfaces {
         by_group.entry(reader.scene.surfaces[id.index()].keys).or_default().push(id);
     }
-    let of_group = |(group, surfaces)| {
-        let mut glow = glow(reader.of(group), template, reader.world(), light, surfaces);
-        let style = &mut glow.light.lamp.emission.style;
-        *style = switches::style_named(reader, switches, reader.of(group)).unwrap_or(*style);
-        glow
-    };
+    let colour = template.colour("color");
+    let of_group = |(group, surfaces)| glow(reader, defaults, switches, reader.of(group), colour, light, surfaces);
     by_group.into_iter().map(of_group).collect()
+}
+
+/// The glow of `surfaces` that have a `strength` of their own, and the keys of one `group`.
+pub fn of_strength(
+    reader: &Reader,
+    defaults: &Defaults,
+    switches: &Switches,
+    group: EntityId,
+    strength: f32,
+    surfaces: Vec<SurfaceId>,
+) -> SurfaceLight {
+    let light = point_light(plain_emission(Vec3::splat(strength), defaults), Vec3::ZERO, None);
+    glow(reader, defaults, switches, reader.of(group), None, light, surfaces)
 }
 
 fn named_surfaces(reader: &Reader, template: Keys) -> Vec<SurfaceId> {
@@ -48,15 +65,28 @@ fn named_surfaces(reader: &Reader, template: Keys) -> Vec<SurfaceId> {
     (0..scene.surfaces.len()).map(SurfaceId::new).filter(is_wanted).collect()
 }
 
-fn glow(group: Keys, template: Keys, world: Keys, mut light: PointLight, surfaces: Vec<SurfaceId>) -> SurfaceLight {
-    let amount = |name| group.number(name, NOT_NEGATIVE).or(world.number(name, NOT_NEGATIVE)).unwrap_or(1.0);
+/// `surfaces` are all sky or none. Without a `colour`, from here or from their `group`, they have their texture's.
+fn glow(
+    reader: &Reader,
+    defaults: &Defaults,
+    switches: &Switches,
+    group: Keys,
+    colour: Option<Vec3>,
+    mut light: PointLight,
+    surfaces: Vec<SurfaceId>,
+) -> SurfaceLight {
+    let given = |name| group.number(name, NOT_NEGATIVE).or(reader.world().number(name, NOT_NEGATIVE));
+    let amount = |name| given(name).unwrap_or(1.0);
+    let is_sky = surfaces.iter().any(|&id| reader.scene.material_of(id).flags.contains(MaterialFlags::SKY));
+    let scale = given(if is_sky { "surflightskyscale" } else { "surflightscale" });
     let shines_sideways = group.number("surflight_rescale", ANY).is_none_or(|rescales| rescales > 0.0);
-    let colour = group.colour("surflight_color").or(template.colour("color"));
+    let colour = group.colour("surflight_color").or(colour);
     light.lamp.fade = amount("surflight_atten").max(1e-3);
     let emission = &mut light.lamp.emission;
-    emission.strength *= amount("surflightscale");
+    emission.strength *= scale.unwrap_or(defaults.rules.light.glow_scale);
     emission.colour = colour.unwrap_or(emission.colour);
-    emission.style = group.style("surflight_style").unwrap_or(emission.style);
+    let style = switches::style_named(reader, switches, group).or(group.style("surflight_style"));
+    emission.style = style.unwrap_or(emission.style);
     emission.angle_scale = if shines_sideways { 0.5 } else { 1.0 };
     let own_light = OWN_LIGHT * amount("surflight_minlight_scale");
     let kind = SurfaceLightKind::Glow { takes_texture_colour: colour.is_none(), shines_sideways, own_light };

@@ -81,9 +81,9 @@ pub fn settings(world: Keys, defaults: &Defaults) -> Settings {
         dirt_depth: world.number("dirtdepth", 1.0..=65536.0).unwrap_or(128.0),
         dirt_cosine: world.number("dirtangle", 1.0..=90.0).unwrap_or(88.0).to_radians().cos(),
         bounces: world.whole("bounce", -1..=1000).map_or(model.bounces, |bounces| bounces.max(0) as u32),
-        bounce_scale: world.number("bouncescale", 0.0..=100.0).unwrap_or(1.0) * model.bounce_scale,
-        bounce_colour: world.number("bouncecolorscale", NOT_NEGATIVE).unwrap_or(0.0).min(1.0),
-        bounces_styles: world.is_on("bouncestyled"),
+        bounce_scale: world.number("bouncescale", 0.0..=100.0).unwrap_or(model.bounce_scale) * model.bounce_unit,
+        bounce_colour: world.number("bouncecolorscale", NOT_NEGATIVE).unwrap_or(model.bounce_colour).min(1.0),
+        bounces_styles: world.number("bouncestyled", ANY).map_or(model.bounces_styles, |on| on > 0.0),
         bounce_dirt: defaults.is_dirty.then_some(defaults.dirt),
         luxel_size: world
             .number("world_units_per_luxel", 0.25..=4096.0)

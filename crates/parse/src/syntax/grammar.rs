@@ -219,5 +219,6 @@ fn tail(mut input: &[u8]) -> Parsed<'_, Option<Tail>> {
         input = rest;
         *slot = Some(number as i64 as u32);
     }
-    Ok((input, found[0].map(|contents| Tail { contents, surface: found[1].unwrap_or(0) })))
+    let [contents, surface, value] = found.map(Option::unwrap_or_default);
+    Ok((input, found[0].is_some().then_some(Tail { contents, surface, value: value as i32 })))
 }

@@ -1,7 +1,7 @@
 //! Textures that are files of their own.
 
-use super::picture::{Colours, Picture, SIZE_LIMIT, level_size, words};
-use crate::map::Tail;
+use super::picture::{Colours, Picture, SIZE_LIMIT, level_size};
+use super::wal;
 use glam::UVec2;
 use image::{ImageFormat, ImageReader, Limits, RgbaImage};
 use std::io::{self, Cursor};
@@ -11,7 +11,7 @@ use std::path::Path;
 pub const EXTENSIONS: [&str; 5] = ["wal", "png", "tga", "jpg", "jpeg"];
 
 pub fn decode(path: &Path, bytes: &[u8]) -> io::Result<Picture> {
-    if ImageFormat::from_path(path).is_err() { decode_wal(bytes) } else { texels(path, bytes).map(with_levels) }
+    if ImageFormat::from_path(path).is_err() { wal::decode(bytes) } else { texels(path, bytes).map(with_levels) }
 }
 
 /// The contents tell the format, except for TGA, which only `path` does.
@@ -66,11 +66,4 @@ fn halved(texels: &[[u8; 4]], size: UVec2) -> Vec<[u8; 4]> {
         std::array::from_fn(|channel| ((four.iter().map(|texel| u16::from(texel[channel])).sum::<u16>() + 2) / 4) as u8)
     };
     (0..half.y).flat_map(|y| (0..half.x).map(move |x| mean(2 * x, 2 * y))).collect()
-}
-
-/// Quake 2's format: a name, the levels' sizes and offsets, the next frame's name, then flags.
-fn decode_wal(bytes: &[u8]) -> io::Result<Picture> {
-    let (picture, _) = Picture::from_quake_levels(bytes, 32)?;
-    let [surface, contents] = words(bytes, 88)?;
-    Ok(Picture { flags: Some(Tail { contents, surface }), ..picture })
 }

@@ -6,13 +6,15 @@ pub mod palette;
 pub mod picture;
 mod search;
 mod wad;
+mod wal;
 
 use crate::map::{Entity, Map, Tail, base_name};
 use crate::{Files, Options};
 use glam::DVec2;
 use picture::{Picture, Placeholder};
 use portcullis_format::stage::{Diagnostic, Error};
-use portcullis_format::{Material, MaterialFlags, MaterialId, Palette, Run, Scene, SurfaceFlags};
+use portcullis_format::{GameMaterial, Material, MaterialFlags, MaterialId, Palette, Run, Scene, SurfaceFlags};
+use portcullis_geom::polygon;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use search::Search;
@@ -29,18 +31,28 @@ struct Texture {
     picture: Option<Picture>,
     /// The texture that stands for it: itself, unless an earlier name led to the same picture.
     same_as: usize,
-    /// Every frame of its animation, itself included: `+0` to `+9`, then `+a` to `+j`.
+    /// Every frame of its animation, itself included: `+0` to `+9`, then `+a` to `+j`; or as `.wal` files name them.
     frames: Vec<usize>,
-    materials: Vec<(MaterialFlags, MaterialId)>,
+    /// The frame after it, if a `.wal` names one.
+    named_next: Option<usize>,
+    materials: Vec<(Look, MaterialId)>,
     is_drawn: bool,
     is_external: bool,
+}
+
+/// All that tells apart the materials that show one texture.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Look {
+    pub flags: MaterialFlags,
+    /// In a game that has such numbers.
+    pub game: Option<GameMaterial>,
 }
 
 /// The pictures of a map's textures, indexed as [`Map::textures`] is.
 pub struct Library {
     textures: Vec<Texture>,
-    /// Each material's texture and flags.
-    materials: Vec<(usize, MaterialFlags)>,
+    /// Each material's texture and look.
+    materials: Vec<(usize, Look)>,
     palette: Palette,
     /// Where missing textures were looked for.
     searched: String,
@@ -71,6 +83,12 @@ fn frame_of(name: &[u8]) -> Option<AnimationFrame> {
     })
 }
 
+impl Texture {
+    fn material(&self, look: Look) -> Option<MaterialId> {
+        self.materials.iter().find(|(known, _)| *known == look).map(|&(_, id)| id)
+    }
+}
+
 impl Library {
     /// Reads the pictures that `entities` use, and no others.
     pub fn load(
@@ -91,7 +109,14 @@ impl Library {
             }
         }
         let mut wanted: Vec<_> = (0..is_used.len()).filter(|&texture| is_used[texture]).collect();
-        let animations: Vec<_> = wanted.iter().map(|&texture| frames(map, &mut search, texture)).collect();
+        let mut animations = Vec::new();
+        let mut wal_links = Vec::new();
+        for &texture in &wanted {
+            let wal_frames = wal::animation(map, &mut search, files, texture);
+            wal_links
+                .extend(wal_frames.iter().flat_map(|frames| polygon::edges(frames)).filter(|(from, to)| from != to));
+            animations.push(wal_frames.unwrap_or_else(|| frames(map, &mut search, texture)));
+        }
         wanted.extend(animations.iter().flatten());
         wanted.sort_unstable();
         wanted.dedup();
@@ -103,6 +128,9 @@ impl Library {
             for &frame in frames.iter() {
                 textures[frame].frames.extend(frames);
             }
+        }
+        for (frame, next) in wal_links {
+            textures[frame].named_next = Some(next);
         }
         let sources: Vec<_> =
             wanted.iter().filter_map(|&index| Some((index, search.locate(&map.textures[index])?))).collect();
@@ -128,9 +156,9 @@ impl Library {
         Ok(Self { textures, materials: Vec::new(), palette, searched: search.describe() })
     }
 
-    /// The Quake 2 flags stored with the picture.
-    pub fn flags(&self, texture: usize) -> Tail {
-        self.textures[texture].picture.as_ref().and_then(|picture| picture.flags).unwrap_or_default()
+    /// The Quake 2 flags stored with the picture, if it is a `.wal`.
+    pub fn flags(&self, texture: usize) -> Option<Tail> {
+        self.textures[texture].picture.as_ref().and_then(|picture| picture.flags)
     }
 
     /// In texels.
@@ -138,33 +166,37 @@ impl Library {
         self.textures[texture].picture.as_ref().map_or(picture::PLACEHOLDER_SIZE, |picture| picture.size).as_dvec2()
     }
 
-    /// The material that shows `texture` in the manner of `flags`, for a surface with the flags `surface`.
-    pub fn material(&mut self, texture: usize, flags: MaterialFlags, surface: SurfaceFlags) -> MaterialId {
+    /// The material that shows `texture` with this `look`, for a surface with the flags `surface`.
+    pub fn material(&mut self, texture: usize, look: Look, surface: SurfaceFlags) -> MaterialId {
         let index = self.textures[texture].same_as;
         let texture = &mut self.textures[index];
         texture.is_drawn |= !surface.contains(SurfaceFlags::NO_DRAW);
-        if let Some(&(_, known)) = texture.materials.iter().find(|(known, _)| *known == flags) {
+        if let Some(known) = texture.material(look) {
             return known;
         }
         let id = MaterialId::new(self.materials.len());
-        texture.materials.push((flags, id));
-        self.materials.push((index, flags));
+        texture.materials.push((look, id));
+        self.materials.push((index, look));
         for frame in texture.frames.clone() {
-            self.material(frame, flags, SurfaceFlags::NO_DRAW);
+            self.material(frame, look, SurfaceFlags::NO_DRAW);
         }
         id
     }
 
-    fn next_frame(&self, index: usize, flags: MaterialFlags) -> Option<MaterialId> {
-        let own = frame_of(&self.textures[index].name).filter(|own| !own.is_tile)?;
+    fn next_frame(&self, texture: &Texture) -> Option<&Texture> {
+        let frame_at = |index: usize| &self.textures[self.textures[index].same_as];
+        if let Some(next) = texture.named_next {
+            return Some(frame_at(next));
+        }
+        let own = frame_of(&texture.name).filter(|own| !own.is_tile)?;
         let steps_ahead = |frame: &Texture| {
             let other = frame_of(&frame.name)?;
             (other.sequence == own.sequence && other.place != own.place).then_some((other.place + 10 - own.place) % 10)
         };
-        let frames = self.textures[index].frames.iter().map(|&frame| &self.textures[self.textures[frame].same_as]);
+        let frames = texture.frames.iter().map(|&frame| frame_at(frame));
         let (_, next) =
             frames.filter_map(|frame| Some((steps_ahead(frame)?, frame))).min_by_key(|&(steps, _)| steps)?;
-        next.materials.iter().find(|(known, _)| *known == flags).map(|&(_, id)| id)
+        Some(next)
     }
 
     /// A scene that holds only the materials and their pictures, with their names added to `text`.
@@ -175,8 +207,11 @@ impl Library {
         scene.pixels.to_mut().reserve(pictures.map(|picture| picture.pixels.len()).sum());
         let mut found = FxHashMap::default();
         let mut placeholders = FxHashMap::default();
-        for &(index, flags) in &self.materials {
-            let next_frame = self.next_frame(index, flags).unwrap_or(MaterialId::NONE);
+        for &(index, look) in &self.materials {
+            let Look { flags, game } = look;
+            scene.game_materials.to_mut().extend(game);
+            let next_frame = self.next_frame(&self.textures[index]).and_then(|next| next.material(look));
+            let next_frame = next_frame.unwrap_or(MaterialId::NONE);
             let texture = &mut self.textures[index];
             if let Some(picture) = texture.picture.take() {
                 found.insert(index, picture.store(&mut scene));

@@ -164,7 +164,7 @@ impl BspFlags {
         };
         let engine = self.format(game).map_or(bsp::Engine::Quake, bsp::Format::engine);
         let hulls = if self.no_hulls { Vec::new() } else { engine.hulls() };
-        Target { hulls, geometry: Geometry::Faces(sizes.into()), light: self.light.extras() }
+        Target { hulls, geometry: Geometry::Faces(sizes.into()), light: self.light.extras(), ..Target::default() }
     }
 
     pub fn export_options(&self, game: Game) -> bsp::ExportOptions {

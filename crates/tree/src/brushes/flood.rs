@@ -84,6 +84,14 @@ pub(super) struct Narrow {
     pub polygon: ExactPolygon,
 }
 
+/// For each entry of the rough tree, where it lies if opaque detail seals.
+pub(super) struct Regions {
+    /// Open space that reaches the edge of the world.
+    pub is_void: Vec<bool>,
+    /// What the occupants reach, through detail too, without entering the void.
+    pub is_inside: Vec<bool>,
+}
+
 impl<'a> RoughTree<'a> {
     pub fn new(
         planes: &'a Planes,
@@ -141,10 +149,8 @@ impl<'a> RoughTree<'a> {
         if order.is_empty() {
             return Reach::Nothing;
         }
-        let mut ways_out = vec![None; inside.len()];
-        self.bsp.outer_faces(self.planes, |leaf, face| ways_out[leaf] = Some((leaf, face.centre().as_vec3())));
-        if let Some((leaf, end)) = order.iter().find_map(|&leaf| ways_out[leaf]) {
-            return Reach::Leak(self.retrace(&inside, leaf, end, occupants));
+        if let Some(leak) = self.leak(&order, &inside, occupants) {
+            return Reach::Leak(leak);
         }
         let (open_order, open) = self.flood(occupants, on_surface, cracks, |fill| fill.is_wall || !fill.is_opaque());
         let fills = (0..self.bsp.entries.len()).map(|at| match self.bsp.fill(at).unwrap_or_default() {
@@ -154,6 +160,40 @@ impl<'a> RoughTree<'a> {
             _ => Fill { seals: false, ..Fill::SOLID },
         });
         Reach::Sealed(fills.collect())
+    }
+
+    /// The way out of a flood that took the leaves in this `order`, if it reached the edge of the world.
+    fn leak(&self, order: &[usize], arrivals: &[Option<Arrival>], occupants: &[Occupant]) -> Option<Leak> {
+        let mut ways_out = vec![None; arrivals.len()];
+        self.bsp.outer_faces(self.planes, |leaf, face| ways_out[leaf] = Some((leaf, face.centre().as_vec3())));
+        let (leaf, end) = order.iter().find_map(|&leaf| ways_out[leaf])?;
+        Some(self.retrace(arrivals, leaf, end, occupants))
+    }
+
+    /// Parts the void from the inside, with all opaque detail taken as sealing. The error is a leak even so.
+    pub fn void_and_inside(&self, occupants: &[Occupant]) -> Result<Regions, Leak> {
+        let (open, arrivals) = self.flood(occupants, OnSurface::Solid, Cracks::Shut, |fill| !fill.is_opaque());
+        if let Some(leak) = self.leak(&open, &arrivals, occupants) {
+            return Err(leak);
+        }
+        let fill = |leaf: usize| self.bsp.fill(leaf).unwrap_or_default();
+        let mut at_edge = Vec::new();
+        self.bsp.outer_faces(self.planes, |leaf, _| at_edge.push(leaf));
+        let is_void = self.spread(at_edge, |leaf| !fill(leaf).is_opaque());
+        let is_inside = self.spread(open, |leaf| !fill(leaf).seals && !is_void[leaf]);
+        Ok(Regions { is_void, is_inside })
+    }
+
+    /// For each entry, whether wide openings lead to it from the `pending` leaves, through leaves that `passes`.
+    fn spread(&self, mut pending: Vec<usize>, passes: impl Fn(usize) -> bool) -> Vec<bool> {
+        let mut is_reached = vec![false; self.bsp.entries.len()];
+        while let Some(leaf) = pending.pop() {
+            if passes(leaf) && !std::mem::replace(&mut is_reached[leaf], true) {
+                let wide = self.links_from(leaf).filter(|(link, _)| link.width == Width::Wide);
+                pending.extend(wide.map(|(link, _)| link.to as usize));
+            }
+        }
+        is_reached
     }
 
     /// The leaves reached, nearest first, and how each entry was reached.

@@ -11,6 +11,7 @@ mod hull;
 mod interior;
 mod kind;
 mod model;
+mod sealing;
 mod solids;
 
 pub(crate) use cells::add_cells;

@@ -2,7 +2,7 @@
 
 use super::flood::{Cracks, OnSurface, Reach, RoughTree};
 use super::interior::Interior;
-use super::{SolidSet, bridge, csg};
+use super::{SolidSet, bridge, csg, sealing};
 use crate::partition::piece::Piece;
 use crate::partition::{Bsp, Costs, Fill, Partition, Policy};
 use glam::DVec3;
@@ -24,8 +24,14 @@ pub(crate) struct Flooded<'a> {
     pieces: Vec<Piece>,
     rough_tree: RoughTree<'a>,
     pub reach: Reach,
-    /// Whether cracks were filled to keep it from leaking.
-    pub is_bridged: bool,
+    /// Whether cracks were filled or detail was made structure, to keep it from leaking.
+    pub is_changed: bool,
+}
+
+impl Flooded<'_> {
+    fn leaks(&self) -> bool {
+        matches!(self.reach, Reach::Leak(_))
+    }
 }
 
 impl ModelBuilder<'_> {
@@ -37,29 +43,43 @@ impl ModelBuilder<'_> {
     /// The partition with all that `occupants` cannot reach filled. If they are not sealed in, nothing is filled, and
     /// what they reached is returned too.
     pub fn filled(&self, set: &SolidSet, occupants: &[Occupant]) -> Result<(Bsp, Option<Reach>), Error> {
-        let Flooded { pieces, rough_tree, reach, is_bridged } = self.flood(set, occupants)?;
+        let Flooded { pieces, rough_tree, reach, is_changed } = self.flood(set, occupants)?;
         if let Reach::Sealed(fills) = reach {
             let interior = Interior::new(rough_tree, &fills);
             let bsp = self.split(set.planes, interior.keep_exposed(pieces), |point| interior.fill_at(point))?;
             return Ok((bsp, None));
         }
         drop(rough_tree);
-        // Bridges that did not stop the leak are left out again.
-        let pieces = if is_bridged { csg::resolve_overlaps(set) } else { pieces };
+        // Changes that did not stop the leak are undone.
+        let pieces = if is_changed { csg::resolve_overlaps(set) } else { pieces };
         Ok((self.split(set.planes, pieces, |point| set.fill_at(point))?, Some(reach)))
     }
 
-    /// Floods from `occupants`. If they leak, it tries again with the cracks bridged, and then with all cracks shut.
+    /// Floods from `occupants`. If they leak, it tries again with the detail that may seal, then with the cracks
+    /// bridged, and then with all cracks shut.
     pub fn flood<'a>(&self, set: &SolidSet<'a>, occupants: &[Occupant]) -> Result<Flooded<'a>, Error> {
-        let attempt = |solids: &SolidSet, is_bridged: bool| -> Result<Flooded<'a>, Error> {
+        let attempt = |solids: &SolidSet, is_changed: bool| -> Result<Flooded<'a>, Error> {
             let pieces = csg::resolve_overlaps(solids);
             let fill_at = |point| solids.fill_at(point);
             let rough_tree = RoughTree::new(set.planes, &pieces, self.outer, &fill_at, self.progress)?;
             let reach = rough_tree.reach(occupants, self.on_surface, Cracks::Open);
-            Ok(Flooded { pieces, rough_tree, reach, is_bridged })
+            Ok(Flooded { pieces, rough_tree, reach, is_changed })
         };
         let mut flooded = attempt(set, false)?;
-        if let Reach::Leak(_) = flooded.reach {
+        let mut promoted = None;
+        if flooded.leaks() && set.solids.iter().any(sealing::may_seal) {
+            match sealing::promote(set, &flooded.pieces, &flooded.rough_tree, occupants) {
+                Ok(solids) => promoted = Some(solids),
+                Err(leak) => return Ok(Flooded { reach: Reach::Leak(leak), ..flooded }),
+            }
+        }
+        let promoted = promoted.as_ref().map(|solids| SolidSet::new(set.planes, solids));
+        if let Some(promoted) = &promoted {
+            drop(flooded);
+            flooded = attempt(promoted, true)?;
+        }
+        let set = promoted.as_ref().unwrap_or(set);
+        if flooded.leaks() {
             let mut solids = bridge::across_cracks(set, &self.outer);
             if !solids.is_empty() {
                 drop(flooded);
@@ -67,7 +87,7 @@ impl ModelBuilder<'_> {
                 flooded = attempt(&SolidSet::new(set.planes, &solids), true)?;
             }
         }
-        if let Reach::Leak(_) = flooded.reach {
+        if flooded.leaks() {
             flooded.reach = flooded.rough_tree.reach(occupants, self.on_surface, Cracks::Shut);
         }
         Ok(flooded)

@@ -4,13 +4,22 @@ use portcullis_format::stage::{Built, Diagnostic};
 use portcullis_format::{Area, AreaId, Areas, Brush, Cell, CellId, Contents, EntityId, ModelId, Run, Scene, Tree};
 use std::collections::BTreeSet;
 
-/// Finds the areas of `tree`, and warns of each area portal that divides nothing.
+/// Finds the areas of `tree`, and warns of each area portal that divides nothing. Without area portals there are none.
 pub fn areas(scene: &Scene, tree: &Tree) -> Built<Areas<'static>> {
-    let is_portal = |brush: &&Brush| brush.contents.contains(Contents::AREA_PORTAL) && brush.model == ModelId::WORLD;
-    let brushes: Vec<_> = scene.brushes.iter().filter(is_portal).collect();
-    if brushes.is_empty() {
-        return Built { value: Areas::default(), diagnostics: Vec::new() };
+    if scene.brushes.iter().any(is_portal) {
+        all_areas(scene, tree)
+    } else {
+        Built { value: Areas::default(), diagnostics: Vec::new() }
     }
+}
+
+fn is_portal(brush: &Brush) -> bool {
+    brush.contents.contains(Contents::AREA_PORTAL) && brush.model == ModelId::WORLD
+}
+
+/// As [`areas`], but each part of the level that nothing joins to the rest is an area, even with no area portal.
+pub(super) fn all_areas(scene: &Scene, tree: &Tree) -> Built<Areas<'static>> {
+    let brushes: Vec<_> = scene.brushes.iter().filter(|brush| is_portal(brush)).collect();
     let owners: Vec<_> = tree.cells.iter().map(|cell| owner(scene, tree, &brushes, cell)).collect();
     let (mut areas, cell_areas) = flood(tree, &owners);
 

@@ -1,14 +1,17 @@
 //! What the runtime needs besides the tree: triangles to draw, solids to hit, occluders, mirrors, and the areas between area portals.
 
 mod areas;
+mod brush_tree;
 mod collider;
 mod collision;
+mod fragment;
 mod mesh;
 mod mirrors;
 mod occluders;
 mod occlusion;
 
 pub use areas::areas;
+pub use brush_tree::brush_tree;
 pub use collision::collision;
 pub use mirrors::mirrors;
 
