@@ -139,6 +139,21 @@ sections! {
         game: ToCompile,
         game_contents: ToCompile,
         game_materials: ToCompile,
+        finishes: ToPlay,
+        colours: ToCompile,
+        emission_uvs: ToCompile,
+        instances: ToCompile,
+        source_triangles: ToCompile,
+        source_roots: ToCompile,
+        source_nodes: ToCompile,
+        source_meshes: ToCompile,
+        source_primitives: ToCompile,
+        source_attributes: ToCompile,
+        source_numbers: ToCompile,
+        source_indices: ToCompile,
+        source_materials: ToCompile,
+        source_images: ToCompile,
+        source_bytes: ToCompile,
     }
     tree {
         models: ToPlay,
@@ -160,6 +175,8 @@ sections! {
         pieces: ToPlay,
         model_pieces: ToPlay,
         face_pieces: ToPlay,
+        colours: ToPlay,
+        emission_uvs: ToPlay,
     }
     collision {
         roots: ToPlay,

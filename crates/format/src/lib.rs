@@ -22,6 +22,7 @@ mod file;
 mod level;
 pub mod lights;
 mod records;
+pub mod srgb;
 pub mod stage;
 pub mod target;
 

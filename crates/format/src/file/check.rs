@@ -14,6 +14,11 @@ macro_rules! require {
     ($level:ident.$group:ident.$table:ident, $rule:expr) => {
         each(section_name!($group.$table), &$level.$group.$table, $rule)?
     };
+    ($level:ident.$group:ident.$table:ident has none or $count:expr) => {
+        if !$level.$group.$table.is_empty() {
+            require!($level.$group.$table has $count);
+        }
+    };
     ($level:ident.$group:ident.$table:ident has $count:expr) => {
         if $level.$group.$table.len() != $count {
             return Err(OpenError::damaged(section_name!($group.$table), "has the wrong number of records"));
@@ -67,6 +72,8 @@ impl Level<'_> {
         }
         self.check_scene()?;
         self.check_textures()?;
+        self.check_finishes()?;
+        self.check_source()?;
         self.check_tree()?;
         self.check_nodes()?;
         self.check_mesh()?;
@@ -130,6 +137,69 @@ impl Level<'_> {
                 && holds(pixels, image.pixels)
                 && may_have(palettes, image.palette.0)
         });
+        Ok(())
+    }
+
+    fn check_finishes(&self) -> Checked {
+        require!(self.scene.finishes has none or self.scene.materials.len());
+        require!(self.scene.finishes, |finish| {
+            finish.emission.is_finite() & may_have(&self.scene.images, finish.emission_image.0)
+        });
+        require!(self.scene.colours has none or self.scene.triangles.len());
+        require!(self.scene.emission_uvs has none or self.scene.triangles.len());
+        require!(self.mesh.colours has none or self.mesh.vertices.len());
+        require!(self.mesh.emission_uvs has none or self.mesh.vertices.len());
+        Ok(())
+    }
+
+    fn check_source(&self) -> Checked {
+        let scene = &self.scene;
+        let Scene { source_bytes: bytes, source_nodes: nodes, source_attributes: attributes, .. } = scene;
+        let is_finite = |placement: Placement| placement.0.iter().all(|column| column.is_finite());
+        let model_count = scene.model_count();
+        require!(self.scene.instances, |instance| {
+            is_finite(instance.placement)
+                & has(&scene.source_meshes, instance.mesh)
+                & (instance.model.index() < model_count)
+                & holds(&scene.triangles, instance.triangles)
+        });
+        require!(self.scene.source_triangles has if scene.instances.is_empty() { 0 } else { scene.triangles.len() });
+        require!(self.scene.source_roots, |root| {
+            let follows_parent = |(node, number): (&SourceNode, u32)| node.parent < number || node.parent == u32::MAX;
+            is_finite(root.placement)
+                & holds(bytes, root.json)
+                & holds(nodes, root.nodes)
+                & root.nodes.of(nodes).iter().zip(0..).all(follows_parent)
+        });
+        require!(self.scene.source_nodes, |node| {
+            holds(bytes, node.json)
+                & may_have(&scene.entities, node.entity.0)
+                & holds(&scene.instances, node.instances)
+                & holds(attributes, node.attributes)
+        });
+        require!(self.scene.source_meshes, |mesh| {
+            holds(bytes, mesh.json) & holds(&scene.source_primitives, mesh.primitives)
+        });
+        require!(self.scene.source_attributes, |attribute| {
+            holds(bytes, attribute.name)
+                & (1..=4).contains(&attribute.width)
+                & holds(&scene.source_numbers, attribute.numbers)
+        });
+        require!(self.scene.source_primitives, |primitive| {
+            let own = primitive.attributes.of(attributes);
+            let vertex_count = own.iter().map(|attribute| attribute.numbers.count / attribute.width).min().unwrap_or(0);
+            holds(bytes, primitive.json)
+                & has(&scene.materials, primitive.material.0)
+                & own.first().is_some_and(|positions| positions.width == 3)
+                & holds(&scene.source_indices, primitive.indices)
+                & primitive.indices.count.is_multiple_of(3)
+                & primitive.indices.of(&scene.source_indices).iter().all(|&index| index < vertex_count)
+        });
+        require!(self.scene.source_materials has none or scene.materials.len());
+        require!(self.scene.source_materials, |material| {
+            holds(bytes, material.json) & holds(&scene.source_images, material.images)
+        });
+        require!(self.scene.source_images, |image| holds(bytes, image.json) & holds(bytes, image.file));
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The mesh: the faces as triangles, ready to upload.
 
-use crate::{FaceId, MaterialId, PieceId, Run, Table};
+use crate::{FaceId, MaterialId, PieceId, Run, Table, VertexColour};
 use glam::{Vec2, Vec3};
 
 /// Indexed triangles for every model, in its own coordinates.
@@ -16,6 +16,10 @@ pub struct Mesh<'a> {
     pub model_pieces: Table<'a, Run>,
     /// For each face, its piece.
     pub face_pieces: Table<'a, PieceId>,
+    /// One for each vertex, or none if all are white.
+    pub colours: Table<'a, VertexColour>,
+    /// For each vertex its place in its emission's picture, or none if all are at their own `uv`.
+    pub emission_uvs: Table<'a, Vec2>,
 }
 
 record! {

@@ -24,24 +24,28 @@ macro_rules! flags {
 
 mod areas;
 mod collision;
+mod finishes;
 mod ids;
 mod light;
 mod mesh;
 mod mirrors;
 mod occlusion;
 mod scene;
+mod source;
 mod textures;
 mod tree;
 mod visibility;
 
 pub use areas::*;
 pub use collision::*;
+pub use finishes::*;
 pub use ids::*;
 pub use light::*;
 pub use mesh::*;
 pub use mirrors::*;
 pub use occlusion::*;
 pub use scene::*;
+pub use source::*;
 pub use textures::*;
 pub use tree::*;
 pub use visibility::*;

@@ -2,7 +2,9 @@
 
 use crate::stage::Place;
 use crate::{EntityId, FileId, Image, Material, MaterialId, ModelId, Palette, Run, SurfaceId, Table};
-use glam::{DVec3, Vec3};
+use crate::{Finish, Instance, VertexColour};
+use crate::{SourceAttribute, SourceImage, SourceMaterial, SourceMesh, SourceNode, SourcePrimitive, SourceRoot};
+use glam::{DVec3, Vec2, Vec3};
 use portcullis_geom::{DPlane, Polyhedron};
 
 /// No brush may reach farther than this many units from the origin along any axis.
@@ -46,6 +48,36 @@ pub struct Scene<'a> {
     pub game_contents: Table<'a, u32>,
     /// In a Quake 2 map, one for each material. Otherwise empty.
     pub game_materials: Table<'a, GameMaterial>,
+    /// One for each material, or none if all are [`Finish::PLAIN`].
+    pub finishes: Table<'a, Finish>,
+    /// For each triangle its corners' colours, or none if all are white.
+    pub colours: Table<'a, [VertexColour; 3]>,
+    /// For each triangle its corners' places in its emission's picture, or none if all are as in its own picture.
+    pub emission_uvs: Table<'a, [Vec2; 3]>,
+    /// Where meshes are placed, in the order of their triangles.
+    pub instances: Table<'a, Instance>,
+    /// For each triangle its number in its instance's mesh, or none if there are no instances.
+    pub source_triangles: Table<'a, u32>,
+    /// The mesh files that are placed.
+    pub source_roots: Table<'a, SourceRoot>,
+    /// Their objects, parents first.
+    pub source_nodes: Table<'a, SourceNode>,
+    /// Their meshes.
+    pub source_meshes: Table<'a, SourceMesh>,
+    /// The meshes' parts.
+    pub source_primitives: Table<'a, SourcePrimitive>,
+    /// The primitives' vertices.
+    pub source_attributes: Table<'a, SourceAttribute>,
+    /// The attributes' values.
+    pub source_numbers: Table<'a, f32>,
+    /// The primitives' triangles.
+    pub source_indices: Table<'a, u32>,
+    /// One for each material, or none.
+    pub source_materials: Table<'a, SourceMaterial>,
+    /// The pictures of those.
+    pub source_images: Table<'a, SourceImage>,
+    /// The JSON, the names and the picture files of the other `source_` tables.
+    pub source_bytes: Table<'a, u8>,
 }
 
 impl Scene<'_> {
@@ -176,6 +208,8 @@ flags! {
         const LOOSE = 1 << 1;
         /// Rays and sweeps pass through it.
         const INTANGIBLE = 1 << 2;
+        /// It stops rays as a fence does, even if it is undrawn. Other undrawn triangles stop only players and monsters.
+        const FENCE = 1 << 3;
     }
 
     /// What became of an entity.
@@ -318,6 +352,14 @@ impl Triangle {
     pub fn plane(&self) -> Option<DPlane> {
         let [a, b, c] = self.corners.map(|corner| corner.as_dvec3());
         DPlane::from_clockwise([c, b, a])
+    }
+
+    /// The share that each corner has in `point`, which lies in its plane.
+    pub fn weights_at(&self, point: Vec3) -> [f32; 3] {
+        let [a, b, c] = self.corners.map(|corner| corner.as_dvec3() - point.as_dvec3());
+        let areas = [b.cross(c), c.cross(a), a.cross(b)];
+        let whole = areas[0] + areas[1] + areas[2];
+        areas.map(|area| (area.dot(whole) / whole.length_squared().max(f64::MIN_POSITIVE)) as f32)
     }
 
     /// Its shading normal at `point`, on the side that `facing` points to; `None` where the corners' normals cancel.

@@ -10,15 +10,29 @@ impl Scene<'_> {
     ///
     /// Holes are clear, and a translucent picture with no alpha of its own is three fifths opaque.
     pub fn texels(&self, material: MaterialId) -> Option<([u32; 2], Vec<[u8; 4]>)> {
-        const HOLE: u8 = 255;
         let material = self.materials.get(material.index())?;
-        let image = self.images.get(material.image.index())?;
+        let (size, mut texels) =
+            self.image_texels(material.image, material.flags.contains(MaterialFlags::ALPHA_TESTED))?;
+        let is_indexed = self.images[material.image.index()].palette.some().is_some();
+        let has_no_alpha = || is_indexed || texels.iter().all(|texel| texel[3] == 255);
+        let is_faded = material.flags.contains(MaterialFlags::TRANSLUCENT)
+            && !material.flags.contains(MaterialFlags::VERTEX_ALPHA);
+        if is_faded && has_no_alpha() {
+            for texel in texels.iter_mut() {
+                texel[3] = texel[3] / 5 * 3;
+            }
+        }
+        Some((size, texels))
+    }
+
+    pub(crate) fn image_texels(&self, image: ImageId, has_holes: bool) -> Option<([u32; 2], Vec<[u8; 4]>)> {
+        const HOLE: u8 = 255;
+        let image = self.images.get(image.index())?;
         let bytes = image.pixels.of(&self.pixels);
         let count = (image.width as usize).checked_mul(image.height as usize).filter(|&count| count > 0)?;
-        let mut texels = match self.palettes.get(image.palette.index()) {
+        let texels = match self.palettes.get(image.palette.index()) {
             None => bytes.as_chunks().0.get(..count)?.to_vec(),
             Some(palette) => {
-                let has_holes = material.flags.contains(MaterialFlags::ALPHA_TESTED);
                 let colour = |&index: &u8| {
                     let [red, green, blue] = palette[usize::from(index)];
                     [red, green, blue, if has_holes && index == HOLE { 0 } else { 255 }]
@@ -26,12 +40,6 @@ impl Scene<'_> {
                 bytes.get(..count)?.iter().map(colour).collect()
             }
         };
-        let has_no_alpha = || image.palette.some().is_some() || texels.iter().all(|texel| texel[3] == 255);
-        if material.flags.contains(MaterialFlags::TRANSLUCENT) && has_no_alpha() {
-            for texel in texels.iter_mut() {
-                texel[3] = texel[3] / 5 * 3;
-            }
-        }
         Some(([image.width, image.height], texels))
     }
 }
@@ -53,6 +61,10 @@ flags! {
         const MIRROR = 1 << 5;
         /// Players have its picture already, so a BSP holds only its name and size.
         const EXTERNAL = 1 << 6;
+        /// It shows its own colour, whatever the light and the exposure.
+        const UNLIT = 1 << 7;
+        /// The alpha of its vertex colours makes it see-through, even where its picture is solid.
+        const VERTEX_ALPHA = 1 << 8;
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns the faces into the indexed triangles that a renderer uploads.
 
 use glam::{DVec2, DVec3, Vec3};
-use portcullis_format::{Face, FaceId, Mesh, MeshVertex, Piece, PieceId, Run, Scene, Tree};
+use portcullis_format::{Face, FaceId, Mesh, MeshVertex, Piece, PieceId, Run, Scene, Tree, WHITE, pack_colour};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -15,6 +15,8 @@ pub(super) fn mesh(scene: &Scene, tree: &Tree, world_order: &[u32]) -> Mesh<'sta
         places[face as usize] = place;
     }
     let mut vertices = Vec::with_capacity(tree.corners.len());
+    let mut colours = Vec::new();
+    let mut emission_uvs = Vec::new();
     let mut indices = Vec::new();
     let mut pieces = Vec::with_capacity(tree.faces.len());
     let mut model_pieces = Vec::new();
@@ -30,6 +32,15 @@ pub(super) fn mesh(scene: &Scene, tree: &Tree, world_order: &[u32]) -> Mesh<'sta
         for (material, _, _, face) in faces {
             let face = face as usize;
             let corners = Run::append(&mut vertices, face_vertices(scene, tree, &tree.faces[face]));
+            let triangle = tree.faces[face].triangle;
+            for &MeshVertex { position, uv, .. } in corners.of(&vertices) {
+                if !scene.colours.is_empty() {
+                    colours.push(scene.colour_at(triangle, position).map_or(WHITE, pack_colour));
+                }
+                if !scene.emission_uvs.is_empty() {
+                    emission_uvs.push(scene.emission_uv_at(triangle, position).unwrap_or(uv));
+                }
+            }
             let first_index = indices.len();
             triangulate(corners.of(&vertices), |triangle| indices.extend(triangle.map(|at| corners.first + at)));
             face_pieces[face] = PieceId::new(pieces.len());
@@ -38,6 +49,8 @@ pub(super) fn mesh(scene: &Scene, tree: &Tree, world_order: &[u32]) -> Mesh<'sta
         model_pieces.push(Run::from(first_piece..pieces.len()));
     }
     Mesh {
+        colours: colours.into(),
+        emission_uvs: emission_uvs.into(),
         vertices: vertices.into(),
         indices: indices.into(),
         pieces: pieces.into(),
@@ -62,7 +75,8 @@ fn face_vertices(scene: &Scene, tree: &Tree, face: &Face) -> impl Iterator<Item 
     };
     let mut positions = face.corners.of(&tree.corners).iter().map(|corner| tree.vertices[corner.index()]).peekable();
     // Whole repeats of the image are taken off, or faces far from the origin would lose precision.
-    let repeats = positions.peek().map_or(DVec2::ZERO, |&first| uv_at(first).floor());
+    let sampler = scene.finish(surface.material).sampler;
+    let repeats = positions.peek().map_or(DVec2::ZERO, |&first| sampler.whole_repeats(uv_at(first)));
     let flat = face.plane.normal;
     let triangle = scene.triangles.get(face.triangle.index());
     let normal_at = move |position| {
