@@ -1,5 +1,6 @@
 //! The level as parry3d and qbsp want it.
 
+use crate::questions::Segment;
 use anyhow::Result;
 use parry3d::math::Pose;
 use parry3d::query::{ShapeCastHit, ShapeCastOptions, cast_shapes};
@@ -17,25 +18,39 @@ pub struct Parry {
 
 impl Parry {
     pub fn new(world: &World) -> Result<Self> {
-        let level = world.level();
-        let indices =
-            world.model_batches(ModelId::WORLD).flat_map(|batch| batch.indices.of(&level.mesh.indices).as_chunks().0);
-        let mesh = SharedShape::trimesh(
-            level.mesh.vertices.iter().map(|vertex| vertex.position).collect(),
-            indices.copied().collect(),
-        )?;
-        let solids = level.collision.solids.iter().filter(|solid| {
-            solid.contents.intersects(Contents::BLOCKS_PLAYER)
-                && level.scene.brushes.get(solid.brush.index()).is_some_and(|brush| brush.model == ModelId::WORLD)
-        });
-        let hulls = solids.filter_map(|solid| SharedShape::convex_hull(solid.points.of(&level.collision.points)));
-        Ok(Self { mesh, hulls: SharedShape::compound(hulls.map(|hull| (Pose::IDENTITY, hull)).collect()) })
+        Ok(Self { mesh: triangle_mesh(world)?, hulls: brush_hulls(world) })
     }
 }
 
-pub fn sweep_box(level: &SharedShape, half: Vec3, [from, to]: [Vec3; 2]) -> Option<ShapeCastHit> {
-let start = Pose::from_translation(from);
-let options = ShapeCastOptions::with_max_time_of_impact(1.0);
+fn triangle_mesh(world: &World) -> Result<SharedShape> {
+    let mesh = &world.level().mesh;
+    let positions = mesh.vertices.iter().map(|vertex| vertex.position).collect();
+    let mut triangles = Vec::new();
+    for batch in world.model_batches(ModelId::WORLD) {
+        triangles.extend_from_slice(batch.indices.of(&mesh.indices).as_chunks().0);
+    }
+    Ok(SharedShape::trimesh(positions, triangles)?)
+}
+
+fn brush_hulls(world: &World) -> SharedShape {
+    let level = world.level();
+    let mut hulls = Vec::new();
+    for solid in level.collision.solids.iter() {
+        let is_in_world =
+            level.scene.brushes.get(solid.brush.index()).is_some_and(|brush| brush.model == ModelId::WORLD);
+        if is_in_world
+            && solid.contents.intersects(Contents::BLOCKS_PLAYER)
+            && let Some(hull) = SharedShape::convex_hull(solid.points.of(&level.collision.points))
+        {
+            hulls.push((Pose::IDENTITY, hull));
+        }
+    }
+    SharedShape::compound(hulls)
+}
+
+pub fn sweep_box(level: &SharedShape, half: Vec3, &Segment { from, to }: &Segment) -> Option<ShapeCastHit> {
+    let start = Pose::from_translation(from);
+    let options = ShapeCastOptions::with_max_time_of_impact(1.0);
     cast_shapes(&Pose::IDENTITY, Vec3::ZERO, &**level, &start, to - from, &Cuboid::new(half), options).ok()?
 }
 

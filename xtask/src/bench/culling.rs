@@ -4,9 +4,9 @@ use super::measure::seconds;
 use super::setup::{self, Setup, printed};
 use super::table::{Column, Table};
 use crate::product;
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const MAPS: [&str; 5] = ["lq_e1m1", "lq_e3m4", "lq_e4m4", "lqdm3", "xmjr_rabbit"];
@@ -36,12 +36,33 @@ pub struct Args {
     setup: setup::Args,
 }
 
+/// What the other culler reports. Each figure is NaN where there is none to ask.
+struct PeerFigures {
+    triangles: f64,
+    mean_microseconds: f64,
+    worst_microseconds: f64,
+}
+
+impl PeerFigures {
+    const ABSENT: Self = Self { triangles: f64::NAN, mean_microseconds: f64::NAN, worst_microseconds: f64::NAN };
+
+    /// Runs `program` on a file of `views`.
+    fn measure(program: &Path, views: &Path) -> Result<Self> {
+        let text = printed(Command::new(program).arg(views))?;
+        let numbers: Result<Vec<f64>, _> = text.split_whitespace().map(str::parse).collect();
+        let Ok(&[triangles, mean_microseconds, worst_microseconds]) = numbers.as_deref() else {
+            bail!("cannot read the peer's figures");
+        };
+        Ok(Self { triangles, mean_microseconds, worst_microseconds })
+    }
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let setup = Setup::new(&args.setup)?;
     let frames = product::build_target("--example=frames")?;
-    let mut levels = Vec::from(MAPS.map(|name| (setup.map(name), "build --light none")));
-    levels.push((args.wad.clone(), "build --light none --level MAP12"));
-    levels.extend(SCENES.map(|path| (setup.corpus(&format!("meshes/{path}")), "build --light none")));
+    let mut sources = Vec::from(MAPS.map(|name| setup.map(name)));
+    sources.push(args.wad.clone());
+    sources.extend(SCENES.map(|path| setup.corpus(&format!("meshes/{path}"))));
 
     let columns = [
         Column::plain("Triangles", 0),
@@ -56,28 +77,28 @@ pub fn run(args: &Args) -> Result<()> {
         Column::plain("Most", 0),
     ];
     let mut table = Table::new("Level", columns);
-    for (source, words) in levels.iter().filter(|(source, _)| setup.is_wanted(setup::name_of(source))) {
-        seconds(setup.command(words, source, Some("culled.cull")))?;
+    for source in sources.iter().filter(|source| setup.is_wanted(setup::name_of(source))) {
+        let build = if *source == args.wad { "build --light none --level MAP12" } else { "build --light none" };
+        seconds(setup.command(build, source, Some("culled.cull")))?;
+        // Our culler writes the views that it measured, and the peer is given the same.
         let views = setup.scratch("culled.views");
-        let ours: Value =
-            serde_json::from_str(&printed(Command::new(&frames).arg(setup.scratch("culled.cull")).arg(&views))?)?;
+        let report = printed(Command::new(&frames).arg(setup.scratch("culled.cull")).arg(&views))?;
+        let ours: Value = serde_json::from_str(&report)?;
         let our = |key: &str| ours[key].as_f64().unwrap_or(f64::NAN);
-        let [triangles, mean, worst] = match &args.peer {
-            Some(peer) => {
-                three_numbers(&printed(Command::new(peer).arg(&views))?).context("cannot read the peer's figures")?
-            }
-            None => [f64::NAN; 3],
+        let peer = match &args.peer {
+            Some(program) => PeerFigures::measure(program, &views)?,
+            None => PeerFigures::ABSENT,
         };
         table.row(
             &source.file_name().unwrap_or_default().to_string_lossy(),
             [
                 our("triangles"),
-                our("triangles") / triangles,
+                our("triangles") / peer.triangles,
                 our("missed"),
                 our("microseconds"),
-                our("microseconds") / mean,
+                our("microseconds") / peer.mean_microseconds,
                 our("worst_microseconds"),
-                our("worst_microseconds") / worst,
+                our("worst_microseconds") / peer.worst_microseconds,
                 our("worst_padding"),
                 our("draws"),
                 our("worst_draws"),
@@ -86,8 +107,4 @@ pub fn run(args: &Args) -> Result<()> {
     }
     table.finish();
     Ok(())
-}
-
-fn three_numbers(text: &str) -> Option<[f64; 3]> {
-    text.split_whitespace().map(|word| word.parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
