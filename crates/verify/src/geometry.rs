@@ -150,6 +150,14 @@ pub fn distance_to_segment(point: DVec3, [a, b]: [DVec3; 2]) -> f64 {
     point.distance(a.lerp(b, share.clamp(0.0, 1.0)))
 }
 
+/// The distance from `point` to a polygon, whose `corners` run counter-clockwise from the front of `plane`.
+pub fn distance_to_polygon(point: DVec3, corners: &[DVec3], plane: Plane) -> f64 {
+    if (Line { start: point, direction: -plane.normal }).meets(corners).is_some() {
+        return plane.height(point).abs();
+    }
+    edges(corners).map(|edge| distance_to_segment(point, edge.into())).fold(f64::MAX, f64::min)
+}
+
 pub fn distance_between_segments([a, b]: [DVec3; 2], [c, d]: [DVec3; 2]) -> f64 {
     let normal = (b - a).cross(d - c);
     let share = (c - a).cross(d - c).dot(normal) / normal.length_squared().max(f64::MIN_POSITIVE);

@@ -1,10 +1,10 @@
 //! The source's brushes and triangles, as shapes.
 
-use crate::geometry::{Line, Plane, Span, distance_to_segment, edges};
+use crate::geometry::{Line, Plane, Span, distance_to_polygon};
 use glam::DVec3;
 use portcullis_format::{
     Brush, BrushFlags, COORDINATE_LIMIT, Contents, MaterialFlags, Scene, SourceLine, SurfaceFlags, SurfaceId, Triangle,
-    TriangleFlags,
+    TriangleFlags, TriangleId,
 };
 
 /// The contents that a tree does not draw.
@@ -116,6 +116,7 @@ impl<'a> SourceBrush<'a> {
 
 /// A triangle that is drawn.
 pub struct SourceTriangle<'a> {
+    pub id: TriangleId,
     pub record: &'a Triangle,
     pub corners: [DVec3; 3],
     pub plane: Plane,
@@ -123,10 +124,11 @@ pub struct SourceTriangle<'a> {
 }
 
 impl<'a> SourceTriangle<'a> {
-    pub fn new(scene: &Scene, record: &'a Triangle) -> Option<Self> {
+    pub fn new(scene: &'a Scene, id: TriangleId) -> Option<Self> {
+        let record = &scene.triangles[id.index()];
         let corners = record.corners.map(|corner| corner.as_dvec3());
         let look = Look::of(scene, record.surface);
-        (look != Look::Undrawn).then_some(Self { record, corners, plane: Plane::through(corners)?, look })
+        (look != Look::Undrawn).then_some(Self { id, record, corners, plane: Plane::through(corners)?, look })
     }
 
     /// Its corners, counter-clockwise for an eye that looks along `direction`; `None` if it is not drawn that way.
@@ -140,10 +142,6 @@ impl<'a> SourceTriangle<'a> {
     }
 
     pub fn distance_to(&self, point: DVec3) -> f64 {
-        let is_inside = |(from, to): (DVec3, DVec3)| (to - from).cross(point - from).dot(self.plane.normal) >= 0.0;
-        if edges(&self.corners).all(is_inside) {
-            return self.plane.height(point).abs();
-        }
-        edges(&self.corners).map(|edge| distance_to_segment(point, edge.into())).fold(f64::MAX, f64::min)
+        distance_to_polygon(point, &self.corners, self.plane)
     }
 }

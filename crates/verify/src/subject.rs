@@ -7,7 +7,7 @@ use crate::{SHIFT, SKIN};
 use fastrand::Rng;
 use glam::DVec3;
 use portcullis_format::geom::Aabb;
-use portcullis_format::{Contents, Leaf, Level, ModelId, Portal, Scene, Subtree, SurfaceId, Tree};
+use portcullis_format::{Contents, Leaf, Level, ModelId, Portal, Scene, Subtree, SurfaceId, Tree, TriangleId};
 use rayon::prelude::*;
 
 pub struct Subject<'a> {
@@ -16,6 +16,8 @@ pub struct Subject<'a> {
     pub tree: &'a Tree<'a>,
     /// The brushes that fill space in the tree that is drawn.
     pub brushes: Vec<SourceBrush<'a>>,
+    /// For each of the scene's sides, whether its brush stops sight.
+    pub is_side_opaque: Vec<bool>,
     pub triangles: Vec<SourceTriangle<'a>>,
     /// The corners of each of the tree's faces.
     pub faces: Vec<Vec<DVec3>>,
@@ -41,8 +43,8 @@ impl<'a> Subject<'a> {
         let brushes = scene.brushes.par_iter().filter(|brush| is_built(brush.model));
         let brushes: Vec<_> =
             brushes.filter_map(|brush| SourceBrush::new(scene, brush)).filter(SourceBrush::is_seen).collect();
-        let triangles = scene.triangles.iter().filter(|triangle| is_built(triangle.model));
-        let triangles: Vec<_> = triangles.filter_map(|triangle| SourceTriangle::new(scene, triangle)).collect();
+        let triangles = (0..scene.triangles.len()).filter_map(|at| SourceTriangle::new(scene, TriangleId::new(at)));
+        let triangles: Vec<_> = triangles.filter(|triangle| is_built(triangle.record.model)).collect();
         let windings = tree.faces.iter().map(|face| face.corners.of(&tree.corners));
         let faces: Vec<Vec<_>> =
             windings.map(|ids| ids.iter().map(|id| tree.vertices[id.index()].as_dvec3()).collect()).collect();
@@ -62,9 +64,13 @@ impl<'a> Subject<'a> {
         let lookups = lookups.collect();
         let open_leaves: Vec<_> = tree.leaves.iter().filter(|leaf| is_open(leaf)).collect();
         let space = open_leaves.iter().fold(Aabb::EMPTY, |space, leaf| space.union(leaf.bounds)).grown(-SKIN as f32);
-        let mut subject = Self { level, scene, tree, brushes, triangles, faces, lookups, space, open_leaves };
+        let is_side_opaque = vec![false; scene.sides.len()];
+        let mut subject =
+            Self { level, scene, tree, brushes, is_side_opaque, triangles, faces, lookups, space, open_leaves };
         for at in 0..subject.brushes.len() {
             subject.brushes[at].stops_sight &= !subject.is_window(&subject.brushes[at]);
+            let brush = &subject.brushes[at];
+            subject.is_side_opaque[brush.record.sides.range()].fill(brush.stops_sight);
         }
         subject
     }

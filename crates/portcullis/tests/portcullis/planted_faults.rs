@@ -68,6 +68,19 @@ fn a_lost_face() {
     assert!(fault.position.z == 0.0 && fault.message.starts_with("this side has no face"), "{fault:?}");
 }
 
+/// No random ray gets into a slot that is a sixteenth of a unit high.
+#[test]
+fn a_lost_face_in_a_slot_under_illusionary_detail() {
+    let slab = cuboid([0, 0, 1], [32, 32, 16], "moss");
+    let slab = slab.replace("( 0 0 1 ) ( 1 0 1 ) ( 0 1 1 )", "( 0 0 0.0625 ) ( 1 0 0.0625 ) ( 0 1 0.0625 )");
+    let mut level = Compiled::text(&room_with(&entity("func_detail_illusionary", &slab))).level;
+    assert!(verify(&level, &FEW_SAMPLES, &Silent).unwrap().passes());
+    let is_underside = |face: &&mut Face| face.plane.normal == -Vec3::Z && face.plane.distance == -0.0625;
+    level.tree.faces.to_mut().iter_mut().find(is_underside).unwrap().corners = Run::default();
+    let report = verify(&level, &FEW_SAMPLES, &Silent).unwrap();
+    assert_eq!(report.checks.iter().find(|check| check.name == "edges").unwrap().faults, 4);
+}
+
 #[test]
 fn the_wrong_texture() {
     let fault =

@@ -4,17 +4,19 @@
 //! Rays are aimed at every side, every triangle and every open edge.
 
 mod expected;
+mod holes;
 mod open_edges;
 
-use crate::geometry::{Line, Plane};
+use crate::geometry::{Line, Plane, centre};
 use crate::sampler::{Sampler, Verdict, in_cube, on_polygon};
+use crate::source::SourceTriangle;
 use crate::subject::Subject;
 use crate::{Check, SHIFT, SKIN};
 use fastrand::Rng;
 use glam::DVec3;
 use open_edges::OpenEdges;
 use portcullis_format::stage::Error;
-use portcullis_format::{BrushFlags, Contents, ModelId, TriangleFlags};
+use portcullis_format::{BrushFlags, Contents, ModelId, TriangleFlags, TriangleId};
 
 /// In units, how far a ray goes on past its target.
 const OVERSHOOT: f64 = 32.0;
@@ -52,10 +54,17 @@ pub fn at_sides(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
     })
 }
 
-/// Rays at every triangle.
+/// Rays at every triangle. One that is too small for a ray to judge must still have a face.
 pub fn at_triangles(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
+    let mut faces_of_triangles: Vec<(TriangleId, usize)> =
+        subject.tree.faces.iter().enumerate().map(|(at, face)| (face.triangle, at)).collect();
+    faces_of_triangles.sort_unstable();
     sampler.check("triangles", sampler.options.samples.max(subject.triangles.len()), |number, random| {
         let triangle = &subject.triangles[number % subject.triangles.len()];
+        if number < subject.triangles.len() && lacks_a_face(subject, triangle, &faces_of_triangles) {
+            let place = subject.scene.place(triangle.record.source);
+            return Verdict::wrong(centre(&triangle.corners), "this triangle has no face", Some(place));
+        }
         Verdict::of_several(1, TRIES, || {
             let is_from_behind = triangle.record.flags.contains(TriangleFlags::TWO_SIDED) && random.bool();
             let normal = if is_from_behind { -triangle.plane.normal } else { triangle.plane.normal };
@@ -65,6 +74,24 @@ pub fn at_triangles(subject: &Subject, sampler: &Sampler) -> Result<Check, Error
     })
 }
 
+/// Whether a drawn side of `triangle` is open to the air, and has no face among the sorted `faces_of_triangles`.
+fn lacks_a_face(subject: &Subject, triangle: &SourceTriangle, faces_of_triangles: &[(TriangleId, usize)]) -> bool {
+    let first = faces_of_triangles.partition_point(|&(id, _)| id < triangle.id);
+    let own = faces_of_triangles[first..].iter().take_while(|&&(id, _)| id == triangle.id);
+    let is_bare = |normal: DVec3| {
+        let faces_that_way = |face: usize| {
+            !subject.faces[face].is_empty() && subject.tree.faces[face].plane.normal.as_dvec3().dot(normal) > 0.0
+        };
+        let is_open = |height: f64| {
+            let leaf = subject.leaf_at(triangle.record.model, centre(&triangle.corners) + normal * height);
+            !leaf.contents.intersects(Contents::OPAQUE)
+        };
+        !own.clone().any(|&(_, face)| faces_that_way(face)) && is_open(STANDOFF / 8.0) && is_open(SHIFT)
+    };
+    let is_two_sided = triangle.record.flags.contains(TriangleFlags::TWO_SIDED);
+    is_bare(triangle.plane.normal) || (is_two_sided && is_bare(-triangle.plane.normal))
+}
+
 /// Rays exactly through every edge that has no twin, and just beyond it. An edge that has one lets nothing through.
 pub fn at_open_edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Error> {
     let open = OpenEdges::new(subject);
@@ -72,8 +99,8 @@ pub fn at_open_edges(subject: &Subject, sampler: &Sampler) -> Result<Check, Erro
         let edge = &open.all[number];
         let face = &subject.tree.faces[edge.face];
         let normal = face.plane.normal.as_dvec3();
-        if face.triangle.some().is_none() && edge.is_between_walls(subject) {
-            return Verdict::wrong(edge.middle(), "the surface is open here, between solid walls", None);
+        if holes::is_rim(subject, edge) {
+            return Verdict::wrong(edge.middle(), "the surface is open here, where every side is drawn", None);
         }
         // A mesh is as open as its author left it, and may have very many such edges.
         let rays = if face.triangle.some().is_some() { 2 } else { EDGE_RAYS };

@@ -1,10 +1,10 @@
 //! The edges that no other face shares.
 
-use crate::SHIFT;
+use super::holes;
 use crate::geometry::{distance_to_segment, edges};
 use crate::subject::Subject;
 use glam::DVec3;
-use portcullis_format::{BrushFlags, Face, ModelId};
+use portcullis_format::{Face, ModelId};
 use rayon::prelude::*;
 
 /// In units. A rasteriser may leave a pixel unpainted that is this close to an edge without a twin.
@@ -19,21 +19,14 @@ pub struct OpenEdge {
     pub face: usize,
     pub ends: [DVec3; 2],
     /// Whether no face at all runs the other way, and not just too few.
-    is_bare: bool,
+    pub is_bare: bool,
+    /// Whether its face is part of an opaque brush there, and no such face runs the other way.
+    pub opens_a_wall: bool,
 }
 
 impl OpenEdge {
     pub fn middle(&self) -> DVec3 {
         self.ends[0].midpoint(self.ends[1])
-    }
-
-    /// Whether the source has nothing here but walls that are drawn all over and cut each other's faces.
-    ///
-    /// Then every ray through the edge is wrong, even in a slot so narrow that no random one gets there.
-    pub fn is_between_walls(&self, subject: &Subject) -> bool {
-        let mut nearby = subject.brushes_at(self.model, self.middle(), 2.0 * SHIFT);
-        self.is_bare
-            && nearby.all(|brush| brush.is_blank_wall() && !brush.record.flags.contains(BrushFlags::DETAIL_WALL))
     }
 }
 
@@ -45,7 +38,7 @@ pub struct OpenEdges {
     pub closed_count: usize,
 }
 
-fn is_back_of(face: &Face, other: &Face) -> bool {
+pub fn is_back_of(face: &Face, other: &Face) -> bool {
     face.surface == other.surface && face.plane == other.plane.flipped()
 }
 
@@ -58,7 +51,7 @@ impl OpenEdges {
         uses.par_sort_unstable();
         let users = |edge| {
             let first = uses.partition_point(|&(other, _)| other < edge);
-            uses[first..].iter().take_while(move |&&(other, _)| other == edge).map(|&(_, face)| &tree.faces[face])
+            uses[first..].iter().take_while(move |&&(other, _)| other == edge).map(|&(_, face)| face)
         };
 
         let mut all = Vec::new();
@@ -67,10 +60,12 @@ impl OpenEdges {
                 let own = &tree.faces[face];
                 for (from, to) in edges_of(face) {
                     // The back of a two-sided face closes nothing for its front.
-                    let is_bare = users((to, from)).all(|twin| is_back_of(twin, own));
-                    if is_bare || users((to, from)).count() < users((from, to)).count() {
-                        let ends = [from, to].map(|vertex| tree.vertices[vertex.index()].as_dvec3());
-                        all.push(OpenEdge { model: ModelId::new(id), face, ends, is_bare });
+                    let is_bare = users((to, from)).all(|twin| is_back_of(&tree.faces[twin], own));
+                    let ends = [from, to].map(|vertex| tree.vertices[vertex.index()].as_dvec3());
+                    let edge = OpenEdge { model: ModelId::new(id), face, ends, is_bare, opens_a_wall: false };
+                    let opens_a_wall = holes::opens_a_wall(subject, &edge, users((to, from)));
+                    if is_bare || opens_a_wall || users((to, from)).count() < users((from, to)).count() {
+                        all.push(OpenEdge { opens_a_wall, ..edge });
                     }
                 }
             }
