@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         bsp.set_entities(&relighting.into_entities());
     }
     let cells: Vec<_> = (0..bsp.world_leaves().len()).map(CellId::new).collect();
-    bsp.set_visibility(&bsp.leaf_visibility(), &cells, &Ambience::default());
+    bsp.set_visibility(&bsp.cluster_visibility(), &cells, &Ambience::default());
     if let Ok(written) = bsp.write(format) {
         assert_eq!(Bsp::read(&written).expect("what was written can be read").0.visibility, bsp.visibility);
     }

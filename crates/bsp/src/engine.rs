@@ -1,6 +1,6 @@
-//! What differs between the engines that share Quake's lumps.
+//! What differs between the engines.
 
-use crate::lumps::contents;
+use crate::lumps::{Format, contents, quake2};
 use glam::IVec3;
 use portcullis_format::target::HullBox;
 use portcullis_format::{BrushFlags, Contents};
@@ -14,6 +14,8 @@ pub enum Engine {
     Quake,
     /// Half-Life: coloured light, a palette in each texture, currents, and a hull for crouching.
     HalfLife,
+    /// Quake 2: coloured light, no pictures, brushes in place of hulls, and clusters and areas.
+    Quake2,
 }
 
 impl Engine {
@@ -28,6 +30,34 @@ impl Engine {
                 hull(32, [-32, 32], BrushFlags::NOT_IN_HULL_2),
                 hull(16, [-18, 18], BrushFlags::NOT_IN_HULL_1),
             ],
+            Self::Quake2 => Vec::new(),
+        }
+    }
+
+    /// The game's name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Quake => "Quake",
+            Self::HalfLife => "Half-Life",
+            Self::Quake2 => "Quake 2",
+        }
+    }
+
+    /// Its original format, which has 16-bit indices.
+    pub fn narrow_format(self) -> Format {
+        match self {
+            Self::Quake => Format::Bsp29,
+            Self::HalfLife => Format::HalfLife,
+            Self::Quake2 => Format::Quake2,
+        }
+    }
+
+    /// The format with 32-bit indices that its newer ports load, if there is one.
+    pub fn wide_format(self) -> Option<Format> {
+        match self {
+            Self::Quake => Some(Format::Bsp2),
+            Self::HalfLife => None,
+            Self::Quake2 => Some(Format::Qbism),
         }
     }
 
@@ -35,27 +65,36 @@ impl Engine {
     pub fn luxel_bytes(self) -> usize {
         match self {
             Self::Quake => 1,
-            Self::HalfLife => 3,
+            Self::HalfLife | Self::Quake2 => 3,
         }
     }
 
     /// How the name of a liquid's texture begins.
     pub(crate) fn liquid_mark(self) -> &'static [u8] {
-        match self {
-            Self::Quake => b"*",
-            Self::HalfLife => b"!",
-        }
+        if self == Self::HalfLife { b"!" } else { b"*" }
     }
 
     /// How the names of frames begin: `+` for an animation, and `-` for tiles that are picked at random.
     pub(crate) fn frame_marks(self) -> &'static [u8] {
-        match self {
-            Self::Quake => b"+",
-            Self::HalfLife => b"+-",
+        if self == Self::HalfLife { b"+-" } else { b"+" }
+    }
+
+    /// What fills a leaf that holds `number`, as far as sight and light care.
+    pub fn contents_of(self, number: i32) -> Contents {
+        if self == Self::Quake2 {
+            return quake2::contents::read(number as u32);
+        }
+        match number {
+            contents::SOLID => Contents::SOLID,
+            contents::SKY => Contents::SKY,
+            contents::WATER | contents::LAST_CURRENT..=contents::FIRST_CURRENT => Contents::WATER,
+            contents::SLIME => Contents::SLIME,
+            contents::LAVA => Contents::LAVA,
+            _ => Contents::empty(),
         }
     }
 
-    /// The number that a leaf with the contents `of` holds.
+    /// The number that a leaf of Quake or Half-Life with the contents `of` holds.
     pub(crate) fn leaf_contents(self, of: Contents) -> i32 {
         let kinds = [
             (Contents::SOLID | Contents::FENCE, contents::SOLID),

@@ -1,6 +1,6 @@
-//! Reads and writes Quake and Half-Life BSP and portal files.
+//! Reads and writes the BSP and portal files of Quake, Half-Life and Quake 2.
 //!
-//! [`quake_target`] tells the compile stages what Quake engines need, and [`export`] writes a level built for it.
+//! [`Engine::target`] tells the compile stages what an engine needs, and [`export`] writes a level built for it.
 //! [`import`] reads any compiler's BSP as a level, whose light [`Bsp::set_light`] writes back.
 //!
 //! ```
@@ -26,7 +26,8 @@ pub use import::{TexInfoKeys, import};
 pub use light::{LightFiles, LightOutput};
 pub use lumps::{
     Ambience, Bsp, BspxLump, ClipNode, Face, Format, LIT_HEADER, Leaf, Limit, Model, Node, Plane, TexInfo, contents,
+    quake2,
 };
 pub use prt::PortalFile;
-pub use target::{FaceSizes, IMPORTED_FACES, half_life_target, quake_target};
+pub use target::{FaceSizes, IMPORTED_FACES, quake_target};
 pub use {glam, portcullis_format as format};

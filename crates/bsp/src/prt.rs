@@ -1,6 +1,6 @@
 //! Reads the portal file that a Quake compiler leaves beside its BSP: PRT1, PRT2 or PRT1-AM.
 
-use crate::Bsp;
+use crate::{Bsp, Engine};
 use glam::{DVec3, Vec3};
 use portcullis_format::stage::{Diagnostic, Error, Place};
 use portcullis_format::{CellId, Portal, Run};
@@ -20,7 +20,7 @@ const BOUNDS_TOLERANCE: f32 = 8.0;
 pub struct PortalFile {
     /// How many cells ("clusters") there are.
     pub cell_count: usize,
-    /// The cell of each of the world's leaves, leaf 1 first.
+    /// The cell of each of the world's leaves, leaf 1 first; or for Quake 2, of each cluster.
     pub leaf_cells: Vec<CellId>,
     /// The portals. One that is too narrow to have a known front is here twice, facing each way.
     pub portals: Vec<Portal>,
@@ -85,7 +85,7 @@ fn plane_of(corners: &[DVec3]) -> (DPlane, bool) {
 }
 
 impl PortalFile {
-    /// Reads `bytes`; `name` is for messages. `leaf_count` is the number of world leaves in the BSP that it must match.
+    /// Reads `bytes`; `name` is for messages. `leaf_count` is the [`Bsp::cluster_count`] that it must match.
     pub fn read(name: &str, bytes: &[u8], leaf_count: usize) -> Result<Self, Error> {
         let words = &mut Words { name, rest: bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes), line: 1 };
         let kind = words.next().unwrap_or_default();
@@ -150,8 +150,8 @@ impl PortalFile {
     /// If it was written for another BSP.
     pub fn check_matches(&self, bsp: &Bsp) -> Result<(), Error> {
         let mut bounds = vec![Aabb::EMPTY; self.cell_count];
-        for (leaf, cell) in bsp.world_leaves().iter().zip(&self.leaf_cells) {
-            if let Some(bounds) = bounds.get_mut(cell.index()) {
+        for (leaf, cluster) in bsp.world_leaves().iter().zip(bsp.leaf_clusters()) {
+            if let Some(bounds) = self.leaf_cells.get(cluster.index()).and_then(|cell| bounds.get_mut(cell.index())) {
                 *bounds = bounds.union(leaf.bounds);
             }
         }
@@ -161,7 +161,9 @@ impl PortalFile {
         };
         // Solid detail can fill the part of a cell where a portal lies, but never of every cell at once.
         let strays = self.portals.iter().filter(is_stray).count();
-        if self.leaf_cells.len() == bsp.world_leaves().len() && strays * 4 <= self.portals.len() {
+        let has_clusters_as_cells = || self.leaf_cells.iter().copied().eq((0..self.cell_count).map(CellId::new));
+        let has_same_cells = bsp.engine != Engine::Quake2 || has_clusters_as_cells();
+        if self.leaf_cells.len() == bsp.cluster_count() && has_same_cells && strays * 4 <= self.portals.len() {
             return Ok(());
         }
         let problem = "the portal file does not match the BSP: its portals lie away from their leaves";

@@ -1,4 +1,4 @@
-//! What Quake engines need of the compile stages.
+//! What the engines need of the compile stages.
 
 use crate::Engine;
 use crate::export::textures;
@@ -8,19 +8,30 @@ use portcullis_format::{MaterialFlags, Scene, Surface};
 
 /// Texels between lightmap samples.
 const LUXEL: f32 = 16.0;
+/// Quake 2's renderer refuses a liquid's face with more corners.
+const QUAKE2_CORNERS: u32 = 60;
 
 /// The hulls of the player and of the large monsters, and faces that fit the engines' buffers.
 pub fn quake_target() -> Target {
-    target(Engine::Quake)
+    Engine::Quake.target(FaceSizes::default())
 }
 
-/// As [`quake_target`], with Half-Life's three hulls.
-pub fn half_life_target() -> Target {
-    target(Engine::HalfLife)
-}
-
-fn target(engine: Engine) -> Target {
-    Target { hulls: engine.hulls(), geometry: Geometry::Faces(FaceSizes::default().into()), ..Target::default() }
+impl Engine {
+    /// Its hulls or its lists of brushes, and faces of these `sizes`.
+    pub fn target(self, sizes: FaceSizes) -> Target {
+        let mut limits = FaceLimits {
+            // A face may start just after one luxel and end just before another.
+            luxel_steps: (sizes.texels / LUXEL as u32 + 1).clamp(2, 255),
+            corners: sizes.corners.max(3),
+            luxel_axes: if sizes.splits_sky { luxel_axes_with_sky } else { luxel_axes },
+        };
+        let is_quake2 = self == Self::Quake2;
+        if is_quake2 {
+            limits.corners = limits.corners.min(QUAKE2_CORNERS);
+            limits.luxel_axes = quake2_luxel_axes;
+        }
+        Target { hulls: self.hulls(), lists_brushes: is_quake2, geometry: Geometry::Faces(limits), ..Target::default() }
+    }
 }
 
 /// How large faces may be. The default suits every engine.
@@ -37,17 +48,6 @@ pub struct FaceSizes {
 impl Default for FaceSizes {
     fn default() -> Self {
         Self { texels: 240, corners: 64, splits_sky: false }
-    }
-}
-
-impl From<FaceSizes> for FaceLimits {
-    fn from(sizes: FaceSizes) -> Self {
-        Self {
-            // A face may start just after one luxel and end just before another.
-            luxel_steps: (sizes.texels / LUXEL as u32 + 1).clamp(2, 255),
-            corners: sizes.corners.max(3),
-            luxel_axes: if sizes.splits_sky { luxel_axes_with_sky } else { luxel_axes },
-        }
     }
 }
 
@@ -70,4 +70,11 @@ fn stored_luxel_axes(scene: &Scene, surface: &Surface) -> [Vec4; 2] {
 /// Engines lay the luxels along the texture's axes, as the file stores them.
 fn luxel_axes(scene: &Scene, surface: &Surface) -> Option<[Vec4; 2]> {
     (!textures::is_special(scene, surface)).then(|| stored_luxel_axes(scene, surface))
+}
+
+/// Quake 2 lights no liquid, and its textures are never stretched to be stored.
+fn quake2_luxel_axes(scene: &Scene, surface: &Surface) -> Option<[Vec4; 2]> {
+    let flags = scene.materials[surface.material.index()].flags;
+    let axes = textures::unstretched_axes(surface).map(|axis| Vec4::from(axis) / LUXEL);
+    (!flags.intersects(MaterialFlags::SKY | MaterialFlags::LIQUID)).then_some(axes)
 }

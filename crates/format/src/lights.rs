@@ -212,11 +212,22 @@ pub enum SurfaceLightKind {
     Glow {
         /// Whether the texture's mean colour replaces the lamp's.
         takes_texture_colour: bool,
-        /// Whether they shine sideways too, and not only by the cosine from their normal.
-        shines_sideways: bool,
+        /// How their light depends on the angle from their normal.
+        spread: Spread,
         /// The light on the faces themselves, over the lamp's strength.
         own_light: f32,
     },
+}
+
+/// How the light of a glowing surface depends on the angle from its normal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spread {
+    /// By its cosine, as that of real surfaces does.
+    Cosine,
+    /// Half by its cosine, and half not at all.
+    Wide,
+    /// Not at all.
+    Even,
 }
 
 /// How a surface takes, blocks and reflects light.

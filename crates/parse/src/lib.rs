@@ -44,6 +44,7 @@ pub use files::{Disk, Files, Memory, Reader};
 pub use games::Game;
 pub use lights::{add_texture_lights, lights};
 pub use mesh::Up;
+pub use textures::named::add_pictures;
 pub use textures::palette::QUAKE as QUAKE_PALETTE;
 pub use {glam, portcullis_format as format, portcullis_geom as geom};
 

@@ -30,6 +30,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod games;
 mod options;
 mod pipeline;
 mod relight;
@@ -37,6 +38,7 @@ mod report;
 mod reuse;
 mod revis;
 
+pub use games::{engine_of, game_of};
 pub use options::{Options, Stage, Vis};
 pub use pipeline::{Build, build, rebuild};
 #[cfg(feature = "verify")]

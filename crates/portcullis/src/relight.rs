@@ -1,11 +1,11 @@
 //! The light stage, for a BSP from any compiler.
 
 use crate::bsp::{self, Bsp, TexInfoKeys};
-use crate::{Build, Observer, Options, light, parse};
+use crate::{Build, Observer, Options, game_of, light, parse};
 use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::target::{FaceLight, Geometry, LightExtras, Target};
 use portcullis_format::{Run, Scene};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A BSP that has been read for lighting.
 ///
@@ -25,20 +25,28 @@ impl Relighting {
     pub fn new(bsp: &Bsp, path: &Path, keys: &TexInfoKeys, world_keys: &[(String, String)]) -> Result<Self, Error> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let mut level = bsp::import(bsp, &name, keys, parse::QUAKE_PALETTE).map_err(|error| error.in_file(path))?;
-        if bsp.engine == bsp::Engine::HalfLife {
-            parse::Game::HalfLife.apply_to(&mut level.scene);
-        }
+        game_of(bsp.engine).apply_to(&mut level.scene);
         let own_world_keys = level.scene.entities[0].properties;
         parse::set_world_keys(&mut level.scene, world_keys);
         Ok(Self { build: level.into(), own_world_keys })
     }
 
-    /// Adds the lights of the `.rad` files beside `path`, if its game has such files. Returns the warnings.
+    /// Reads what its game keeps outside the BSP at `path`: Half-Life's `.rad` files, or Quake 2's textures.
+    ///
+    /// They are sought as for a map, and in `assets`. Returns the warnings.
     ///
     /// # Errors
-    /// If one cannot be read.
-    pub fn add_texture_lights(&mut self, path: &Path, files: &dyn parse::Files) -> Result<Vec<Diagnostic>, Error> {
-        parse::add_texture_lights(&mut self.build.level.scene, path, files, &[])
+    /// If a `.rad` file cannot be read, or the textures are too large.
+    pub fn add_assets(
+        &mut self,
+        path: &Path,
+        files: &dyn parse::Files,
+        assets: &[PathBuf],
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let scene = &mut self.build.level.scene;
+        let mut warnings = parse::add_texture_lights(scene, path, files, assets)?;
+        warnings.extend(parse::add_pictures(scene, path, files, assets)?);
+        Ok(warnings)
     }
 
     /// The light of its faces; `None` if it has no lights.

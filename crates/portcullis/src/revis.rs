@@ -1,9 +1,9 @@
 //! The visibility stage, for a BSP from any compiler.
 
-use crate::bsp::{Ambience, Bsp, Leaf, PortalFile, contents};
+use crate::bsp::{Ambience, Bsp, Leaf, PortalFile};
 use crate::pvs::{self, Graph, Region, Report};
 use portcullis_format::stage::{Built, Error, Progress};
-use portcullis_format::{CellId, Visibility};
+use portcullis_format::{CellId, Contents, Visibility};
 use portcullis_geom::Aabb;
 
 /// Replaces the visibility and ambient sound levels of `bsp`, and returns the visibility between the cells.
@@ -24,14 +24,15 @@ pub fn revis(
     Ok(built)
 }
 
-/// How well the visibility stored in `bsp` works. Its pairs are pairs of leaves.
+/// How well the visibility stored in `bsp` works. Its pairs are pairs of clusters.
 pub fn bsp_report(bsp: &Bsp) -> Report {
-    let region = |(index, leaf): (usize, &Leaf)| {
-        let is_open = ![contents::SOLID, contents::SKY].contains(&leaf.contents);
+    let clusters = bsp.leaf_clusters();
+    let region = |(leaf, cell): (&Leaf, &CellId)| {
+        let is_open = !bsp.engine.contents_of(leaf.contents).intersects(Contents::OPAQUE);
         let bounds = if is_open { leaf.bounds } else { Aabb::EMPTY };
-        Region { cell: CellId::new(index), bounds, faces: bsp.faces_of(leaf) }
+        Some(Region { cell: cell.some()?, bounds, faces: bsp.faces_of(leaf) })
     };
-    let regions: Vec<_> = bsp.world_leaves().iter().enumerate().map(region).collect();
-    let cell_at = |point| bsp.leaf_at(point)?.checked_sub(1).map(CellId::new);
-    Report { bytes: bsp.visibility.len(), ..Report::new(&regions, bsp.faces.len(), &bsp.leaf_visibility(), cell_at) }
+    let regions: Vec<_> = bsp.world_leaves().iter().zip(&clusters).filter_map(region).collect();
+    let cell_at = |point| clusters.get(bsp.leaf_at(point)?.checked_sub(1)?)?.some();
+    Report { bytes: bsp.visibility.len(), ..Report::new(&regions, bsp.faces.len(), &bsp.cluster_visibility(), cell_at) }
 }

@@ -20,6 +20,7 @@ mod faces;
 mod geometry;
 mod pictures;
 mod quake;
+mod quake2;
 mod report;
 mod sampler;
 mod sight;

@@ -1,12 +1,12 @@
-//! What can be checked of a Quake BSP from any compiler, which comes with no source.
+//! What can be checked of a BSP from any compiler, which comes with no source.
 
 use crate::geometry::{Line, edges};
 use crate::sampler::{Sampler, Verdict, in_cube};
 use crate::subject::{Subject, is_open};
-use crate::{Check, Options, Report, SHIFT};
+use crate::{Check, Options, Report, SHIFT, quake2};
 use fastrand::Rng;
 use glam::{DVec3, DVec4, Vec4};
-use portcullis_bsp::{Bsp, Engine, TexInfo, TexInfoKeys, contents};
+use portcullis_bsp::{Bsp, Engine, TexInfoKeys, contents};
 use portcullis_format::stage::{Error, Progress};
 use portcullis_format::{Leaf, ModelId, NO_STYLE, Subtree, Tree};
 use rustc_hash::FxHashSet;
@@ -28,12 +28,15 @@ pub fn verify_bsp(bsp: &Bsp, keys: &TexInfoKeys, options: &Options, progress: &d
     let level = portcullis_bsp::import(bsp, "the BSP", keys, [[0; 3]; 256])?;
     let subject = &Subject::new(&level);
     let sampler = &Sampler { options, progress };
-    let mut checks = vec![
-        sampler.check("faces for engines", bsp.faces.len(), |face, _| judge_face(bsp, subject, face))?,
-        sampler
-            .check("hulls for engines", bsp.models.len() + bsp.clip_nodes.len(), |number, _| judge_hull(bsp, number))?,
-        cracks(subject, sampler)?,
-    ];
+    let mut checks =
+        vec![sampler.check("faces for engines", bsp.faces.len(), |face, _| judge_face(bsp, subject, face))?];
+    if bsp.engine == Engine::Quake2 {
+        checks.extend(quake2::checks(bsp, sampler)?);
+    } else {
+        let count = bsp.models.len() + bsp.clip_nodes.len();
+        checks.push(sampler.check("hulls for engines", count, |number, _| judge_hull(bsp, number))?);
+    }
+    checks.push(cracks(subject, sampler)?);
     // A PVS that hides on purpose is not kept with the level.
     if !level.visibility.is_empty() {
         checks.push(sampler.check("sight lines", options.samples, |_, random| judge_sight(subject, random))?);
@@ -53,7 +56,7 @@ fn judge_face(bsp: &Bsp, subject: &Subject, index: usize) -> Verdict {
         return wrong("has fewer than three corners");
     } else if corners.iter().any(|&corner| plane.distance_to(corner).abs() > FLATNESS) {
         return wrong("is not flat");
-    } else if tex_info.flags & TexInfo::SPECIAL != 0 {
+    } else if bsp.is_special(tex_info) {
         return Verdict::Right;
     }
     let [width, height] = tex_info.axes.map(|axis| {

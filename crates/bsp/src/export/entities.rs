@@ -1,18 +1,26 @@
 //! The entity lump.
 
 use portcullis_format::stage::Diagnostic;
-use portcullis_format::{EntityFlags, Scene, SourceLine};
+use portcullis_format::{EntityFlags, EntityId, Scene, SourceLine};
 
 /// In bytes, the longest key and the longest value that fit the engines' buffers.
 const KEY_LIMIT: usize = 255;
 const VALUE_LIMIT: usize = 1023;
 
-pub(super) fn lump(scene: &Scene, diagnostics: &mut Vec<Diagnostic>) -> Vec<u8> {
+/// Each of `area_portals` gets its number among those, from 1, as its `style`.
+pub(super) fn lump(scene: &Scene, area_portals: &[EntityId], diagnostics: &mut Vec<Diagnostic>) -> Vec<u8> {
     let mut text = Vec::new();
-    for entity in scene.entities.iter().filter(|entity| !entity.flags.contains(EntityFlags::MERGED)) {
+    for (index, entity) in scene.entities.iter().enumerate() {
+        if entity.flags.contains(EntityFlags::MERGED) {
+            continue;
+        }
+        let portal = area_portals.binary_search(&EntityId::new(index)).ok();
         text.extend(b"{\n");
         for property in entity.properties.of(&scene.properties) {
             let mut key = engine_text(property.key.of(&scene.text), false);
+            if portal.is_some() && key == b"style" {
+                continue;
+            }
             let value = property.value.of(&scene.text);
             let mut value = engine_text(value, !names_a_file(&key, value));
             if key.len() > KEY_LIMIT || value.len() > VALUE_LIMIT {
@@ -26,6 +34,9 @@ pub(super) fn lump(scene: &Scene, diagnostics: &mut Vec<Diagnostic>) -> Vec<u8> 
                 diagnostics.push(Diagnostic::warning(message).at(place).remedy("shorten it"));
             }
             text.extend([&b"\""[..], &key, b"\" \"", &value, b"\"\n"].concat());
+        }
+        if let Some(place) = portal {
+            text.extend(format!("\"style\" \"{}\"\n", place + 1).bytes());
         }
         text.extend(b"}\n");
     }

@@ -1,4 +1,4 @@
-//! A compiled level as a Quake BSP, with the files that editors and light compilers expect beside it.
+//! A compiled level as a BSP, with the files that editors and light compilers expect beside it.
 
 mod brush_list;
 mod clip_hulls;
@@ -12,6 +12,7 @@ mod nodes;
 mod open_levels;
 mod planes;
 mod portal_file;
+mod quake2;
 pub(crate) mod textures;
 
 use crate::Engine;
@@ -20,13 +21,15 @@ use crate::lumps::{Ambience, Bsp, BspxLump, Format, Limit};
 use planes::PlaneLump;
 use portcullis_format::stage::{Built, Diagnostic, Error};
 use portcullis_format::target::TargetData;
-use portcullis_format::{Level, Scene};
+use portcullis_format::{CellId, Level, Scene};
 use textures::TexInfos;
 
 /// How a level is written as a BSP.
 #[derive(Clone, Debug, Default)]
 pub struct ExportOptions {
-    /// `None` picks Quake's: BSP29 if the level fits in it.
+    /// Whose BSP it is, unless [`format`](Self::format) says.
+    pub engine: Engine,
+    /// `None` picks the engine's [smallest](Bsp::smallest_format).
     pub format: Option<Format>,
     /// Adds the BSPX lump `BRUSHLIST`, from which some engines take their collision.
     pub brush_list: bool,
@@ -59,8 +62,7 @@ pub struct Export {
     pub limits: Vec<Limit>,
 }
 
-/// Writes a level that was built for [`quake_target`](crate::quake_target), or for [`half_life_target`](crate::half_life_target)
-/// if that is the format, with the `data` that came with it.
+/// Writes a level that was built for the engine's [target](Engine::target), with the `data` that came with it.
 ///
 /// Without a PVS, engines draw everything. Without lightmaps, they draw it at full brightness.
 ///
@@ -69,27 +71,36 @@ pub struct Export {
 pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Result<Built<Export>, Error> {
     level.require_tree()?;
     let Level { scene, tree, visibility, .. } = level;
-    let engine = options.format.map_or(Engine::Quake, Format::engine);
-    if data.hulls.len() != if options.without_hulls { 0 } else { engine.hulls().len() } {
-        let error = Diagnostic::error("the level was not built for this kind of BSP");
-        return Err(error.remedy("build it with `quake_target()` or `half_life_target()`, as the format needs").into());
+    let engine = options.format.map_or(options.engine, Format::engine);
+    let hull_count = if options.without_hulls { 0 } else { engine.hulls().len() };
+    if data.hulls.len() != hull_count || data.brush_tree.is_some() != (engine == Engine::Quake2) {
+        let error = Diagnostic::error(format!("the level was not built for a {} BSP", engine.name()));
+        return Err(error.remedy("build it with the `target` of that `Engine`").into());
     }
     let mut diagnostics = Vec::new();
     if let Some(first) = scene.triangles.first() {
-        let warning = Diagnostic::warning("a Quake BSP cannot hold curved patches, so they are left out");
-        diagnostics.push(warning.at(scene.place(first.source)).remedy("rebuild them from brushes"));
+        let message = format!("a {} BSP cannot hold curved patches, so they are left out", engine.name());
+        diagnostics
+            .push(Diagnostic::warning(message).at(scene.place(first.source)).remedy("rebuild them from brushes"));
     }
 
     let mut bsp = Bsp { engine, ..Bsp::default() };
     let mut planes = PlaneLump::default();
-    let tex_infos = TexInfos::add(&mut bsp, scene, tree, options.without_pictures, &mut diagnostics);
+    let tex_infos = TexInfos::of(scene, tree);
     faces::add(&mut bsp, &mut planes, tree, &tex_infos);
-    let leaf_cells = nodes::add(&mut bsp, &mut planes, scene, tree);
-    clip_hulls::add(&mut bsp, &mut planes, &data.hulls);
+    let cluster_cells = if let Some(brush_tree) = &data.brush_tree {
+        quake2::add(&mut bsp, &mut planes, level, brush_tree, &tex_infos, &mut diagnostics);
+        (0..tree.cells.len()).map(CellId::new).collect()
+    } else {
+        tex_infos.add_with_textures(&mut bsp, scene, options.without_pictures, &mut diagnostics);
+        let leaf_cells = nodes::add(&mut bsp, &mut planes, scene, tree);
+        clip_hulls::add(&mut bsp, &mut planes, &data.hulls);
+        leaf_cells
+    };
     bsp.planes = planes.into_records();
     if !visibility.is_empty() {
         let ambience = Ambience { silent_tex_infos: tex_infos.silent(), ..options.ambience };
-        bsp.set_visibility(&open_levels::seen_from_the_void(tree, visibility), &leaf_cells, &ambience);
+        bsp.set_visibility(&open_levels::seen_from_the_void(tree, visibility), &cluster_cells, &ambience);
     }
     let LightFiles { lit, lux } = bsp.set_light(data.light.as_ref(), &options.light);
     diagnostics.extend(bsp.set_entities(scene));
@@ -97,14 +108,12 @@ pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Resu
         bsp.bspx.push(BspxLump::new("BRUSHLIST", brush_list::lump(scene, engine)));
     }
 
-    let limits = bsp.limits().to_vec();
-    let format = choose_format(&limits, options.format, &mut diagnostics)?;
-    if engine == Engine::HalfLife {
-        diagnostics.extend(limits.iter().filter(|limit| limit.is_past_classic()).map(past_half_life));
-    }
+    let limits = bsp.limits();
+    let format = options.format.unwrap_or_else(|| bsp.smallest_format());
+    diagnostics.extend(check_limits(&limits, format, options.format.is_some())?);
     let value = Export {
         bsp: bsp.write(format)?,
-        portals: tree.leak_path.is_empty().then(|| portal_file::write(tree, &leaf_cells)),
+        portals: tree.leak_path.is_empty().then(|| portal_file::write(tree, &cluster_cells)),
         tex_info_keys: light_keys::json(scene, tex_infos.surfaces()),
         lit,
         lux,
@@ -117,30 +126,32 @@ pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Resu
 impl Bsp {
     /// Replaces its entities by those of `scene`, and warns of any text that had to be cut short.
     pub fn set_entities(&mut self, scene: &Scene) -> Vec<Diagnostic> {
+        let portals = if self.engine == Engine::Quake2 { quake2::portal_entities(scene) } else { Vec::new() };
         let mut diagnostics = Vec::new();
-        self.entities = entities::lump(scene, &mut diagnostics);
+        self.entities = entities::lump(scene, &portals, &mut diagnostics);
         diagnostics
     }
 }
 
-fn choose_format(limits: &[Limit], forced: Option<Format>, diagnostics: &mut Vec<Diagnostic>) -> Result<Format, Error> {
-    let Some(limit) = limits.iter().find(|limit| limit.needs_bsp2()) else {
-        return Ok(forced.unwrap_or(Format::Bsp29));
-    };
-    match forced {
-        Some(Format::Bsp2) => {}
-        Some(narrow) => return Err(limit.refusal(narrow.engine())),
-        None => {
-            let Limit { count, name, .. } = limit;
-            diagnostics.push(Diagnostic::note(format!("wrote BSP2, since BSP29 cannot hold {count} {name}")));
+/// Refuses a level that `format` cannot hold, and tells which engines will not load one that it can.
+fn check_limits(limits: &[Limit], format: Format, is_forced: bool) -> Result<Vec<Diagnostic>, Error> {
+    let engine = format.engine();
+    match limits.iter().find(|limit| limit.needs_wide_format()) {
+        Some(limit) if !format.is_wide() => Err(limit.refusal(engine)),
+        Some(Limit { count, name, .. }) if !is_forced => {
+            let [wide, narrow] = [format, engine.narrow_format()].map(Format::name);
+            Ok(vec![Diagnostic::note(format!("wrote {wide}, since {narrow} cannot hold {count} {name}"))])
+        }
+        // Few still play Quake on its original engine, and that engine loads no wide format.
+        _ if engine == Engine::Quake || format.is_wide() => Ok(Vec::new()),
+        _ => {
+            Ok(limits.iter().filter(|limit| limit.is_past_classic()).map(|limit| past_classic(limit, engine)).collect())
         }
     }
-    Ok(Format::Bsp2)
 }
 
-/// Unlike Quake's, the original engine is the one that players have.
-fn past_half_life(limit: &Limit) -> Diagnostic {
-    let Limit { name, count, classic, .. } = limit;
-    let message = format!("the level has {count} {name}, and Half-Life loads at most {}", classic.unwrap_or(0));
+fn past_classic(Limit { name, count, classic, .. }: &Limit, engine: Engine) -> Diagnostic {
+    let most = classic.unwrap_or(0);
+    let message = format!("the level has {count} {name}, and {}'s own engine loads at most {most}", engine.name());
     Diagnostic::warning(message).remedy("make it simpler, or split it in two")
 }

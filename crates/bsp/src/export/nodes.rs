@@ -134,10 +134,10 @@ fn swept_round(bounds: Aabb) -> Aabb {
     Aabb { min: -radius, max: radius }
 }
 
-const NOWHERE: Aabb = Aabb { min: Vec3::ZERO, max: Vec3::ZERO };
+pub(super) const NOWHERE: Aabb = Aabb { min: Vec3::ZERO, max: Vec3::ZERO };
 
 /// `bounds` grown to whole numbers.
-fn whole(bounds: Aabb) -> Aabb {
+pub(super) fn whole(bounds: Aabb) -> Aabb {
     if bounds.is_empty() { NOWHERE } else { Aabb { min: bounds.min.floor() + 0.0, max: bounds.max.ceil() + 0.0 } }
 }
 

@@ -1,5 +1,6 @@
 //! The PVS of a level that is open to the void.
 
+use crate::lumps::rows;
 use portcullis_format::{CellFlags, CellId, Tree, Visibility};
 use std::borrow::Cow;
 
@@ -13,11 +14,7 @@ pub(super) fn seen_from_the_void<'a>(tree: &Tree, visibility: &'a Visibility<'a>
         return Cow::Borrowed(visibility);
     }
     let seen_from = |cells: &[usize]| {
-        let mut row = vec![0_u64; count.div_ceil(64)];
-        for seen in cells.iter().flat_map(|&cell| visibility.visible_from(CellId::new(cell), count)) {
-            row[seen.index() / 64] |= 1 << (seen.index() % 64);
-        }
-        row
+        rows::of_cells(cells.iter().flat_map(|&cell| visibility.visible_from(CellId::new(cell), count)), count)
     };
     let outside = seen_from(&unbounded);
     let row = |cell: usize| if is_unbounded(cell) { outside.clone() } else { seen_from(&[cell]) };

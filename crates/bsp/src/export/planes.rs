@@ -11,7 +11,7 @@ pub(super) struct PlaneLump {
 }
 
 impl PlaneLump {
-    /// The index of `plane`, whose normal's largest component is positive, as engines assume of axial planes.
+    /// The index of `plane`. Only one that faces up an axis is marked as axial, since engines assume that of those.
     pub fn index(&mut self, plane: Plane) -> u32 {
         *self.indices.entry(bytemuck::cast(plane)).or_insert_with(|| {
             let Plane { normal, distance } = plane;

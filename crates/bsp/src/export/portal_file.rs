@@ -25,7 +25,8 @@ impl Clusters {
     }
 }
 
-/// PRT1 where every cell is one leaf, and PRT2 otherwise. `leaf_cells` has the cell of each of the world's leaves.
+/// PRT1 where every cell is one leaf, and PRT2 otherwise. `leaf_cells` has the cell of each of the world's leaves,
+/// or for Quake 2 of each cluster.
 pub(super) fn write(tree: &Tree, leaf_cells: &[CellId]) -> Vec<u8> {
     let mut clusters = Clusters { leaves: Vec::new(), of_cell: vec![None; tree.cells.len()] };
     for (leaf, &cell) in leaf_cells.iter().enumerate() {

@@ -17,35 +17,39 @@ pub(super) struct TexInfos<'a> {
 }
 
 impl<'a> TexInfos<'a> {
-    /// Fills the two lumps with what the faces of `tree` use.
-    pub fn add(
-        bsp: &mut Bsp,
-        scene: &'a Scene,
-        tree: &Tree,
-        without_pictures: bool,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Self {
+    /// One for each surface that a face of `tree` has.
+    pub fn of(scene: &'a Scene, tree: &Tree) -> Self {
         let mut indices = vec![u32::MAX; scene.surfaces.len()];
         let mut surfaces = Vec::new();
+        for face in tree.faces.iter() {
+            if indices[face.surface.index()] == u32::MAX {
+                indices[face.surface.index()] = surfaces.len() as u32;
+                surfaces.push(&scene.surfaces[face.surface.index()]);
+            }
+        }
+        Self { indices, surfaces }
+    }
+
+    /// Fills the texinfo and texture lumps of Quake and Half-Life.
+    pub fn add_with_textures(
+        &self,
+        bsp: &mut Bsp,
+        scene: &Scene,
+        without_pictures: bool,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
         let mut materials = Vec::new();
         let mut texture_numbers = vec![None; scene.materials.len()];
-        for face in tree.faces.iter() {
-            if indices[face.surface.index()] != u32::MAX {
-                continue;
-            }
-            let surface = &scene.surfaces[face.surface.index()];
+        for surface in self.surfaces() {
             let texture = *texture_numbers[surface.material.index()].get_or_insert_with(|| {
                 materials.push(surface.material);
                 materials.len() as i32 - 1
             });
             let flags = if is_special(scene, surface) { TexInfo::SPECIAL } else { 0 };
-            indices[face.surface.index()] = surfaces.len() as u32;
-            surfaces.push(surface);
             bsp.tex_infos.push(TexInfo { axes: stored_axes(scene, surface), texture, flags });
         }
-        bsp.textures =
-            lump(scene, bsp.engine, &names::assign(scene, bsp.engine, &materials, diagnostics), without_pictures);
-        Self { indices, surfaces }
+        let textures = names::assign(scene, bsp.engine, &materials, diagnostics);
+        bsp.textures = lump(scene, bsp.engine, &textures, without_pictures);
     }
 
     pub fn index_of(&self, surface: SurfaceId) -> u32 {
@@ -75,6 +79,11 @@ pub(crate) fn is_special(scene: &Scene, surface: &Surface) -> bool {
 pub(crate) fn stored_axes(scene: &Scene, surface: &Surface) -> [[f32; 4]; 2] {
     let stretch = miptex::stretch(scene, &scene.materials[surface.material.index()]);
     [0, 1].map(|axis| stored_axis(surface.axes[axis], stretch[axis]))
+}
+
+/// The texture axes of `surface`, for an engine that finds the picture itself.
+pub(crate) fn unstretched_axes(surface: &Surface) -> [[f32; 4]; 2] {
+    surface.axes.map(|axis| stored_axis(axis, 1.0))
 }
 
 /// Editors leave dust in the components that should be zero. Without it, engines agree on a face's extents.

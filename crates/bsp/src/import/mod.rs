@@ -4,8 +4,9 @@ mod entities;
 mod textures;
 mod tree;
 
+use crate::Engine;
 use crate::export::light_keys;
-use crate::lumps::{Bsp, TexInfo, contents};
+use crate::lumps::{Bsp, TexInfo, contents, quake2};
 use glam::Vec3;
 use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::{
@@ -22,7 +23,7 @@ fn damaged(problem: &str) -> Error {
 
 /// The entities, textures, faces, trees and visibility of `bsp`, whose file is called `name`.
 ///
-/// Faces, nodes, leaves and models keep their numbers, and each of the world's leaves is a cell. The only brushes are
+/// Faces, nodes, leaves and models keep their numbers, and each cluster is a cell. The only brushes are
 /// those of models that have no face. Visibility that hides things on purpose is left out.
 ///
 /// # Errors
@@ -30,7 +31,7 @@ fn damaged(problem: &str) -> Error {
 pub fn import(bsp: &Bsp, name: &str, keys: &TexInfoKeys, palette: Palette) -> Result<Level<'static>, Error> {
     let mut scene = Scene { palettes: vec![palette].into(), ..Scene::default() };
     entities::read(&mut scene, name, bsp)?;
-    textures::read(&mut scene, bsp)?;
+    let materials = textures::read(&mut scene, bsp)?;
     let mut tree = tree::read(bsp, &scene)?;
 
     let is_world_smooth = ["_phong", "_phong_angle"].iter().any(|key| scene.value(&scene.entities[0], key).is_some());
@@ -39,13 +40,13 @@ pub fn import(bsp: &Bsp, name: &str, keys: &TexInfoKeys, palette: Palette) -> Re
     for model in tree.models.iter() {
         for index in model.faces.range() {
             let number = bsp.faces[index].tex_info;
-            let tex_info = bsp.tex_infos.get(number as usize).ok_or_else(|| damaged("a face names no texinfo"))?;
+            let material = *materials.get(number as usize).ok_or_else(|| damaged("a face names no texinfo"))?;
             tree.faces.to_mut()[index].surface = *surfaces.entry((model.entity, number)).or_insert_with(|| {
                 let own = keys.of(number, is_world_smooth);
                 let keys = *groups
                     .entry((model.entity, own.clone()))
                     .or_insert_with(|| add_group(&mut scene, model.entity, own));
-                add_surface(&mut scene, tex_info, model.entity, keys)
+                add_surface(&mut scene, bsp, &bsp.tex_infos[number as usize], material, model.entity, keys)
             });
         }
     }
@@ -53,7 +54,7 @@ pub fn import(bsp: &Bsp, name: &str, keys: &TexInfoKeys, palette: Palette) -> Re
         return Err(damaged("the level has no face"));
     }
     tree::add_unseen_brushes(&mut scene, &tree);
-    let visibility = Some(bsp.leaf_visibility())
+    let visibility = Some(bsp.cluster_visibility())
         .filter(|visibility| !keys.has_vis_blockers() && follows_light(bsp, &scene, visibility));
     Ok(Level { scene, tree, visibility: visibility.unwrap_or_default(), ..Level::default() })
 }
@@ -79,14 +80,19 @@ fn add_group(scene: &mut Scene, owner: EntityId, keys: Vec<(&str, String)>) -> E
     id
 }
 
-fn add_surface(scene: &mut Scene, tex_info: &TexInfo, owner: EntityId, keys: EntityId) -> SurfaceId {
-    // The last material stands for any texture that the file lacks.
-    let material = MaterialId::new((tex_info.texture as usize).min(scene.materials.len() - 1));
+fn add_surface(
+    scene: &mut Scene,
+    bsp: &Bsp,
+    tex_info: &TexInfo,
+    material: MaterialId,
+    owner: EntityId,
+    keys: EntityId,
+) -> SurfaceId {
     let is_sky = scene.materials[material.index()].flags.contains(MaterialFlags::SKY);
     // A game never draws a trigger.
     let is_trigger =
         scene.value(&scene.entities[owner.index()], "classname").is_some_and(|class| class.starts_with(b"trigger_"));
-    let is_unlit = is_trigger || tex_info.flags & TexInfo::SPECIAL != 0 && !is_sky;
+    let is_unlit = is_trigger || bsp.is_special(tex_info) && !is_sky;
     scene.surfaces.to_mut().push(Surface {
         axes: tex_info.axes.map(|axis| TextureAxis { axis: Vec3::from_slice(&axis), offset: axis[3] }),
         material,
@@ -99,6 +105,11 @@ fn add_surface(scene: &mut Scene, tex_info: &TexInfo, owner: EntityId, keys: Ent
 /// Whether light gets no farther than sight does. It passes opaque liquids and vis blockers.
 fn follows_light(bsp: &Bsp, scene: &Scene, visibility: &Visibility) -> bool {
     let leaves = bsp.world_leaves();
+    if bsp.engine == Engine::Quake2 {
+        use quake2::contents::{DETAIL, SOLID, TRANSLUCENT, VISIBLE};
+        let hides = |flags: u32| flags & VISIBLE != 0 && flags & (SOLID | DETAIL | TRANSLUCENT) == 0;
+        return !leaves.iter().any(|leaf| hides(leaf.contents as u32));
+    }
     let is_liquid = |leaf: usize| [contents::WATER, contents::SLIME, contents::LAVA].contains(&leaves[leaf].contents);
     let sees_air = |leaf: usize| {
         visibility

@@ -3,14 +3,21 @@
 use super::damaged;
 use crate::Engine;
 use crate::lumps::Bsp;
+use crate::lumps::quake2::surface;
 use portcullis_format::stage::Error;
-use portcullis_format::{Image, ImageId, Material, MaterialFlags, MaterialId, Palette, PaletteId, Run, Scene};
+use portcullis_format::{
+    GameMaterial, Image, ImageId, Material, MaterialFlags, MaterialId, Palette, PaletteId, Run, Scene,
+};
+use rustc_hash::FxHashMap;
 
 /// A grey of Quake's palette.
 const GREY: u8 = 7;
 
-/// Adds a material for each texture, and a spare one. A texture without pixels is grey.
-pub(super) fn read(scene: &mut Scene, bsp: &Bsp) -> Result<(), Error> {
+/// Adds the materials, and returns that of each texinfo. A texture without pixels is grey.
+pub(super) fn read(scene: &mut Scene, bsp: &Bsp) -> Result<Vec<MaterialId>, Error> {
+    if bsp.engine == Engine::Quake2 {
+        return Ok(read_named(scene, bsp));
+    }
     let count = bsp.textures.first_chunk().map_or(0, |&count| u32::from_le_bytes(count));
     if count as usize > bsp.textures.len() / 4 {
         return Err(damaged("the texture lump is shorter than it says"));
@@ -33,13 +40,40 @@ pub(super) fn read(scene: &mut Scene, bsp: &Bsp) -> Result<(), Error> {
         let ([width, height], pixels) = picture.unwrap_or(([1, 1], &[GREY]));
         room = room.saturating_sub(pixels.len());
 
-        let image = ImageId::new(scene.images.len());
         let pixels = Run::append(scene.pixels.to_mut(), pixels.iter().copied());
-        scene.images.to_mut().push(Image { width, height, levels: 1, palette, pixels });
-        let name = Run::append(scene.text.to_mut(), name.iter().copied());
-        scene.materials.to_mut().push(Material { name, image, flags, next_frame: MaterialId::NONE });
+        add_material(scene, name, flags, Image { width, height, levels: 1, palette, pixels });
     }
-    Ok(())
+    // The last material stands for any texture that the file lacks.
+    Ok(bsp.tex_infos.iter().map(|tex_info| MaterialId((tex_info.texture as u32).min(count))).collect())
+}
+
+/// Quake 2 stores no pictures. Texinfos with the same name, flags and value share a material.
+fn read_named(scene: &mut Scene, bsp: &Bsp) -> Vec<MaterialId> {
+    let pixels = Run::append(scene.pixels.to_mut(), [GREY]);
+    let grey = Image { width: 1, height: 1, levels: 1, palette: PaletteId(0), pixels };
+    let mut known = FxHashMap::default();
+    let mut materials = Vec::new();
+    for (tex_info, texture) in bsp.tex_infos.iter().zip(&bsp.quake2.textures) {
+        let name = bsp.texture_name(tex_info.texture).unwrap_or_default();
+        let game = GameMaterial { flags: tex_info.flags as u32, value: texture.value };
+        materials.push(*known.entry((name, game.flags, game.value)).or_insert_with(|| {
+            let mut flags = MaterialFlags::MISSING;
+            flags.set(MaterialFlags::SKY, game.flags & surface::SKY != 0);
+            flags.set(MaterialFlags::LIQUID, game.flags & surface::WARP != 0);
+            flags.set(MaterialFlags::TRANSLUCENT, game.flags & surface::TRANSLUCENT != 0);
+            flags.set(MaterialFlags::ALPHA_TESTED, game.flags & surface::ALPHA_TESTED != 0);
+            scene.game_materials.to_mut().push(game);
+            add_material(scene, name, flags, grey)
+        }));
+    }
+    materials
+}
+
+fn add_material(scene: &mut Scene, name: &[u8], flags: MaterialFlags, image: Image) -> MaterialId {
+    let image = ImageId(Run::append(scene.images.to_mut(), [image]).first);
+    let name = Run::append(scene.text.to_mut(), name.iter().copied());
+    scene.materials.to_mut().push(Material { name, image, flags, next_frame: MaterialId::NONE });
+    MaterialId::new(scene.materials.len() - 1)
 }
 
 /// The size and the first level of a texture.

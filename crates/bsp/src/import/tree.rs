@@ -1,7 +1,7 @@
 //! The faces, nodes, leaves and models of a BSP, with every index checked.
 
 use super::damaged;
-use crate::lumps::{self, Bsp, contents};
+use crate::lumps::{self, Bsp};
 use glam::{DVec3, Vec3};
 use portcullis_format::stage::Error;
 use portcullis_format::*;
@@ -79,25 +79,23 @@ fn read_leaves(bsp: &Bsp, tree: &mut Tree) -> Result<(), Error> {
         return Err(damaged("a leaf lists a face that is not there"));
     }
     tree.leaf_faces = bsp.leaf_faces.iter().map(|&face| FaceId(face)).collect();
+    let clusters = bsp.leaf_clusters();
+    let mut cells =
+        vec![Cell { leaves: Run::default(), flags: CellFlags::empty(), bounds: Aabb::EMPTY }; bsp.cluster_count()];
     for (index, leaf) in bsp.leaves.iter().enumerate() {
-        let contents = match leaf.contents {
-            contents::SOLID => Contents::SOLID,
-            contents::SKY => Contents::SKY,
-            contents::WATER | contents::LAST_CURRENT..=contents::FIRST_CURRENT => Contents::WATER,
-            contents::SLIME => Contents::SLIME,
-            contents::LAVA => Contents::LAVA,
-            _ => Contents::empty(),
-        };
+        let contents = bsp.engine.contents_of(leaf.contents);
         // Leaves store their bounds in whole numbers.
         let bounds = leaf.bounds.grown(1.0);
-        let mut cell = CellId::NONE;
-        if (1..=bsp.world_leaves().len()).contains(&index) {
-            cell = CellId::new(index - 1);
-            tree.cells.to_mut().push(Cell { leaves: (index..index + 1).into(), flags: CellFlags::empty(), bounds });
+        let cell = index.checked_sub(1).and_then(|index| clusters.get(index).copied()).unwrap_or(CellId::NONE);
+        if let Some(cell) = cells.get_mut(cell.index()) {
+            let first = if cell.leaves.count == 0 { index } else { cell.leaves.first as usize };
+            cell.leaves = (first..index + 1).into();
+            cell.bounds = cell.bounds.union(bounds);
         }
         let faces = Run { first: leaf.first_face, count: leaf.face_count };
         tree.leaves.to_mut().push(Leaf { contents, cell, faces, bounds });
     }
+    tree.cells = cells.into();
     Ok(())
 }
 

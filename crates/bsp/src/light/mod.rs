@@ -169,8 +169,8 @@ impl Bsp {
         let tex_info = &self.tex_infos[self.faces[face].tex_info as usize];
         let is_liquid =
             self.texture_name(tex_info.texture).is_some_and(|name| name.starts_with(self.engine.liquid_mark()));
-        // Engines take a liquid without a lightmap for one that is not lit, and draw it bright.
-        if is_liquid && lightmap.size != [0; 2] && lightmap.layers.is_empty() {
+        // Engines draw a liquid bright if it has no lightmap, and Quake 2 any face.
+        if (is_liquid || self.engine == Engine::Quake2) && lightmap.size != [0; 2] && lightmap.layers.is_empty() {
             return [0, NO_STYLE, NO_STYLE, NO_STYLE];
         }
         lightmap.styles()

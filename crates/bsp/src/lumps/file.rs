@@ -1,31 +1,14 @@
-//! The bytes of a BSP: a header of 15 lumps, the lumps, then perhaps a BSPX directory and its lumps.
+//! The bytes of a BSP: a magic, where each lump lies, the lumps, then perhaps a BSPX directory and its lumps.
 
 use super::records::Wide;
-use super::{Bsp, BspxLump, Format, Limit};
+use super::{Bsp, BspxLump, Format, Limit, quake, quake2};
+use crate::Engine;
 use bytemuck::{Pod, cast_slice, pod_collect_to_vec, pod_read_unaligned};
 use portcullis_format::stage::{Diagnostic, Error};
 use std::borrow::Cow;
 
-const LUMP_NAMES: [&str; 15] = [
-    "entity",
-    "plane",
-    "texture",
-    "vertex",
-    "visibility",
-    "node",
-    "texinfo",
-    "face",
-    "lighting",
-    "clipnode",
-    "leaf",
-    "marksurface",
-    "edge",
-    "surfedge",
-    "model",
-];
 /// Where a lump lies: its offset and its length.
 type Span = [u32; 2];
-const HEADER_SIZE: usize = 4 + LUMP_NAMES.len() * size_of::<Span>();
 const BSPX_MAGIC: &[u8; 4] = b"BSPX";
 /// A name and a span.
 const BSPX_ENTRY_SIZE: usize = 32;
@@ -35,33 +18,45 @@ fn damaged(problem: String) -> Error {
 }
 
 impl Format {
-    fn magic(self) -> [u8; 4] {
+    fn magic(self) -> &'static [u8] {
         match self {
-            Self::Bsp29 => 29_u32.to_le_bytes(),
-            Self::Bsp2 => *b"BSP2",
-            Self::HalfLife => 30_u32.to_le_bytes(),
+            Self::Bsp29 => &[29, 0, 0, 0],
+            Self::Bsp2 => b"BSP2",
+            Self::HalfLife => &[30, 0, 0, 0],
+            Self::Quake2 => b"IBSP\x26\0\0\0",
+            Self::Qbism => b"QBSP\x26\0\0\0",
         }
     }
 
     fn of(file: &[u8]) -> Result<Self, Error> {
-        [Self::Bsp29, Self::Bsp2, Self::HalfLife]
-            .into_iter()
-            .find(|format| file.starts_with(&format.magic()))
-            .ok_or_else(|| {
-                let kind = match file.first_chunk() {
-                    Some(b"IBSP" | b"QBSP") => "a Quake 2 or Quake 3 BSP",
-                    Some(b"2PSB") => "a BSP in the early 2PSB format",
-                    _ => "not a BSP",
-                };
-                Diagnostic::error(format!("this file is {kind}"))
-                    .remedy("give a Quake BSP29 or BSP2 file, or a Half-Life BSP")
-                    .into()
-            })
+        let formats = [Self::Bsp29, Self::Bsp2, Self::HalfLife, Self::Quake2, Self::Qbism];
+        formats.into_iter().find(|format| file.starts_with(format.magic())).ok_or_else(|| {
+            let kind = match file.first_chunk() {
+                Some(b"IBSP" | b"QBSP" | b"RBSP" | b"VBSP") => "a BSP of Quake 3 or another later game",
+                Some(b"2PSB") => "a BSP in the early 2PSB format",
+                _ => "not a BSP",
+            };
+            let error = Diagnostic::error(format!("this file is {kind}"));
+            error.remedy("give a BSP of Quake, Half-Life or Quake 2").into()
+        })
+    }
+
+    fn lump_names(self) -> &'static [&'static str] {
+        if self.engine() == Engine::Quake2 { &quake2::LUMP_NAMES } else { &quake::LUMP_NAMES }
+    }
+
+    /// Where in the header the span of a lump is.
+    fn entry(self, lump: usize) -> usize {
+        self.magic().len() + lump * size_of::<Span>()
+    }
+
+    fn header_size(self) -> usize {
+        self.entry(self.lump_names().len())
     }
 }
 
 /// A file being read, and how far its lumps have reached.
-struct Reader<'a> {
+pub struct Reader<'a> {
     file: &'a [u8],
     format: Format,
     end: usize,
@@ -79,19 +74,21 @@ impl<'a> Reader<'a> {
         Ok(bytes)
     }
 
-    fn table<T: Pod>(&mut self, lump: usize) -> Result<Vec<T>, Error> {
-        let bytes = self.bytes(LUMP_NAMES[lump], &self.file[4 + lump * size_of::<Span>()..][..size_of::<Span>()])?;
+    pub(super) fn table<T: Pod>(&mut self, lump: usize) -> Result<Vec<T>, Error> {
+        let name = self.format.lump_names()[lump];
+        let bytes = self.bytes(name, &self.file[self.format.entry(lump)..][..size_of::<Span>()])?;
         if bytes.len() % size_of::<T>() != 0 {
-            return Err(damaged(format!("the {} lump ends in the middle of a record", LUMP_NAMES[lump])));
+            return Err(damaged(format!("the {name} lump ends in the middle of a record")));
         }
         Ok(pod_collect_to_vec(bytes))
     }
 
-    fn wide_table<T: Wide>(&mut self, lump: usize) -> Result<Vec<T>, Error> {
-        if self.format == Format::Bsp2 {
+    /// A table whose records are `Narrow` unless the format is wide.
+    pub(super) fn wide_table<Narrow: Pod, T: Wide<Narrow>>(&mut self, lump: usize) -> Result<Vec<T>, Error> {
+        if self.format.is_wide() {
             return self.table(lump);
         }
-        let narrow = self.table::<T::Narrow>(lump)?;
+        let narrow = self.table::<Narrow>(lump)?;
         Ok(narrow.iter().map(|&record| T::widen(record, narrow.len())).collect())
     }
 
@@ -117,13 +114,12 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn stored<T: Wide>(table: &[T], format: Format) -> Cow<'_, [u8]> {
-    match format {
-        Format::Bsp2 => cast_slice(table).into(),
-        Format::Bsp29 | Format::HalfLife => {
-            cast_slice(&table.iter().map(|&record| record.narrow()).collect::<Vec<_>>()).to_vec().into()
-        }
+/// The bytes of a table whose records are `Narrow` unless the format is wide.
+pub(super) fn stored_as<Narrow: Pod, T: Wide<Narrow>>(table: &[T], format: Format) -> Cow<'_, [u8]> {
+    if format.is_wide() {
+        return cast_slice(table).into();
     }
+    cast_slice(&table.iter().map(|&record| record.narrow()).collect::<Vec<Narrow>>()).to_vec().into()
 }
 
 /// Adds a lump to the end of `file` and writes its span at `entry`.
@@ -138,30 +134,13 @@ impl Bsp {
     /// Reads a file. Writing the result in the format returned gives every lump the bytes that it had.
     pub fn read(file: &[u8]) -> Result<(Self, Format), Error> {
         let format = Format::of(file)?;
-        if file.len() < HEADER_SIZE {
+        if file.len() < format.header_size() {
             return Err(damaged("the file ends inside its header".into()));
         }
-        let mut reader = Reader { file, format, end: HEADER_SIZE };
-        let bsp = Self {
-            engine: format.engine(),
-            entities: reader.table(0)?,
-            planes: reader.table(1)?,
-            textures: reader.table(2)?,
-            vertices: reader.table(3)?,
-            visibility: reader.table(4)?,
-            nodes: reader.wide_table(5)?,
-            tex_infos: reader.table(6)?,
-            faces: reader.wide_table(7)?,
-            lighting: reader.table(8)?,
-            clip_nodes: reader.wide_table(9)?,
-            leaves: reader.wide_table(10)?,
-            leaf_faces: reader.wide_table(11)?,
-            edges: reader.wide_table(12)?,
-            face_edges: reader.table(13)?,
-            models: reader.table(14)?,
-            bspx: reader.bspx()?,
-            trailer: reader.rest().to_vec(),
-        };
+        let reader = &mut Reader { file, format, end: format.header_size() };
+        let engine = format.engine();
+        let lumps = if engine == Engine::Quake2 { quake2::read(reader) } else { quake::read(reader) }?;
+        let bsp = Self { engine, bspx: reader.bspx()?, trailer: reader.rest().to_vec(), ..lumps };
         Ok((bsp, format))
     }
 
@@ -170,33 +149,19 @@ impl Bsp {
         if format.engine() != self.engine {
             return Err(Diagnostic::error("a BSP cannot be written in the format of another engine").into());
         }
-        if format != Format::Bsp2
-            && let Some(limit) = self.limits().into_iter().find(Limit::overflows_bsp29)
+        if !format.is_wide()
+            && let Some(limit) = self.limits().into_iter().find(Limit::overflows_narrow_format)
         {
             return Err(limit.refusal(self.engine));
         }
-        let lumps: [Cow<[u8]>; LUMP_NAMES.len()] = [
-            (&self.entities).into(),
-            cast_slice(&self.planes).into(),
-            (&self.textures).into(),
-            cast_slice(&self.vertices).into(),
-            (&self.visibility).into(),
-            stored(&self.nodes, format),
-            cast_slice(&self.tex_infos).into(),
-            stored(&self.faces, format),
-            (&self.lighting).into(),
-            stored(&self.clip_nodes, format),
-            stored(&self.leaves, format),
-            stored(&self.leaf_faces, format),
-            stored(&self.edges, format),
-            cast_slice(&self.face_edges).into(),
-            cast_slice(&self.models).into(),
-        ];
-        let mut file = Vec::with_capacity(HEADER_SIZE + lumps.iter().map(|lump| lump.len() + 3).sum::<usize>());
+        let lumps =
+            if self.engine == Engine::Quake2 { quake2::stored(self, format) } else { quake::stored(self, format) };
+        let mut file =
+            Vec::with_capacity(format.header_size() + lumps.iter().map(|lump| lump.len() + 3).sum::<usize>());
         file.extend(format.magic());
-        file.resize(HEADER_SIZE, 0);
+        file.resize(format.header_size(), 0);
         for (index, lump) in lumps.iter().enumerate() {
-            append(&mut file, 4 + index * size_of::<Span>(), lump);
+            append(&mut file, format.entry(index), lump);
         }
         if !self.bspx.is_empty() {
             file.extend(BSPX_MAGIC);

@@ -1,9 +1,11 @@
-//! A Quake BSP in memory: every lump as a table of wide records, read from and written to BSP29, BSP2 or
-//! Half-Life's BSP30.
+//! A BSP in memory: every lump as a table of wide records, read from and written to any of the formats.
 
 mod file;
 mod limits;
+mod quake;
+pub mod quake2;
 mod records;
+pub(crate) mod rows;
 mod visibility;
 
 pub use limits::Limit;
@@ -27,12 +29,36 @@ pub enum Format {
     Bsp2,
     /// Version 30: the records of BSP29, for [`Engine::HalfLife`].
     HalfLife,
+    /// Quake 2's version 38, with 16-bit indices and bounds.
+    Quake2,
+    /// The same lumps with 32-bit indices and bounds.
+    Qbism,
 }
 
 impl Format {
     /// The engines that load it.
     pub fn engine(self) -> Engine {
-        if self == Self::HalfLife { Engine::HalfLife } else { Engine::Quake }
+        match self {
+            Self::Bsp29 | Self::Bsp2 => Engine::Quake,
+            Self::HalfLife => Engine::HalfLife,
+            Self::Quake2 | Self::Qbism => Engine::Quake2,
+        }
+    }
+
+    /// What mappers call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bsp29 => "BSP29",
+            Self::Bsp2 => "BSP2",
+            Self::HalfLife => "BSP30",
+            Self::Quake2 => "IBSP38",
+            Self::Qbism => "Qbism",
+        }
+    }
+
+    /// Whether its indices have 32 bits.
+    pub fn is_wide(self) -> bool {
+        self.engine().wide_format() == Some(self)
     }
 }
 
@@ -69,7 +95,7 @@ pub struct Bsp {
     pub textures: Vec<u8>,
     /// The ends of edges.
     pub vertices: Vec<Vec3>,
-    /// The leaves' run-length coded rows; see [`Self::set_visibility`].
+    /// The run-length coded rows; see [`Self::set_visibility`].
     pub visibility: Vec<u8>,
     /// The drawn trees.
     pub nodes: Vec<Node>,
@@ -91,6 +117,8 @@ pub struct Bsp {
     pub face_edges: Vec<i32>,
     /// The world, then the brush entities.
     pub models: Vec<Model>,
+    /// What only Quake 2 has. That game has no texture lump and no clip nodes.
+    pub quake2: quake2::Lumps,
     /// The BSPX lumps.
     pub bspx: Vec<BspxLump>,
     /// Whatever else followed the last lump.
@@ -131,7 +159,18 @@ impl Bsp {
 
     /// The name of a texture, or `None` where the file leaves it out.
     pub fn texture_name(&self, texture: i32) -> Option<&[u8]> {
-        self.texture(texture)?.first_chunk::<16>()?.split(|&byte| byte == 0).next()
+        let padded = match self.engine {
+            Engine::Quake2 => &self.quake2.textures.get(usize::try_from(texture).ok()?)?.name[..],
+            Engine::Quake | Engine::HalfLife => self.texture(texture)?.first_chunk::<16>()?,
+        };
+        padded.split(|&byte| byte == 0).next()
+    }
+
+    /// Whether engines draw the faces of `tex_info` without a lightmap, at any size.
+    pub fn is_special(&self, tex_info: &TexInfo) -> bool {
+        use quake2::surface::{NO_DRAW, SKY, WARP};
+        let flags = if self.engine == Engine::Quake2 { (SKY | WARP | NO_DRAW) as i32 } else { TexInfo::SPECIAL };
+        tex_info.flags & flags != 0
     }
 
     /// The texture lump, from a texture's header on.

@@ -12,6 +12,7 @@ macro_rules! records {
         $visibility struct $name { $($fields)* }
     )+};
 }
+pub(super) use records;
 
 /// What fills a leaf, and the children that end a clip hull.
 pub mod contents {
@@ -64,9 +65,9 @@ records! {
     pub struct TexInfo {
         /// For each of the texture's two axes, a direction and then an offset, in texels.
         pub axes: [[f32; 4]; 2],
-        /// In [`Bsp::textures`](super::Bsp::textures).
+        /// In [`Bsp::textures`](super::Bsp::textures), or in Quake 2's [own](super::quake2::Lumps::textures).
         pub texture: i32,
-        /// [`Self::SPECIAL`] or 0.
+        /// [`Self::SPECIAL`] or 0; or Quake 2's [flags](super::quake2::surface).
         pub flags: i32,
     }
 
@@ -98,7 +99,7 @@ records! {
 
     /// A convex volume of the drawn tree. Leaf 0 stands for all solid space.
     pub struct Leaf {
-        /// One of the [`contents`].
+        /// One of the [`contents`], or Quake 2's [flags](super::quake2::contents).
         pub contents: i32,
         /// In [`Bsp::visibility`](super::Bsp::visibility); -1 if it sees everything.
         pub visibility_offset: i32,
@@ -158,7 +159,7 @@ records! {
         ambient: [u8; 4],
     }
 
-    struct NarrowBounds {
+    pub(super) struct NarrowBounds {
         min: [i16; 3],
         max: [i16; 3],
     }
@@ -169,15 +170,13 @@ impl TexInfo {
     pub const SPECIAL: i32 = 1;
 }
 
-/// A record that BSP29 stores in 16-bit fields. Narrowing what was widened gives the same bytes.
-pub(super) trait Wide: Pod {
-    type Narrow: Pod;
-
+/// A record that the original formats store as `Narrow`, in 16-bit fields. Narrowing what was widened gives the same bytes.
+pub(super) trait Wide<Narrow: Pod>: Pod {
     /// `count` is the number of records in the lump.
-    fn widen(narrow: Self::Narrow, count: usize) -> Self;
+    fn widen(narrow: Narrow, count: usize) -> Self;
 
     /// The caller has checked the format's limits.
-    fn narrow(self) -> Self::Narrow;
+    fn narrow(self) -> Narrow;
 }
 
 /// Limit-raising engines take a child as negative only if it cannot be an index.
@@ -186,19 +185,17 @@ fn widen_children(children: [u16; 2], count: usize) -> [i32; 2] {
 }
 
 impl NarrowBounds {
-    fn around(bounds: Aabb) -> Self {
+    pub fn around(bounds: Aabb) -> Self {
         let narrow = |corner: Vec3| corner.to_array().map(|coordinate| coordinate as i16);
         Self { min: narrow(bounds.min.floor()), max: narrow(bounds.max.ceil()) }
     }
 
-    fn widen(self) -> Aabb {
+    pub fn widen(self) -> Aabb {
         Aabb { min: self.min.map(f32::from).into(), max: self.max.map(f32::from).into() }
     }
 }
 
-impl Wide for Node {
-    type Narrow = NarrowNode;
-
+impl Wide<NarrowNode> for Node {
     fn widen(NarrowNode { plane, children, bounds, faces }: NarrowNode, count: usize) -> Self {
         let [first_face, face_count] = faces.map(u32::from);
         Self { plane, children: widen_children(children, count), bounds: bounds.widen(), first_face, face_count }
@@ -214,9 +211,7 @@ impl Wide for Node {
     }
 }
 
-impl Wide for Face {
-    type Narrow = NarrowFace;
-
+impl Wide<NarrowFace> for Face {
     fn widen(face: NarrowFace, _: usize) -> Self {
         let NarrowFace { first_edge, styles, light_offset, .. } = face;
         let [plane, side, edge_count, tex_info] =
@@ -232,9 +227,7 @@ impl Wide for Face {
     }
 }
 
-impl Wide for ClipNode {
-    type Narrow = NarrowClipNode;
-
+impl Wide<NarrowClipNode> for ClipNode {
     fn widen(NarrowClipNode { plane, children }: NarrowClipNode, count: usize) -> Self {
         Self { plane, children: widen_children(children, count) }
     }
@@ -244,9 +237,7 @@ impl Wide for ClipNode {
     }
 }
 
-impl Wide for Leaf {
-    type Narrow = NarrowLeaf;
-
+impl Wide<NarrowLeaf> for Leaf {
     fn widen(NarrowLeaf { contents, visibility_offset, bounds, faces, ambient }: NarrowLeaf, _: usize) -> Self {
         let [first_face, face_count] = faces.map(u32::from);
         Self { contents, visibility_offset, bounds: bounds.widen(), first_face, face_count, ambient }
@@ -259,9 +250,7 @@ impl Wide for Leaf {
     }
 }
 
-impl Wide for u32 {
-    type Narrow = u16;
-
+impl Wide<u16> for u32 {
     fn widen(index: u16, _: usize) -> Self {
         index.into()
     }
@@ -271,9 +260,7 @@ impl Wide for u32 {
     }
 }
 
-impl Wide for [u32; 2] {
-    type Narrow = [u16; 2];
-
+impl Wide<[u16; 2]> for [u32; 2] {
     fn widen(edge: [u16; 2], _: usize) -> Self {
         edge.map(u32::from)
     }

@@ -1,10 +1,10 @@
 //! A BSP's visibility rows and the ambient sound levels that follow from them.
 
+use super::rows::{self, RowLump};
 use super::{Bsp, Leaf};
 use crate::Engine;
 use portcullis_format::{CellId, Visibility};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 /// Which surfaces make ambient sound in the leaves that may see them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,24 +60,35 @@ impl Ambience {
     }
 }
 
-/// A zero byte is followed by the number of zero bytes that it stands for.
-fn run_length_coded(row: &[u8]) -> Vec<u8> {
-    let mut coded = Vec::new();
-    for run in row.chunk_by(|a, b| (*a == 0) == (*b == 0)) {
-        match run[0] {
-            0 => coded.extend(run.chunks(255).flat_map(|zeros| [0, zeros.len() as u8])),
-            _ => coded.extend(run),
-        }
-    }
-    coded
-}
-
 impl Bsp {
+    /// For each of the [`world_leaves`](Self::world_leaves), its cluster: its bit in the visibility rows.
+    ///
+    /// Only in Quake 2 do leaves share a cluster, or have none.
+    pub fn leaf_clusters(&self) -> Vec<CellId> {
+        let count = self.world_leaves().len();
+        if self.engine != Engine::Quake2 {
+            return (0..count).map(CellId::new).collect();
+        }
+        let cluster = |number: i32| usize::try_from(number).ok().filter(|&number| number < count);
+        let leaves = self.quake2.leaves.iter().skip(1).take(count);
+        leaves.map(|leaf| cluster(leaf.cluster).map_or(CellId::NONE, CellId::new)).collect()
+    }
+
+    /// How many bits a visibility row has.
+    pub fn cluster_count(&self) -> usize {
+        self.leaf_clusters().into_iter().filter_map(CellId::some).max().map_or(0, |last| last.index() + 1)
+    }
+
     /// Replaces the visibility rows and the ambient sound levels. The faces, leaves and world model must be in place.
     ///
     /// `leaf_cells` gives the cell of each of the [`world_leaves`](Self::world_leaves), so its first is leaf 1's.
     /// A leaf with [`CellId::NONE`] sees everything, is silent, and is seen by no other.
+    ///
+    /// In Quake 2 the cells must be the clusters. Its leaves have no sounds, and it gets a row for hearing too.
     pub fn set_visibility(&mut self, visibility: &Visibility, leaf_cells: &[CellId], ambience: &Ambience) {
+        if self.engine == Engine::Quake2 {
+            return self.set_cluster_visibility(visibility);
+        }
         let cell_count = leaf_cells.iter().filter_map(|cell| cell.some()).max().map_or(0, |last| last.index() + 1);
         let leaf_count = self.world_leaves().len();
         let tex_info_sounds = ambience.of_tex_infos(self);
@@ -107,49 +118,26 @@ impl Bsp {
                     row[word] |= bits;
                 }
             }
-            (heard, run_length_coded(&bytemuck::cast_slice(&row)[..leaf_count.div_ceil(8)]))
+            (heard, rows::coded(&row, leaf_count))
         };
         let rows: Vec<(Sounds, Vec<u8>)> = (0..cell_count).into_par_iter().map(row).collect();
 
-        self.visibility.clear();
-        let mut offsets = FxHashMap::default();
+        let mut lump = RowLump::default();
         for (leaf, cell) in self.leaves.iter_mut().skip(1).take(leaf_count).zip(leaf_cells) {
-            (leaf.visibility_offset, leaf.ambient) = rows.get(cell.index()).map_or((-1, [0; 4]), |(heard, row)| {
-                let offset = offsets.entry(row).or_insert_with(|| {
-                    self.visibility.extend(row);
-                    (self.visibility.len() - row.len()) as i32
-                });
-                (*offset, heard.to_le_bytes())
-            });
+            let row = rows.get(cell.index());
+            leaf.visibility_offset = row.map_or(-1, |(_, row)| lump.offset_of(row) as i32);
+            leaf.ambient = row.map_or([0; 4], |(heard, _)| heard.to_le_bytes());
         }
+        self.visibility = lump.bytes;
     }
 
-    /// The rows as they are stored, with each of the [`world_leaves`](Self::world_leaves) as a cell of its own.
-    pub fn leaf_visibility(&self) -> Visibility<'static> {
-        if self.visibility.is_empty() {
-            return Visibility::default();
-        }
-        let leaf_count = self.world_leaves().len();
-        let decode = |offset: i32| {
-            let coded = usize::try_from(offset).ok().and_then(|offset| self.visibility.get(offset..));
-            let mut coded = coded.unwrap_or_default().iter().copied();
-            let mut row = Vec::new();
-            while row.len() < leaf_count.div_ceil(8) {
-                match coded.next() {
-                    Some(0) => row.resize(row.len() + usize::from(coded.next().unwrap_or(0)), 0),
-                    byte => row.push(byte.unwrap_or(0xff)),
-                }
-            }
-            row.truncate(leaf_count.div_ceil(8));
-            if let Some(last) = row.last_mut() {
-                *last &= 0xff >> (leaf_count.wrapping_neg() % 8);
-            }
-            bytemuck::pod_collect_to_vec::<u8, u64>(&row)
+    /// The rows as they are stored, with each [cluster](Self::leaf_clusters) as a cell.
+    pub fn cluster_visibility(&self) -> Visibility<'static> {
+        let offsets: Vec<i32> = if self.engine == Engine::Quake2 {
+            self.cluster_offsets().map(|[seen, _]| seen).collect()
+        } else {
+            self.world_leaves().iter().map(|leaf| leaf.visibility_offset).collect()
         };
-        let mut rows = FxHashMap::default();
-        for leaf in self.world_leaves() {
-            rows.entry(leaf.visibility_offset).or_insert_with(|| decode(leaf.visibility_offset));
-        }
-        Visibility::from_rows(self.world_leaves().iter().map(|leaf| &rows[&leaf.visibility_offset][..]))
+        rows::decoded(&self.visibility, &offsets)
     }
 }

@@ -4,7 +4,7 @@ use super::lamps::{self, AREA_LIFT};
 use crate::space::{PlacedFace, Space};
 use crate::texture;
 use glam::{DVec3, Vec3};
-use portcullis_format::lights::{Cone, Falloff, Lamp, SurfaceLight, SurfaceLightKind};
+use portcullis_format::lights::{Cone, Falloff, Lamp, Spread, SurfaceLight, SurfaceLightKind};
 use portcullis_format::{Contents, MaterialFlags, ModelId};
 use portcullis_geom::{DPlane, polygon};
 use std::collections::{BTreeMap, BTreeSet};
@@ -77,7 +77,7 @@ pub fn lamps(space: &Space, light: &SurfaceLight, own_light: &mut [Vec3]) -> Vec
             }
             lamps
         }
-        SurfaceLightKind::Glow { takes_texture_colour, shines_sideways, own_light: own_share } => {
+        SurfaceLightKind::Glow { takes_texture_colour, spread, own_light: own_share } => {
             let mut merged = AreaLamps { spacing: AREA_SPACING.max(least_spacing), groups: BTreeMap::new() };
             for alike in faces.chunk_by(|a, b| a.face.surface == b.face.surface) {
                 if takes_texture_colour {
@@ -87,11 +87,8 @@ pub fn lamps(space: &Space, light: &SurfaceLight, own_light: &mut [Vec3]) -> Vec
                 for placed in alike {
                     let own = lamp.emission.colour * lamp.emission.strength * own_share;
                     own_light[placed.index] = own_light[placed.index].max(own);
-                    let cone = Cone {
-                        axis: placed.face.plane.normal,
-                        cosines: [if shines_sideways { -1.0 } else { 0.0 }, 1.0],
-                        dims_off_axis: false,
-                    };
+                    let cone =
+                        Cone { axis: placed.face.plane.normal, cosines: cone_cosines(spread), dims_off_axis: false };
                     for tile in tiles_of(placed, merged.spacing) {
                         merged.add(lamp, cone, &tile);
                     }
@@ -99,6 +96,14 @@ pub fn lamps(space: &Space, light: &SurfaceLight, own_light: &mut [Vec3]) -> Vec
             }
             merged.into_lamps()
         }
+    }
+}
+
+fn cone_cosines(spread: Spread) -> [f32; 2] {
+    match spread {
+        Spread::Cosine => [0.0, 1.0],
+        Spread::Wide => [-1.0, 1.0],
+        Spread::Even => [-1.0, -0.5],
     }
 }
 

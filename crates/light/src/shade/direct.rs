@@ -76,8 +76,9 @@ impl Shader<'_> {
         }
         if let Some(cone) = lamp.cone {
             let height = way.dot(-cone.axis);
-            // A surface shines only to its front, however wide its cone. Walls that meet it reach in behind its lamps.
-            let in_front = || height.above(0.0) | height.above(-AREA_LIFT) & ahead.above(AREA_LIFT);
+            // A surface shines only along itself and to its front, however wide its cone. Walls that meet it reach in
+            // behind its lamps.
+            let in_front = || height.above(-0.01) | height.above(-AREA_LIFT) & ahead.above(AREA_LIFT);
             let lanes = if matches!(lamp.falloff, Falloff::Area(_)) { in_front() } else { Mask::MAX };
             amount = amount * lamps::cone_share(&cone, height / distance).only(lanes);
         }

@@ -8,6 +8,10 @@ use portcullis_format::Scene;
 use portcullis_format::lights::{
     Cone, Dirt, Emission, Falloff, Lamp, Lights, PointLight, Projection, Sun, SunShape, direction,
 };
+use std::f32::consts::FRAC_PI_2;
+
+/// The class of a spotlight that is aimed by its `angle`.
+pub const SPOT: &str = "light_spot";
 
 /// By the value of the key `delay`.
 const FALLOFFS: [Falloff; 6] = [
@@ -33,7 +37,7 @@ pub fn add(reader: &Reader, defaults: &Defaults, lights: &mut Lights) {
     for keys in reader.all().filter(|keys| keys.is_light()) {
         let mut emission = emission(keys, defaults);
         emission.style = switches::style_of(&lights.switches, keys).unwrap_or(emission.style);
-        let aim = aim(keys, reader.world(), &named);
+        let aim = aim(keys, reader.world(), defaults, &named);
         let mut lamp = lamp(keys, defaults, emission, &aim);
         lamp.projection = projection(reader.scene, keys);
         lamp.cone = lamp.cone.filter(|_| lamp.projection.is_none());
@@ -96,15 +100,29 @@ pub fn point_light(emission: Emission, position: Vec3, cone: Option<Cone>) -> Po
     PointLight { lamp, radius: 0.0, samples: 1 }
 }
 
-fn aim<'r>(light: Keys<'r>, world: Keys, named: &Named<'r>) -> Aim {
+fn aim<'r>(light: Keys<'r>, world: Keys, defaults: &Defaults, named: &Named<'r>) -> Aim {
     let way = light.target("target", named).map(|target| target.origin() - light.origin());
     let Some(way) = way.filter(|&way| way != Vec3::ZERO) else {
-        return Aim { angles: light.angles("mangle"), range: None };
+        return Aim { angles: light.angles("mangle").or_else(|| spot_angles(light)), range: None };
     };
     // The light reaches as far as the rim of its cone is wide at the target.
-    let [cosine, _] = cone_cosines(light);
+    let [cosine, _] = cone_cosines(light, defaults);
     let rim = way.length() * (1.0 - cosine * cosine).sqrt() / cosine.max(0.01);
     Aim { angles: Some(angles_of(way)), range: world.is_on("spotlightautofalloff").then(|| way.length() + rim) }
+}
+
+/// Where a `light_spot` points by its `angle`.
+fn spot_angles(light: Keys) -> Option<[f32; 2]> {
+    light.is_class(SPOT).then(|| editor_angles(light.number("angle", ANY).unwrap_or(0.0), 0.0))
+}
+
+/// In radians, the yaw and pitch that an editor means by these degrees. Two yaws stand for up and down.
+pub fn editor_angles(yaw: f32, pitch: f32) -> [f32; 2] {
+    match yaw {
+        -1.0 => [0.0, FRAC_PI_2],
+        -2.0 => DOWN,
+        _ => [yaw, pitch].map(f32::to_radians),
+    }
 }
 
 pub fn angles_of(way: Vec3) -> [f32; 2] {
@@ -145,7 +163,7 @@ fn lamp(keys: Keys, defaults: &Defaults, emission: Emission, aim: &Aim) -> Lamp 
         fade: fade.max(1e-6),
         cone: aim.angles.map(|angles| Cone {
             axis: direction(angles),
-            cosines: cone_cosines(keys),
+            cosines: cone_cosines(keys, defaults),
             dims_off_axis: false,
         }),
         lights,
@@ -154,8 +172,9 @@ fn lamp(keys: Keys, defaults: &Defaults, emission: Emission, aim: &Aim) -> Lamp 
     }
 }
 
-pub fn cone_cosines(keys: Keys) -> [f32; 2] {
-    let outer = keys.number("angle", ANY).filter(|&angle| angle != 0.0).unwrap_or(40.0);
+pub fn cone_cosines(keys: Keys, defaults: &Defaults) -> [f32; 2] {
+    let angle = || keys.number("angle", ANY).filter(|&angle| angle != 0.0 && !keys.is_class(SPOT));
+    let outer = keys.positive("_cone").map(|half| 2.0 * half).or_else(angle).unwrap_or(defaults.rules.light.cone);
     let inner = keys.number("softangle", ANY).filter(|&angle| angle > 0.0 && angle < outer).unwrap_or(outer);
     [outer, inner].map(|angle| (angle / 2.0).to_radians().cos())
 }

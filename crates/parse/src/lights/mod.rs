@@ -39,6 +39,10 @@ pub(crate) struct LightModel {
     bounces_styles: bool,
     /// The default of `_surflightscale` and `_surflightskyscale`.
     glow_scale: f32,
+    /// A glowing surface's light on itself, over its strength.
+    own_glow: f32,
+    /// In degrees, the width of a spotlight that names none.
+    cone: f32,
     /// The default of `_surflight_radiosity`.
     templates_glow: bool,
     /// The light that a `_minlight` of 1 stands for.
@@ -60,6 +64,8 @@ pub(crate) const QUAKE_LIGHT: LightModel = LightModel {
     bounce_colour: 0.0,
     bounces_styles: false,
     glow_scale: 1.0,
+    own_glow: 4.0,
+    cone: 40.0,
     templates_glow: false,
     minimum_unit: 1.0,
     world_minimum_keys: "light|minlight",

@@ -1,14 +1,16 @@
 //! Half-Life's light entities and texture lights, as Valve's `qrad` reads them.
 
-use super::entities::{angles_of, plain_emission, point_light};
+use super::entities::{SPOT, angles_of, editor_angles, plain_emission, point_light};
 use super::keys::{ANY, Keys, Named, Reader};
 use super::world::Defaults;
 use super::{LightModel, QUAKE_LIGHT, surfaces, switches};
 use glam::Vec3;
-use portcullis_format::lights::{Cone, Emission, Lights, Sun, SunShape, SurfaceLight, SurfaceLightKind, direction};
+use portcullis_format::lights::{
+    Cone, Emission, Lights, Spread, Sun, SunShape, SurfaceLight, SurfaceLightKind, direction,
+};
 use portcullis_format::{EntityFlags, SurfaceId};
 use std::collections::BTreeMap;
-use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
+use std::f32::consts::FRAC_PI_4;
 
 /// Direct light counts twice, and the square root of the sum is stored.
 pub const LIGHT: LightModel = LightModel {
@@ -61,7 +63,7 @@ fn add(reader: &Reader, defaults: &Defaults, lights: &mut Lights) {
         let mut emission =
             plain_emission(written.filter(|&light| light != Vec3::ZERO).unwrap_or(USUAL_LIGHT), defaults);
         emission.style = switches::style_of(&lights.switches, keys).or(keys.style("style")).unwrap_or(0);
-        let is_spot = keys.is_class("light_spot") || keys.text("target").is_some();
+        let is_spot = keys.is_class(SPOT) || keys.text("target").is_some();
         if keys.is_class("light_environment") || is_spot && keys.is_on("_sky") {
             lights.suns.extend(sun_and_sky(emission, aim(keys, &named)));
             continue;
@@ -81,12 +83,7 @@ fn aim<'r>(light: Keys<'r>, named: &Named<'r>) -> [f32; 2] {
     }
     let angles = light.vector("angles").unwrap_or_default();
     let given = |name| light.number(name, ANY).filter(|&angle| angle != 0.0);
-    match given("angle").unwrap_or(angles.y) {
-        // Editors write these yaws for up and down.
-        -1.0 => [0.0, FRAC_PI_2],
-        -2.0 => [0.0, -FRAC_PI_2],
-        yaw => [yaw, given("pitch").unwrap_or(angles.x)].map(f32::to_radians),
-    }
+    editor_angles(given("angle").unwrap_or(angles.y), given("pitch").unwrap_or(angles.x))
 }
 
 fn cone(light: Keys, aim: [f32; 2]) -> Cone {
@@ -135,7 +132,7 @@ fn texture_lights(reader: &Reader, defaults: &Defaults) -> Vec<SurfaceLight> {
             light: point_light(plain_emission(intensity * TEXTURE_SHARE, defaults), Vec3::ZERO, None),
             kind: SurfaceLightKind::Glow {
                 takes_texture_colour: false,
-                shines_sideways: false,
+                spread: Spread::Cosine,
                 own_light: TEXTURE_SHARE.recip(),
             },
         }

@@ -7,6 +7,8 @@ use portcullis_format::lights::Lights;
 use portcullis_format::{GameMaterial, MaterialId, Scene, SurfaceId};
 use std::collections::BTreeMap;
 
+const GLOW_SCALE: f32 = 0.65;
+
 pub const LIGHT: LightModel = LightModel {
     add_entities: add,
     range: 1.0,
@@ -15,7 +17,9 @@ pub const LIGHT: LightModel = LightModel {
     bounce_colour: 0.5,
     bounces_styles: true,
     minimum_unit: 128.0,
-    glow_scale: 0.65,
+    glow_scale: GLOW_SCALE,
+    own_glow: GLOW_SCALE.recip(),
+    cone: 20.0,
     templates_glow: true,
     ..QUAKE_LIGHT
 };

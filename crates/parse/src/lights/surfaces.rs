@@ -5,12 +5,12 @@ use super::keys::{ANY, Keys, NOT_NEGATIVE, Reader};
 use super::switches;
 use super::world::Defaults;
 use glam::Vec3;
-use portcullis_format::lights::{PointLight, SurfaceLight, SurfaceLightKind, Switches};
+use portcullis_format::lights::{PointLight, Spread, SurfaceLight, SurfaceLightKind, Switches};
 use portcullis_format::{EntityId, Material, MaterialFlags, Scene, SurfaceId};
 use std::collections::BTreeMap;
 
-/// A glowing surface's own light, over its strength.
-const OWN_LIGHT: f32 = 4.0;
+/// A sky shines evenly, with this share of what another surface sends straight out.
+const SKY_SHARE: f32 = 0.5;
 
 /// The surface lights that the entity `template` asks for. `light` is what it would be on its own.
 pub fn of_template(
@@ -25,7 +25,7 @@ pub fn of_template(
     let is_spot = template.is_on("surface_spotlight");
     let glows = template.number("surface_radiosity", ANY).or(reader.world().number("surflight_radiosity", ANY));
     if !glows.map_or(defaults.rules.light.templates_glow, |glows| glows > 0.0) {
-        let kind = SurfaceLightKind::Copies { offset, spot: is_spot.then(|| cone_cosines(template)) };
+        let kind = SurfaceLightKind::Copies { offset, spot: is_spot.then(|| cone_cosines(template, defaults)) };
         return vec![SurfaceLight { surfaces, light, kind }];
     }
 
@@ -75,21 +75,26 @@ fn glow(
     mut light: PointLight,
     surfaces: Vec<SurfaceId>,
 ) -> SurfaceLight {
+    let model = defaults.rules.light;
     let given = |name| group.number(name, NOT_NEGATIVE).or(reader.world().number(name, NOT_NEGATIVE));
     let amount = |name| given(name).unwrap_or(1.0);
     let is_sky = surfaces.iter().any(|&id| reader.scene.material_of(id).flags.contains(MaterialFlags::SKY));
     let scale = given(if is_sky { "surflightskyscale" } else { "surflightscale" });
-    let shines_sideways = group.number("surflight_rescale", ANY).is_none_or(|rescales| rescales > 0.0);
+    let spread = match group.number("surflight_rescale", ANY) {
+        _ if is_sky => Spread::Even,
+        Some(..=0.0) => Spread::Cosine,
+        _ => Spread::Wide,
+    };
     let colour = group.colour("surflight_color").or(colour);
     light.lamp.fade = amount("surflight_atten").max(1e-3);
     let emission = &mut light.lamp.emission;
-    emission.strength *= scale.unwrap_or(defaults.rules.light.glow_scale);
+    emission.strength *= scale.unwrap_or(model.glow_scale) * if is_sky { SKY_SHARE } else { 1.0 };
     emission.colour = colour.unwrap_or(emission.colour);
     let style = switches::style_named(reader, switches, group).or(group.style("surflight_style"));
     emission.style = style.unwrap_or(emission.style);
-    emission.angle_scale = if shines_sideways { 0.5 } else { 1.0 };
-    let own_light = OWN_LIGHT * amount("surflight_minlight_scale");
-    let kind = SurfaceLightKind::Glow { takes_texture_colour: colour.is_none(), shines_sideways, own_light };
+    emission.angle_scale = if spread == Spread::Wide { 0.5 } else { 1.0 };
+    let own_light = model.own_glow * amount("surflight_minlight_scale");
+    let kind = SurfaceLightKind::Glow { takes_texture_colour: colour.is_none(), spread, own_light };
     SurfaceLight { surfaces, light, kind }
 }
 

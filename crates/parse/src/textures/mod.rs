@@ -2,6 +2,7 @@
 
 mod found;
 pub mod loose;
+pub mod named;
 pub mod palette;
 pub mod picture;
 mod search;
@@ -135,8 +136,7 @@ impl Library {
         let sources: Vec<_> =
             wanted.iter().filter_map(|&index| Some((index, search.locate(&map.textures[index])?))).collect();
         if sources.par_iter().map(|(_, source)| source.decoded_size(files)).sum::<u64>() > PIXEL_LIMIT as u64 {
-            let message = format!("the textures take more than the limit of {} MiB", PIXEL_LIMIT >> 20);
-            return Err(Diagnostic::error(message).remedy("use fewer or smaller images").into());
+            return Err(too_many_pixels());
         }
         let pictures: Vec<_> = sources.par_iter().map(|(_, source)| source.read(files)).collect();
         let mut first_with_name = FxHashMap::default();
@@ -235,6 +235,11 @@ impl Library {
         names.sort_unstable();
         missing_warning(names, &self.searched)
     }
+}
+
+fn too_many_pixels() -> Error {
+    let message = format!("the textures take more than the limit of {} MiB", PIXEL_LIMIT >> 20);
+    Diagnostic::error(message).remedy("use fewer or smaller images").into()
 }
 
 /// One warning for all the textures that were not found, after a search that `searched` describes.

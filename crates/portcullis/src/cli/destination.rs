@@ -7,7 +7,7 @@ use super::output::Output;
 use super::output_flags::{BspFlags, OutputFlags};
 use super::side_files::SideFile;
 use super::wrong_usage;
-use portcullis::parse::Game;
+use portcullis::parse::{self, Game};
 use portcullis::{Build, Options, bsp, glb, tree};
 use portcullis_format::Level;
 use portcullis_format::stage::{Diagnostic, Error};
@@ -55,6 +55,28 @@ impl<'a> Destination<'a> {
     /// What its format needs of the stages, for `level`.
     pub fn target(&self, level: &Level) -> Target {
         if self.is_bsp() { self.flags.bsp.target(Game::of(&level.scene)) } else { Target::default() }
+    }
+
+    /// `options`, with the game that its format implies unless they name one.
+    pub fn reading(&self, options: parse::Options) -> parse::Options {
+        parse::Options { game: options.game.or(self.flags.bsp.game()), ..options }
+    }
+
+    /// Compiles `source` for the target that its game needs here, in place of that of `options`.
+    pub fn build(
+        &self,
+        source: &Path,
+        previous: Option<&Level<'static>>,
+        options: &Options,
+        inputs: &Inputs,
+        console: &Console,
+    ) -> Result<Build<'static>, Error> {
+        console.open_source(source);
+        let mut build = Build::default();
+        build.parse(source, inputs, options, console)?;
+        let options = Options { target: self.target(&build.level), ..options.clone() };
+        build.compile(previous, &options, console)?;
+        Ok(build)
     }
 
     /// Makes a level from a `.cull` file ready to be saved here. If that loses its light, it is lit again as it was.
@@ -117,7 +139,10 @@ impl<'a> Destination<'a> {
         let mut built = bsp::export(level, &build.target_data, &self.flags.bsp.export_options(game))?;
         built.diagnostics.extend(self.flags.bsp.format_note(game));
         let files = built.value;
-        let shown = files.limits.iter().filter(|limit| ["faces", "marksurfaces", "clipnodes"].contains(&limit.name));
+        let shown = files
+            .limits
+            .iter()
+            .filter(|limit| ["faces", "marksurfaces", "clipnodes", "brush sides"].contains(&limit.name));
         console.step("bsp", start, shown.map(|limit| (limit.name, limit.count)).collect(), built.diagnostics);
         output.write(self.path, |out| out.write_all(&files.bsp))?;
         output.side_file(SideFile::ColouredLight, self.path, files.lit.as_deref())?;

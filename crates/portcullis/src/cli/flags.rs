@@ -79,9 +79,6 @@ enum Game {
 
 impl SourceFlags {
     pub fn options(&self) -> parse::Options {
-        if let Some(absent) = self.assets.iter().chain(&self.external_assets).find(|path| !holds_assets(path)) {
-            wrong_usage(format!("--assets {} is not a folder, a PAK, a PK3 or a Doom WAD", absent.display()));
-        }
         let game = self.game.map(|game| match game {
             Game::Quake => parse::Game::Quake,
             Game::HalfLife => parse::Game::HalfLife,
@@ -93,7 +90,7 @@ impl SourceFlags {
             Up::Z => parse::Up::Z,
         });
         parse::Options {
-            assets: self.assets.clone(),
+            assets: checked_assets(&self.assets).to_vec(),
             game,
             opaque_liquids: self.opaque_liquids,
             keep_omitted: self.keep_omitted,
@@ -106,9 +103,17 @@ impl SourceFlags {
                 omitted: self.omit.iter().map(|kind| detail_class(kind)).collect(),
             },
             model_contents: self.model_contents,
-            external_assets: self.external_assets.clone(),
+            external_assets: checked_assets(&self.external_assets).to_vec(),
         }
     }
+}
+
+/// `paths`, unless one of them holds no assets, which ends the program.
+pub fn checked_assets(paths: &[PathBuf]) -> &[PathBuf] {
+    if let Some(absent) = paths.iter().find(|path| !holds_assets(path)) {
+        wrong_usage(format!("--assets {} is not a folder, a PAK, a PK3 or a Doom WAD", absent.display()));
+    }
+    paths
 }
 
 /// Whether `path` is a folder, an archive or a WAD.

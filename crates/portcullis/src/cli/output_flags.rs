@@ -2,10 +2,11 @@
 
 use super::flags::{numbers, positive};
 use clap::{Args, ValueEnum};
-use portcullis::bsp::{self, Ambience, FaceSizes, LightOutput};
+use portcullis::bsp::{self, Ambience, Engine, FaceSizes, LightOutput};
 use portcullis::parse::Game;
+use portcullis::{engine_of, game_of};
 use portcullis_format::stage::Diagnostic;
-use portcullis_format::target::{Geometry, LightExtras, Target};
+use portcullis_format::target::{LightExtras, Target};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Output")]
@@ -23,6 +24,9 @@ pub struct BspFlags {
     /// Which kind to write [default: auto]
     #[arg(long, value_name = "FORMAT")]
     bsp_format: Option<BspFormat>,
+    /// Fail if the level needs BSP2 or Qbism and neither was asked for
+    #[arg(long)]
+    no_upgrade: bool,
     /// Add the BSPX lump BRUSHLIST, from which Bevy games take collision
     #[arg(long)]
     brush_list: bool,
@@ -49,13 +53,16 @@ pub struct BspFlags {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum BspFormat {
-    /// Half-Life's for a map of that game. Otherwise BSP29 if the level fits, and BSP2 if not
+    /// That of the map's own game, or Quake's with --brush-list
     Auto,
     /// BSP29 if the level fits, and otherwise BSP2
     Quake,
     Bsp29,
     Bsp2,
     HalfLife,
+    /// Version 38 if the level fits, and otherwise Qbism
+    Quake2,
+    Qbism,
 }
 
 #[derive(Args, Clone, Default, PartialEq)]
@@ -122,36 +129,45 @@ impl OutputFlags {
 }
 
 impl BspFlags {
-    /// The game that the named format belongs to, if it is only one's.
-    pub fn game(&self) -> Option<Game> {
-        (self.bsp_format == Some(BspFormat::HalfLife)).then_some(Game::HalfLife)
-    }
-
-    /// The format for a map of `game`; `None` for the smallest of Quake's.
-    fn format(&self, game: Game) -> Option<bsp::Format> {
+    /// The engine that `--bsp-format` or `--brush-list` asks for.
+    fn asked_engine(&self) -> Option<Engine> {
         match self.bsp_format.unwrap_or(BspFormat::Auto) {
             // Those who read a brush list expect it in a Quake BSP.
-            BspFormat::Auto if game == Game::HalfLife && !self.brush_list => Some(bsp::Format::HalfLife),
-            BspFormat::Auto | BspFormat::Quake => None,
-            BspFormat::Bsp29 => Some(bsp::Format::Bsp29),
-            BspFormat::Bsp2 => Some(bsp::Format::Bsp2),
-            BspFormat::HalfLife => Some(bsp::Format::HalfLife),
+            BspFormat::Auto => self.brush_list.then_some(Engine::Quake),
+            BspFormat::Quake | BspFormat::Bsp29 | BspFormat::Bsp2 => Some(Engine::Quake),
+            BspFormat::HalfLife => Some(Engine::HalfLife),
+            BspFormat::Quake2 | BspFormat::Qbism => Some(Engine::Quake2),
+        }
+    }
+
+    fn engine(&self, game: Game) -> Engine {
+        self.asked_engine().or(engine_of(game)).unwrap_or(Engine::Quake)
+    }
+
+    /// The game that a map must be of, if it is built in the format that is asked for. Any may be built as Quake's.
+    pub fn game(&self) -> Option<Game> {
+        self.asked_engine().filter(|&engine| engine != Engine::Quake).map(game_of)
+    }
+
+    /// `None` for the engine's smallest.
+    fn format(&self, engine: Engine) -> Option<bsp::Format> {
+        match self.bsp_format {
+            Some(BspFormat::Bsp2 | BspFormat::Qbism) => engine.wide_format(),
+            format => (self.no_upgrade || format == Some(BspFormat::Bsp29)).then(|| engine.narrow_format()),
         }
     }
 
     /// Tells the user which format a map of `game` gets, unless they have said or it is a Quake map.
     pub fn format_note(&self, game: Game) -> Option<Diagnostic> {
-        if self.bsp_format.unwrap_or(BspFormat::Auto) != BspFormat::Auto || self.brush_list {
+        if self.asked_engine().is_some() || game == Game::Quake {
             return None;
         }
-        let note = match game {
-            Game::HalfLife => Diagnostic::note("this is a Half-Life map, so it gets a Half-Life BSP")
+        Some(match engine_of(game).map(Engine::name) {
+            Some(name) => Diagnostic::note(format!("this is a {name} map, so it gets a {name} BSP"))
                 .remedy("for a Quake BSP, add `--bsp-format quake`"),
-            Game::Quake2 => Diagnostic::note("this Quake 2 map gets a Quake BSP, which Quake 2 engines do not load"),
-            Game::Quake3 => Diagnostic::note("this Quake 3 map gets a Quake BSP, which Quake 3 engines do not load"),
-            _ => return None,
-        };
-        Some(note)
+            None => Diagnostic::note("this Quake 3 map gets a Quake BSP, which Quake 3 engines do not load")
+                .remedy("to keep its curves, write a .cull or a .glb"),
+        })
     }
 
     pub fn target(&self, game: Game) -> Target {
@@ -162,14 +178,18 @@ impl BspFlags {
             corners: limit(self.max_corners, usual.corners),
             splits_sky: self.split_sky,
         };
-        let engine = self.format(game).map_or(bsp::Engine::Quake, bsp::Format::engine);
-        let hulls = if self.no_hulls { Vec::new() } else { engine.hulls() };
-        Target { hulls, geometry: Geometry::Faces(sizes.into()), light: self.light.extras(), ..Target::default() }
+        let mut target = Target { light: self.light.extras(), ..self.engine(game).target(sizes) };
+        if self.no_hulls {
+            target.hulls.clear();
+        }
+        target
     }
 
     pub fn export_options(&self, game: Game) -> bsp::ExportOptions {
+        let engine = self.engine(game);
         bsp::ExportOptions {
-            format: self.format(game),
+            engine,
+            format: self.format(engine),
             brush_list: self.brush_list,
             without_hulls: self.no_hulls,
             without_pictures: self.no_textures,

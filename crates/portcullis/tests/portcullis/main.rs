@@ -16,6 +16,7 @@ mod limits;
 mod mirrors;
 mod modern_light;
 mod planted_faults;
+mod quake2;
 mod quake_output;
 mod rays;
 mod repeatable;

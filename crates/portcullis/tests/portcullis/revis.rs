@@ -118,7 +118,7 @@ fn long_hidden_runs_survive_the_run_length_code() {
     let mut bsp = Bsp { leaves: vec![Leaf::default(); 5001], models, ..Bsp::default() };
     let cells: Vec<_> = (0..5000).map(|leaf| CellId(u32::from(leaf % 4999 != 0))).collect();
     bsp.set_visibility(&portcullis_format::Visibility::from_rows([&[1][..], &[2]]), &cells, &Ambience::default());
-    assert!(bsp.leaf_visibility().visible_from(CellId(0), 5000).eq([CellId(0), CellId(4999)]));
+    assert!(bsp.cluster_visibility().visible_from(CellId(0), 5000).eq([CellId(0), CellId(4999)]));
 }
 
 #[test]

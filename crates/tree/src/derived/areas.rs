@@ -1,5 +1,7 @@
 //! Groups the cells into the areas that area portals divide.
 
+use crate::tolerance::SHAVING;
+use glam::Vec3;
 use portcullis_format::stage::{Built, Diagnostic};
 use portcullis_format::{Area, AreaId, Areas, Brush, Cell, CellId, Contents, EntityId, ModelId, Run, Scene, Tree};
 use std::collections::BTreeSet;
@@ -20,10 +22,11 @@ fn is_portal(brush: &Brush) -> bool {
 /// As [`areas`], but each part of the level that nothing joins to the rest is an area, even with no area portal.
 pub(super) fn all_areas(scene: &Scene, tree: &Tree) -> Built<Areas<'static>> {
     let brushes: Vec<_> = scene.brushes.iter().filter(|brush| is_portal(brush)).collect();
+    let joins: Vec<_> = tree.portals.iter().map(|portal| portal.cells).chain(across_vis_blockers(tree)).collect();
     let owners: Vec<_> = tree.cells.iter().map(|cell| owner(scene, tree, &brushes, cell)).collect();
-    let (mut areas, cell_areas) = flood(tree, &owners);
+    let (mut areas, cell_areas) = flood(&joins, &owners);
 
-    let pairs = tree.portals.iter().map(|portal| portal.cells.map(|cell| cell_areas[cell.index()]));
+    let pairs = joins.iter().map(|cells| cells.map(|cell| cell_areas[cell.index()]));
     let links: BTreeSet<_> = pairs.filter(|[a, b]| a != b).flat_map(|[a, b]| [(a, b), (b, a)]).collect();
     let mut neighbours = Vec::new();
     for (index, area) in areas.iter_mut().enumerate() {
@@ -58,10 +61,25 @@ fn owner(scene: &Scene, tree: &Tree, brushes: &[&Brush], cell: &Cell) -> EntityI
     brushes.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).map_or(EntityId::NONE, |brush| brush.entity)
 }
 
-/// Joins the cells that have a portal between them and the same owner.
-fn flood(tree: &Tree, owners: &[EntityId]) -> (Vec<Area>, Vec<AreaId>) {
+/// The cells on the two sides of each face of a vis blocker. They have no portal, but sounds and things pass.
+fn across_vis_blockers(tree: &Tree) -> impl Iterator<Item = [CellId; 2]> {
+    let blockers = tree.leaves.iter().filter(|leaf| leaf.contents.contains(Contents::VIS_BLOCKER));
+    blockers.flat_map(|leaf| leaf.faces.of(&tree.leaf_faces)).filter_map(|face| {
+        let face = &tree.faces[face.index()];
+        let corners = face.corners.of(&tree.corners);
+        let middle = corners.iter().map(|corner| tree.vertices[corner.index()]).sum::<Vec3>() / corners.len() as f32;
+        let cell_at = |height: f32| {
+            let leaf = tree.leaf_below(tree.models[0].root, middle + face.plane.normal * height);
+            tree.leaves[leaf.index()].cell.some()
+        };
+        Some([cell_at(SHAVING as f32)?, cell_at(-SHAVING as f32)?])
+    })
+}
+
+/// Puts in one area the cells that are joined and have the same owner.
+fn flood(joins: &[[CellId; 2]], owners: &[EntityId]) -> (Vec<Area>, Vec<AreaId>) {
     let mut joined = vec![Vec::new(); owners.len()];
-    for [a, b] in tree.portals.iter().map(|portal| portal.cells.map(CellId::index)) {
+    for [a, b] in joins.iter().map(|cells| cells.map(CellId::index)) {
         if owners[a] == owners[b] {
             joined[a].push(b);
             joined[b].push(a);

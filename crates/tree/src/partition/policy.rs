@@ -23,7 +23,9 @@ const KIT_ROOMS_PER_ROOM: f64 = 4.0;
 const KIT_CROWD: usize = 4096;
 /// But rooms may be so long that this many cubes of their length fill the level, or an open one would take long to vis.
 const LONG_ROOMS: f64 = 140.0;
-/// A level of fewer structural brushes is too simple to gain from that or from balance, and gets the fewest faces.
+/// A level of fewer structural brushes is a room or two, in which nothing is hidden however it is cut.
+const OPEN_LEVEL: usize = 20;
+/// A level of fewer structural brushes is too simple to gain from balance, and gets the fewest faces.
 const SIMPLE_LEVEL: usize = 100;
 
 /// How much structure must lie in a plane for it to part rooms.
@@ -105,12 +107,11 @@ impl Policy {
 
     /// For the world of a level with this many `structural` brushes.
     pub fn for_brushes(cutting: &Cutting, structural: usize, planes: &mut Planes, outer: &PlaneBox) -> Self {
-        if structural < SIMPLE_LEVEL {
-            return Self::new(cutting, Costs::NODES, None, planes, outer);
-        }
+        let costs = if structural < SIMPLE_LEVEL { Costs::NODES } else { Costs::ROOMS };
         let volume =
             outer.iter().map(|sides| sides.iter().map(|&side| planes.unit(side).distance).sum::<f64>()).product();
-        Self { longest_room: longest_room(LONG_ROOM, volume), ..Self::new(cutting, Costs::ROOMS, None, planes, outer) }
+        let longest_room = longest_room(LONG_ROOM, volume).filter(|_| structural >= OPEN_LEVEL);
+        Self { longest_room, ..Self::new(cutting, costs, None, planes, outer) }
     }
 
     /// For a kit that is laid out along `axes` and takes up `volume`.

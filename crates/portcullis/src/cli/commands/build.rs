@@ -8,7 +8,7 @@ use crate::cli::inputs::Inputs;
 use crate::cli::output_flags::OutputFlags;
 use crate::cli::wrong_usage;
 use clap::ValueEnum;
-use portcullis::{Build, Options, Stage};
+use portcullis::{Options, Stage};
 use portcullis_format::Level;
 use portcullis_format::stage::Error;
 use std::io::Write;
@@ -17,7 +17,7 @@ use std::path::PathBuf;
 const EXAMPLES: &str = "\
 Examples:
   portcullis build level.map                              level.cull, with a full PVS and light
-  portcullis build level.map -o level.bsp                 for a Quake engine
+  portcullis build level.map -o level.bsp                 for the map's own game
   portcullis build level.map --light draft --watch        quickly, and again on every save
   portcullis build doom2.wad --level MAP02 -o map02.cull  one level of a Doom WAD";
 
@@ -79,8 +79,9 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     if args.deny_warnings {
         console.deny_warnings();
     }
+    let parse = destination.reading(args.source.options());
     if args.only_entities {
-        return super::entities_only::replace(&args.input, &path, args.source.options(), console);
+        return super::entities_only::replace(&args.input, &path, parse, console);
     }
     let until = match (args.until, quality) {
         (Until::Parse, _) if destination.is_bsp() => {
@@ -91,8 +92,6 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         (_, None) => Stage::Vis,
         (_, Some(_)) => Stage::Light,
     };
-    let mut parse = args.source.options();
-    parse.game = parse.game.or(args.format.bsp.game());
     let options = Options {
         parse,
         tree: args.tree.options(),
@@ -103,11 +102,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         ..Options::default()
     };
     let build = |previous: Option<&Level<'static>>, files: &Inputs| {
-        console.open_source(&args.input);
-        let mut build = Build::default();
-        build.parse(&args.input, files, &options, console)?;
-        let options = Options { target: destination.target(&build.level), ..options.clone() };
-        build.compile(previous, &options, console)?;
+        let build = destination.build(&args.input, previous, &options, files, console)?;
         destination.save_built(&build, args.tree.deny_leaks, files, console)?;
         Ok(build.level)
     };

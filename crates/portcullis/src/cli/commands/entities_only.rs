@@ -4,7 +4,8 @@ use crate::cli::console::Console;
 use crate::cli::input::{self, cannot_read};
 use crate::cli::inputs::Inputs;
 use crate::cli::output::Output;
-use portcullis::{Options, Stage, parse};
+use portcullis::parse::{self, Game};
+use portcullis::{Options, Stage, game_of};
 use portcullis_format::stage::Error;
 use std::path::Path;
 
@@ -12,7 +13,8 @@ pub fn replace(source: &Path, level: &Path, parse: parse::Options, console: &Con
     let (mut bsp, format) = input::read_bsp(level)?;
     let files = Inputs::default();
     console.open_source(source);
-    let options = Options { parse, until: Stage::Parse, ..Options::default() };
+    let game = parse.game.or(Some(game_of(bsp.engine)).filter(|&game| game != Game::Quake));
+    let options = Options { parse: parse::Options { game, ..parse }, until: Stage::Parse, ..Options::default() };
     let mut scene = portcullis::build(source, &files, &options, console)?.level.scene;
     if scene.model_count() != bsp.models.len() {
         let problem = format!("it has {} models, and the source now has {}", bsp.models.len(), scene.model_count());

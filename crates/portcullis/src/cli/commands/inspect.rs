@@ -6,7 +6,7 @@ use crate::cli::input::{self, Kind};
 use crate::cli::inputs::Inputs;
 use crate::cli::messages::printable;
 use indicatif::HumanBytes;
-use portcullis::bsp::{Format, Limit};
+use portcullis::bsp::{Bsp, Format, Limit};
 use portcullis::pvs;
 use portcullis_format::stage::Error;
 use portcullis_format::{Level, MaterialFlags, Section};
@@ -64,35 +64,15 @@ fn cull(level: &Level, console: &Console) {
 
 fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
     let (bsp, format) = input::read_bsp(path)?;
-    let (name, title) = match format {
-        Format::Bsp29 => ("bsp29", "Quake BSP29\n"),
-        Format::HalfLife => ("half-life", "Half-Life BSP30\n"),
-        _ => ("bsp2", "Quake BSP2\n"),
+    let name = match format {
+        Format::Bsp29 => "bsp29",
+        Format::HalfLife => "half-life",
+        Format::Quake2 => "quake2",
+        Format::Qbism => "qbism",
+        _ => "bsp2",
     };
-    console.finding("format", name.into(), title);
-
-    let limits = bsp.limits();
-    let object = |limit: &Limit| json!({ "name": limit.name, "count": limit.count, "classic": limit.classic, "bsp29": limit.bsp29 });
-    let row = |limit: &Limit| {
-        let [classic, bsp29] =
-            [limit.classic, limit.bsp29].map(|most| most.map_or("-".into(), |most| most.to_string()));
-        let verdict = match (limit.needs_bsp2(), limit.is_past_classic()) {
-            (true, _) | (_, true) if format == Format::HalfLife => "  too many for Half-Life",
-            (true, _) => "  needs BSP2",
-            (_, true) => "  needs a modern engine",
-            _ => "",
-        };
-        format!("{:<22}{:>9}{classic:>9}{bsp29:>9}{verdict}\n", limit.name, limit.count)
-    };
-    let rows: String = limits.iter().map(row).collect();
-    let table = format!(
-        "\n{:<22}{:>9}{:>9}{:>9}\n{rows}",
-        "",
-        "count",
-        "classic",
-        if format == Format::HalfLife { "BSP30" } else { "BSP29" }
-    );
-    console.finding("limits", limits.iter().map(object).collect(), &table);
+    console.finding("format", name.into(), &format!("{} {}\n", bsp.engine.name(), format.name()));
+    limits(&bsp, console);
 
     let lumps = bsp.bspx.iter().map(|lump| String::from_utf8_lossy(&lump.name).trim_end_matches('\0').to_owned());
     let lumps: Vec<_> = lumps.collect();
@@ -101,6 +81,25 @@ fn bsp(path: &Path, console: &Console) -> Result<(), Error> {
 
     visibility((!bsp.visibility.is_empty()).then(|| portcullis::bsp_report(&bsp)), console);
     Ok(())
+}
+
+fn limits(bsp: &Bsp, console: &Console) {
+    let engine = bsp.engine;
+    let mut table = format!("\n{:<22}{:>9}{:>9}{:>9}\n", "", "count", "classic", engine.narrow_format().name());
+    let mut objects = Vec::new();
+    for limit in bsp.limits() {
+        let verdict = match engine.wide_format() {
+            _ if !limit.needs_wide_format() && !limit.is_past_classic() => String::new(),
+            None => format!("  too many for {}", engine.name()),
+            Some(wide) if limit.needs_wide_format() => format!("  needs {}", wide.name()),
+            Some(_) => "  needs a modern engine".into(),
+        };
+        let Limit { name, count, classic, narrow } = limit;
+        objects.push(json!({ "name": name, "count": count, "classic": classic, "bsp29": narrow }));
+        let [classic, narrow] = [classic, narrow].map(|most| most.map_or("-".into(), |most| most.to_string()));
+        table += &format!("{name:<22}{count:>9}{classic:>9}{narrow:>9}{verdict}\n");
+    }
+    console.finding("limits", objects.into(), &table);
 }
 
 /// A line with the first few `names`; nothing if there are none.

@@ -2,7 +2,7 @@
 
 use crate::cli::console::Console;
 use crate::cli::destination::Destination;
-use crate::cli::flags::{LightFlags, WorldFlags};
+use crate::cli::flags::{LightFlags, WorldFlags, checked_assets};
 use crate::cli::input::{self, Kind};
 use crate::cli::inputs::Inputs;
 use crate::cli::output::Output;
@@ -40,6 +40,9 @@ pub struct Args {
     /// From a .bsp: only write a .lit that colours the light it has
     #[arg(long, conflicts_with = "only_entities")]
     only_lit: bool,
+    /// From a .bsp: a folder, PAK or PK3 to search for Quake 2's textures or Half-Life's lights.rad; may be repeated
+    #[arg(long, value_name = "DIR")]
+    assets: Vec<PathBuf>,
     #[command(flatten)]
     world: WorldFlags,
     #[command(flatten)]
@@ -81,7 +84,7 @@ fn relight(args: &Args, file: &Path, out: &Path, options: &light::Options, conso
         wrong_usage("this BSP holds its own colours, so --only-lit and -litonly have nothing to write");
     }
     let inputs = Inputs::default();
-    console.report(&relighting.add_texture_lights(file, &inputs)?);
+    console.report(&relighting.add_assets(file, &inputs, checked_assets(&args.assets))?);
     let mut output = Output::sparing(&inputs);
     let mut files = None;
     if !args.only_entities {

@@ -7,7 +7,7 @@ use crate::cli::flags::{SourceFlags, TreeFlags};
 use crate::cli::input::Kind;
 use crate::cli::inputs::Inputs;
 use crate::cli::output_flags::OutputFlags;
-use portcullis::{Build, Options, Stage, parse};
+use portcullis::{Options, Stage, parse};
 use portcullis_format::stage::Error;
 use portcullis_format::{Level, MaterialFlags};
 use std::collections::BTreeSet;
@@ -44,20 +44,15 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
         None => args.source.with_added_extension("map"),
     };
     let path = args.destination.as_ref().unwrap_or(&source).with_extension("bsp");
-    let mut parse = parse::Options { keep_omitted: true, ..args.reading.options() };
-    parse.game = parse.game.or(args.format.bsp.game());
+    let format = args.format.quake_by_default();
+    let destination = Destination::new(&path, &format);
+    let parse = destination.reading(parse::Options { keep_omitted: true, ..args.reading.options() });
     if args.only_entities {
         return entities_only::replace(&source, &path, parse, console);
     }
-    let format = args.format.quake_by_default();
-    let destination = Destination::new(&path, &format);
-    let mut options = Options { parse, tree: args.tree.options(), until: Stage::Tree, ..Options::default() };
+    let options = Options { parse, tree: args.tree.options(), until: Stage::Tree, ..Options::default() };
     let files = Inputs::default();
-    console.open_source(&source);
-    let mut build = Build::default();
-    build.parse(&source, &files, &options, console)?;
-    options.target = destination.target(&build.level);
-    build.compile(None, &options, console)?;
+    let build = destination.build(&source, None, &options, &files, console)?;
     // Build scripts look for these words.
     for name in missing_textures(&build.level) {
         let _ = writeln!(std::io::stderr(), "WARNING: unable to find texture {}", name.escape_ascii());

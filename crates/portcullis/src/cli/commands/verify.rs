@@ -17,7 +17,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The .cull file, a Quake BSP from any compiler, or a source to build first
+    /// The .cull file, a BSP from any compiler, or a source to build first
     file: PathBuf,
     /// Picks other samples
     #[arg(long, value_name = "N", default_value_t = Options::default().seed)]

@@ -63,24 +63,16 @@ fn revis(file: &Path, out: &Path, options: &pvs::Options, ambience: Ambience, co
         let remedy = "the compiler writes it beside the .bsp, unless the level leaks";
         return Err(cannot_read(&prt, "there is no such file").remedy(remedy).into());
     }
-    let portals = PortalFile::read(&prt.to_string_lossy(), &input::read(&prt)?, bsp.world_leaves().len())?;
+    let portals = PortalFile::read(&prt.to_string_lossy(), &input::read(&prt)?, bsp.cluster_count())?;
     let silent_tex_infos = input::read_tex_info_keys(file)?.silent();
-    console.step(
-        "read",
-        start,
-        vec![("leaves", bsp.world_leaves().len()), ("portals", portals.portals.len())],
-        Vec::new(),
-    );
+    let counts = vec![("leaves", bsp.world_leaves().len()), ("portals", portals.portals.len())];
+    console.step("read", start, counts, Vec::new());
 
     let start = Instant::now();
     let ambience = Ambience { silent_tex_infos, ..ambience };
     let built = portcullis::revis(&mut bsp, &portals, options, &ambience, console)?;
-    console.step(
-        "vis",
-        start,
-        vec![("cells", built.value.rows.len()), ("bytes", bsp.visibility.len())],
-        built.diagnostics,
-    );
+    let counts = vec![("cells", built.value.rows.len()), ("bytes", bsp.visibility.len())];
+    console.step("vis", start, counts, built.diagnostics);
 
     let bytes = bsp.write(format)?;
     let inputs = Inputs::default();

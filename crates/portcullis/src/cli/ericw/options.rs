@@ -7,7 +7,7 @@ use super::{Tool, ToolOption};
 pub const TOOLS: [Tool; 3] =
     [Tool { name: "qbsp", options: QBSP }, Tool { name: "vis", options: VIS }, Tool { name: "light", options: LIGHT }];
 
-const OTHER_GAME: &str = "only BSP29, BSP2 and Half-Life's BSP30 are read and written";
+const OTHER_GAME: &str = "only the BSPs of Quake, Half-Life and Quake 2 are read and written";
 const DEBUGGING: &str = "it shows the workings of ericw-tools; `portcullis view` shows these";
 const NO_CRACKS: &str = "faces are always merged and joined, so that no crack opens";
 
@@ -44,7 +44,9 @@ const QBSP: &[ToolOption] = &[
     ("bmodelcontents", Switch, Becomes("--model-contents")),
     ("bsp2", Switch, Becomes("--bsp-format=bsp2")),
     ("hlbsp", Switch, Becomes("--bsp-format=half-life")),
-    ("allowupgrade", Switch, OffBecomes("--bsp-format=bsp29")),
+    ("q2bsp", Switch, Becomes("--bsp-format=quake2")),
+    ("qbism", Switch, Becomes("--bsp-format=qbism")),
+    ("allowupgrade", Switch, OffBecomes("--no-upgrade")),
     ("lmscale", Numbers(1), WorldKey),
     (
         "loghulls logbmodels chop chopfragment forcegoodtree software noedgereuse transsky oldleak bspleak",
@@ -60,7 +62,7 @@ const QBSP: &[ToolOption] = &[
     ("filldetail", Switch, IgnoredUnless("", "pockets in detail are filled with the outside; -nofill keeps both")),
     ("tjunc", Word, IgnoredUnless("none", NO_CRACKS)),
     ("notjunc nomerge nomergeacrossliquids", Switch, Refused(NO_CRACKS)),
-    ("hexen2 q2bsp qbism 2psb", Switch, Refused(OTHER_GAME)),
+    ("hexen2 2psb", Switch, Refused(OTHER_GAME)),
     ("noskip includeskip", Switch, Refused("faces that are not drawn are never stored")),
     ("oldrottex", Switch, Refused("a rotating model keeps the textures that the editor shows")),
     ("notriggermodels", Switch, Refused("every trigger gets a model")),
@@ -87,7 +89,7 @@ const VIS: &[ToolOption] = &[
     ("level targetchecks", Word, Ignored),
     ("nostate autoclean", Switch, Ignored),
     ("visdist", Word, Refused("the PVS never hides what can be seen")),
-    ("phsonly", Switch, Refused(OTHER_GAME)),
+    ("phsonly", Switch, Refused("the PHS is made with the PVS")),
 ];
 
 const LIGHT: &[ToolOption] = &[
@@ -96,6 +98,7 @@ const LIGHT: &[ToolOption] = &[
     ("soft", NumberOr("auto"), Becomes("--soft={}")),
     ("sunsamples", NumberOr("64"), Becomes("--sky-rays={}")),
     ("gate", Word, Becomes("--gate={}")),
+    ("path gamedir basedir", Word, Folder("--assets")),
     ("nolights", Switch, Becomes("--no-lamps")),
     ("onlyents nolighting", Switch, Becomes("--only-entities")),
     ("litonly", Switch, Becomes("--only-lit")),
@@ -120,7 +123,7 @@ const LIGHT: &[ToolOption] = &[
     ),
     ("bounce", NumberOr("1"), WorldKey),
     (
-        "anglescale anglesense bouncecolorscale bouncescale compilerstyle_max compilerstyle_start dirtangle dirtdepth dirtgain dirtscale dist gamma light lightmap_scale maxlight minlight phong_angle range sun_light sun2 sunlight sunlight_penumbra sunlight2 sunlight3 surflight_atten surflight_minlight_scale surflightscale",
+        "anglescale anglesense bouncecolorscale bouncescale compilerstyle_max compilerstyle_start dirtangle dirtdepth dirtgain dirtscale dist gamma light lightmap_scale maxlight minlight phong_angle range sun_light sun2 sunlight sunlight_penumbra sunlight2 sunlight3 surflight_atten surflight_minlight_scale surflightscale surflightskyscale",
         Numbers(1),
         WorldKey,
     ),
@@ -137,7 +140,12 @@ const LIGHT: &[ToolOption] = &[
     ("facestyles", Word, Refused("a face keeps its four brightest styles")),
     ("lmshift", Word, Refused("give -lmscale or -world_units_per_luxel")),
     ("lit2", Switch, Refused("give -bspx, or -lit and -lux")),
-    ("arghradcompat radlights sky_surface sun_surface surflightskyscale surflightskydist", Word, Refused(OTHER_GAME)),
+    ("radlights", Word, Refused("`.rad` files are for Half-Life, and are found by their names")),
+    (
+        "arghradcompat sky_surface sun_surface surflightskydist",
+        Word,
+        Refused("a sky glows by its texture and its value"),
+    ),
     (
         "dirtdebug phongdebug phongdebug_obj bouncedebug bouncelightsdebug surflight_dump exportobj debugoccluded debugneighbours debugmottle debugface debugvert debug_lightgrid_octree highlightseams",
         Switch,
