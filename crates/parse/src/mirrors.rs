@@ -7,7 +7,9 @@ use portcullis_format::MaterialFlags;
 /// That is `mirror` in any case or folder, with or without a number: `Mirror.001`, `tex/mirror_2.png`.
 pub fn flags(name: &[u8]) -> MaterialFlags {
     let name = name.rsplit(|byte| matches!(byte, b'/' | b'\\')).next().unwrap_or(name).to_ascii_lowercase();
-    let stem = [".png", ".jpg", ".jpeg", ".tga"].iter().find_map(|extension| name.strip_suffix(extension.as_bytes()));
+    let stem = [".png", ".jpg", ".jpeg", ".tga", ".webp", ".ktx2"]
+        .iter()
+        .find_map(|extension| name.strip_suffix(extension.as_bytes()));
     let is_number = |rest: &[u8]| {
         rest.last().is_none_or(u8::is_ascii_digit)
             && rest.iter().all(|byte| byte.is_ascii_digit() || b"._-# ".contains(byte))

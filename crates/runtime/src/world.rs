@@ -1,7 +1,8 @@
 //! The level as the queries see it.
 
 use crate::Batch;
-use portcullis_format::{FaceId, Level, MaterialId, ModelId, Piece, Run};
+use glam::Vec2;
+use portcullis_format::{FaceId, Finish, Level, MaterialId, ModelId, Piece, Run, VertexColour};
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -43,6 +44,21 @@ impl<'a> World<'a> {
     /// The index buffer to upload: 32-bit indices.
     pub fn index_bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.level.mesh.indices)
+    }
+
+    /// For each vertex, the linear colour that multiplies its material's picture. It is empty if all are white.
+    pub fn vertex_colours(&self) -> &[VertexColour] {
+        &self.level.mesh.colours
+    }
+
+    /// For each vertex, its place in the picture of its material's emission. It is empty if that is always its `uv`.
+    pub fn emission_uvs(&self) -> &[Vec2] {
+        &self.level.mesh.emission_uvs
+    }
+
+    /// How the picture of `material` is sampled, and the light that it gives off.
+    pub fn finish(&self, material: MaterialId) -> Finish {
+        self.level.scene.finish(material)
     }
 
     /// The triangles and the material of `face`.

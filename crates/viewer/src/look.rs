@@ -57,6 +57,16 @@ pub fn light(normal: Vec3) -> f32 {
     AMBIENT + normal.dot(SUN) + SHEEN * normal.x * normal.x
 }
 
+/// From an sRGB colour to linear light. Both are 1 for white.
+pub fn to_linear(colour: Vec3) -> Vec3 {
+    colour.map(|part| if part <= 0.04045 { part / 12.92 } else { ((part + 0.055) / 1.055).powf(2.4) })
+}
+
+/// The other way.
+pub fn to_srgb(light: Vec3) -> Vec3 {
+    light.map(|part| if part <= 0.003_130_8 { part * 12.92 } else { 1.055 * part.powf(1.0 / 2.4) - 0.055 })
+}
+
 /// Where on the sky's image the eye looks: a flattened dome, as in Quake.
 pub fn sky_uv(direction: Vec3) -> Vec2 {
     (direction * Vec3::new(1.0, 1.0, SKY_FLATNESS)).normalize_or_zero().truncate() * SKY_REPEATS

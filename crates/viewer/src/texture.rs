@@ -1,13 +1,23 @@
 //! A material's image as red, green, blue and alpha, with every mip level.
 
-use glam::{Vec2, Vec4};
-use portcullis_format::{Lighting, MaterialFlags, MaterialId, Scene};
+use glam::{Vec2, Vec3, Vec4};
+use portcullis_format::{Lighting, MaterialFlags, MaterialId, Sampler, Scene, Wrap};
 
 type Texel = [u8; 4];
+
+/// All that a material shows.
+pub struct Textures {
+    pub base: Texture,
+    /// In linear light.
+    pub emission: Vec3,
+    /// What multiplies that.
+    pub emission_texture: Option<Texture>,
+}
 
 /// The first level is the largest and the last is one texel.
 pub struct Texture {
     pub levels: Vec<Mip>,
+    pub sampler: Sampler,
 }
 
 pub struct Mip {
@@ -16,11 +26,22 @@ pub struct Mip {
     pub texels: Vec<Texel>,
 }
 
+impl Textures {
+    pub fn new(scene: &Scene, material: MaterialId) -> Self {
+        let finish = scene.finish(material);
+        let emitted = scene.emission_texels(material).map(|([width, height], texels)| Mip { width, height, texels });
+        Self {
+            base: Texture::new(Mip::decode(scene, material).unwrap_or_else(Mip::white), finish.sampler),
+            emission: finish.emission,
+            emission_texture: emitted.map(|first| Texture::new(first, finish.emission_sampler)),
+        }
+    }
+}
+
 impl Texture {
     /// The smaller levels are made afresh, since a file's own are few and limited to its palette.
-    pub fn new(scene: &Scene, material: MaterialId) -> Self {
-        let first = Mip::decode(scene, material).unwrap_or(Mip { width: 1, height: 1, texels: vec![[255; 4]] });
-        Self { levels: std::iter::successors(Some(first), Mip::halved).collect() }
+    pub fn new(first: Mip, sampler: Sampler) -> Self {
+        Self { levels: std::iter::successors(Some(first), Mip::halved).collect(), sampler }
     }
 
     /// The size of the first level.
@@ -28,21 +49,35 @@ impl Texture {
         self.levels[0].size()
     }
 
-    /// From 0 to 255: the nearest texel when magnified, and a trilinear blend otherwise.
+    /// From 0 to 255: a trilinear blend, or the nearest texel when it is magnified and not smooth.
     pub fn sample(&self, uv: Vec2, mip_level: f32) -> Vec4 {
-        let uv = uv - uv.floor();
+        let uv = self.sampler.place(uv);
         if mip_level > 0.0 {
-            let level = |index: usize| self.levels[index.min(self.levels.len() - 1)].bilinear(uv);
             let lower = mip_level.min(32.0) as usize;
-            level(lower).lerp(level(lower + 1), mip_level.min(32.0) - lower as f32)
+            self.bilinear(lower, uv).lerp(self.bilinear(lower + 1, uv), mip_level.min(32.0) - lower as f32)
+        } else if self.sampler.contains(Sampler::SMOOTH) {
+            self.bilinear(0, uv)
         } else {
-            let at = (uv * self.size()).as_uvec2();
+            let at = (uv * self.size()).min(self.size() - 1.0).as_uvec2();
             self.levels[0].texel(at.x, at.y)
         }
+    }
+
+    /// Only a picture that repeats blends with its other side.
+    #[inline]
+    fn bilinear(&self, level: usize, uv: Vec2) -> Vec4 {
+        let level = &self.levels[level.min(self.levels.len() - 1)];
+        let margin =
+            Vec2::from(self.sampler.wraps().map(|wrap| if wrap == Wrap::Repeat { 0.0 } else { 0.5 })) / level.size();
+        level.bilinear(uv.max(margin).min(1.0 - margin))
     }
 }
 
 impl Mip {
+    pub fn white() -> Self {
+        Self { width: 1, height: 1, texels: vec![[255; 4]] }
+    }
+
     /// The level's lightmaps, if it has any.
     pub fn atlas(light: &Lighting) -> Option<Self> {
         let [width, height] = light.bake.first()?.atlas_size;

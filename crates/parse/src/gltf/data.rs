@@ -1,8 +1,9 @@
 //! Buffers, and the numbers that accessors pick out of them.
 
-use super::{Fault, damaged, item};
+use super::{Fault, damaged, item, meshopt};
 use crate::files::{self, written_path};
 use crate::mesh::TRIANGLE_LIMIT;
+use crate::mesh::original::Attribute;
 use crate::mesh::pictures::Companions;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
@@ -12,6 +13,8 @@ use gltf::json::validation::Checked::Valid;
 use gltf::json::validation::USize64;
 use gltf::json::{Accessor, Index, Root};
 use portcullis_format::stage::{Diagnostic, Severity};
+use rayon::prelude::*;
+use serde_json::Value;
 use std::borrow::Cow;
 use std::io;
 use std::path::PathBuf;
@@ -30,14 +33,20 @@ impl Resource<'_> {
         let Some(data) = uri.strip_prefix("data:") else {
             return Ok(Self::File(written_path(&Cow::from(percent_encoding::percent_decode_str(uri)))));
         };
-        let bytes = data.split_once(";base64,").and_then(|(_, text)| STANDARD_PAD_INDIFFERENT.decode(text).ok());
+        let bytes = data.split_once(',').and_then(|(kind, text)| {
+            let text = Cow::from(percent_encoding::percent_decode_str(text));
+            if kind.ends_with(";base64") { STANDARD_PAD_INDIFFERENT.decode(text).ok() } else { Some(text.into()) }
+        });
         bytes.map(|bytes| Self::Bytes(bytes.into())).ok_or_else(|| damaged("a data URI is not in base 64"))
     }
 }
 
 pub struct Data<'a> {
     pub root: &'a Root,
+    pub document: &'a Value,
     buffers: Vec<Cow<'a, [u8]>>,
+    /// For each buffer view, its bytes if they were compressed.
+    unpacked: Vec<Option<Vec<u8>>>,
 }
 
 /// Some elements in a view.
@@ -45,17 +54,28 @@ struct Elements {
     view: Index<View>,
     offset: USize64,
     count: usize,
+    /// How many numbers each has.
+    width: usize,
     component: ComponentType,
 }
 
 impl<'a> Data<'a> {
-    pub fn load(root: &'a Root, mut binary: Option<Cow<'a, [u8]>>, near: &mut Companions) -> Result<Self, Fault> {
+    pub fn load(
+        root: &'a Root,
+        document: &'a Value,
+        mut binary: Option<Cow<'a, [u8]>>,
+        near: &mut Companions,
+    ) -> Result<Self, Fault> {
         let mut buffers = Vec::new();
         let mut total = 0;
         for (index, buffer) in root.buffers.iter().enumerate() {
+            if meshopt::extension(&document["buffers"][index]).is_some_and(|meshopt| meshopt["fallback"] == true) {
+                buffers.push(Cow::default());
+                continue;
+            }
             let (name, bytes) = match buffer.uri.as_deref().map(Resource::of).transpose()? {
                 // One that has no bytes is a fault only if it is used.
-                None if index > 0 => {
+                None if index > 0 || binary.is_none() => {
                     buffers.push(Cow::default());
                     continue;
                 }
@@ -82,17 +102,27 @@ impl<'a> Data<'a> {
                 return Err(damaged(format!("{name} is cut short: it has {length} of its {stated} bytes")));
             }
             total += length;
-            if total > 4 * files::SIZE_LIMIT {
-                let message = format!("its buffers take more than the limit of {} MiB", (4 * files::SIZE_LIMIT) >> 20);
-                return Err(Diagnostic::error(message).remedy("divide it into several levels").into());
-            }
+            check_total(total)?;
             buffers.push(bytes);
         }
-        Ok(Self { root, buffers })
+
+        let views = 0..root.buffer_views.len();
+        let packed: Vec<_> = views.map(|view| meshopt::extension(&document["bufferViews"][view])).collect();
+        check_total(
+            packed.iter().flatten().map(|view| meshopt::decoded_length(view)).fold(total, u64::saturating_add),
+        )?;
+        let unpacked: Vec<_> = packed.par_iter().map(|&view| meshopt::decode(view?, &buffers)).collect();
+        if let Some(view) = (0..packed.len()).find(|&view| packed[view].is_some() && unpacked[view].is_none()) {
+            return Err(damaged(format!("buffer view {view} is not a sound meshopt stream")));
+        }
+        Ok(Self { root, document, buffers, unpacked })
     }
 
     pub fn view(&self, index: Index<View>) -> Result<&[u8], Fault> {
         let view = item(self.root, index, "buffer view")?;
+        if let Some(bytes) = &self.unpacked[index.value()] {
+            return Ok(bytes);
+        }
         item(self.root, view.buffer, "buffer")?;
         let from = self.buffers[view.buffer.value()].get(size(view.byte_offset.unwrap_or_default())..);
         let bytes = from.and_then(|from| from.get(..size(view.byte_length)));
@@ -113,22 +143,35 @@ impl<'a> Data<'a> {
 
     /// The accessor's elements, each of `N` numbers.
     pub fn read<const N: usize>(&self, index: Index<Accessor>) -> Result<Vec<[f64; N]>, Fault> {
+        let (width, numbers) = self.numbers(index)?;
+        if width != N {
+            return Err(damaged(format!("accessor {index} has the wrong type for its use")));
+        }
+        Ok(numbers.as_chunks().0.to_vec())
+    }
+
+    pub fn attribute(&self, name: &str, index: Index<Accessor>) -> Result<Attribute, Fault> {
+        let (width, numbers) = self.numbers(index)?;
+        Ok(Attribute { name: name.into(), width, numbers: numbers.iter().map(|&number| number as f32).collect() })
+    }
+
+    /// How many numbers each of the accessor's elements has, and all of them in a row.
+    fn numbers(&self, index: Index<Accessor>) -> Result<(usize, Vec<f64>), Fault> {
         let fault = |what: &str| damaged(format!("accessor {index} {what}"));
         let accessor = item(self.root, index, "accessor")?;
         let (Valid(GenericComponentType(component)), Valid(shape)) = (accessor.component_type, accessor.type_) else {
             return Err(fault("has an unknown type"));
         };
         let count = self.count(index)?;
-        if shape.multiplicity() != N {
-            return Err(fault("has the wrong type for its use"));
-        } else if count > 3 * TRIANGLE_LIMIT {
+        let width = shape.multiplicity();
+        if count > 3 * TRIANGLE_LIMIT {
             return Err(crate::mesh::too_many_triangles().into());
         }
         let too_long = || fault("reaches past the end of its buffer view");
         let offset = accessor.byte_offset.unwrap_or_default();
         let mut values = match accessor.buffer_view {
-            Some(view) => self.elements(Elements { view, offset, count, component })?.ok_or_else(too_long)?,
-            None => vec![[0.0; N]; count],
+            Some(view) => self.elements(Elements { view, offset, count, width, component })?.ok_or_else(too_long)?,
+            None => vec![0.0; width * count],
         };
         if let Some(sparse) = &accessor.sparse {
             let Valid(IndexComponentType(kind)) = sparse.indices.component_type else {
@@ -137,39 +180,60 @@ impl<'a> Data<'a> {
             let count = size(sparse.count);
             let indices = &sparse.indices;
             let new = &sparse.values;
-            let indices = Elements { view: indices.buffer_view, offset: indices.byte_offset, count, component: kind };
-            let new = Elements { view: new.buffer_view, offset: new.byte_offset, count, component };
+            let indices =
+                Elements { view: indices.buffer_view, offset: indices.byte_offset, count, width: 1, component: kind };
+            let new = Elements { view: new.buffer_view, offset: new.byte_offset, count, width, component };
             let (indices, new) = self.elements(indices)?.zip(self.elements(new)?).ok_or_else(too_long)?;
-            for ([at], value) in indices.into_iter().zip(new) {
-                *values.get_mut(at as usize).ok_or_else(|| fault("replaces an element that it does not have"))? = value;
+            for (at, value) in indices.into_iter().zip(new.chunks(width)) {
+                let replaced = values.chunks_mut(width).nth(at as usize);
+                replaced.ok_or_else(|| fault("replaces an element that it does not have"))?.copy_from_slice(value);
             }
         }
-        if accessor.normalized && component != ComponentType::F32 {
-            let is_signed = matches!(component, ComponentType::I8 | ComponentType::I16);
-            let most = ((1u64 << (8 * component.size() - usize::from(is_signed))) - 1) as f64;
-            for value in values.as_flattened_mut().iter_mut() {
-                *value = (*value / most).max(-1.0);
-            }
-        }
-        Ok(values)
+        normalise(accessor, &mut values);
+        Ok((width, values))
     }
 
     /// `None` if they do not all lie in their view.
-    fn elements<const N: usize>(&self, elements: Elements) -> Result<Option<Vec<[f64; N]>>, Fault> {
-        let Elements { view, offset, count, component } = elements;
+    fn elements(&self, elements: Elements) -> Result<Option<Vec<f64>>, Fault> {
+        let Elements { view, offset, count, width, component } = elements;
         let bytes = self.view(view)?.get(size(offset)..).unwrap_or_default();
-        let width = component.size();
-        let stride = self.root.buffer_views[view.value()].byte_stride.map_or(0, |stride| stride.0).max(N * width);
-        let starts = bytes.windows(N * width).step_by(stride).take(count);
+        let length = width * component.size();
+        let stride = self.root.buffer_views[view.value()].byte_stride.map_or(0, |stride| stride.0).max(length);
+        let elements = bytes.windows(length).step_by(stride).take(count);
         let number = |bytes: &[u8]| match (component, bytes) {
             (ComponentType::F32, &[a, b, c, d]) => f32::from_le_bytes([a, b, c, d]).into(),
             (ComponentType::I16, &[a, b]) => i16::from_le_bytes([a, b]).into(),
             (ComponentType::I8, &[a]) => a.cast_signed().into(),
             _ => bytes.iter().rev().fold(0, |number, &byte| number << 8 | u32::from(byte)).into(),
         };
-        let element = |bytes: &[u8]| std::array::from_fn(|part| number(&bytes[part * width..][..width]));
-        Ok(Some(starts.map(element).collect::<Vec<_>>()).filter(|values| values.len() == count))
+        let is_whole = elements.len() == count;
+        Ok(is_whole.then(|| elements.flat_map(|element| element.chunks(component.size())).map(number).collect()))
     }
+}
+
+/// The accessor whose number is `value`.
+pub fn accessor(value: &Value) -> Option<Index<Accessor>> {
+    Some(Index::new(value.as_u64()?.try_into().ok()?))
+}
+
+/// Turns the integers of a normalised accessor into fractions.
+pub fn normalise(accessor: &Accessor, numbers: &mut [f64]) {
+    let Valid(GenericComponentType(component)) = accessor.component_type else { return };
+    if accessor.normalized && component != ComponentType::F32 {
+        let is_signed = matches!(component, ComponentType::I8 | ComponentType::I16);
+        let most = ((1u64 << (8 * component.size() - usize::from(is_signed))) - 1) as f64;
+        for number in numbers {
+            *number = (*number / most).max(-1.0);
+        }
+    }
+}
+
+fn check_total(bytes: u64) -> Result<(), Fault> {
+    if bytes > 4 * files::SIZE_LIMIT {
+        let message = format!("its buffers take more than the limit of {} MiB", (4 * files::SIZE_LIMIT) >> 20);
+        return Err(Diagnostic::error(message).remedy("divide it into several levels").into());
+    }
+    Ok(())
 }
 
 fn size(size: USize64) -> usize {

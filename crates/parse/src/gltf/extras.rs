@@ -1,68 +1,65 @@
-//! What a level that Portcullis exported says beyond glTF.
+//! What extras say: an artist's custom properties, and what Portcullis adds to a level that it exports.
 
-use super::nodes::Placed;
-use crate::mesh::{Soup, Thing};
-use glam::{DVec3, Vec3};
-use gltf::json::{Extras, Material, Node, Root};
-use portcullis_format::{MaterialFlags, ModelId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use super::file;
+use crate::mesh::Thing;
+use glam::Vec3;
+use gltf::json::{Index, Mesh};
+use portcullis_format::MaterialFlags;
 use serde_json::Value;
-use serde_json::value::RawValue;
-use std::collections::BTreeMap;
 
-/// One of our keys, or null. The others are passed over unread, as the PVS is large.
-fn ours(extras: &Extras, key: &str) -> Value {
-    fn member<'a>(object: &'a RawValue, key: &str) -> Option<&'a RawValue> {
-        serde_json::from_str::<BTreeMap<String, &RawValue>>(object.get()).ok()?.remove(key)
-    }
-    let text = extras.as_deref().and_then(|extras| member(member(extras, "portcullis")?, key));
-    text.and_then(|text| serde_json::from_str(text.get()).ok()).unwrap_or_default()
+fn ours<'a>(object: &'a Value, key: &str) -> &'a Value {
+    &object["extras"]["portcullis"][key]
 }
 
-pub fn units_per_metre(root: &Root) -> Option<f64> {
-    ours(&root.extras, "unitsPerMetre").as_f64().filter(|&units| units > 0.0)
+pub fn units_per_metre(document: &Value) -> Option<f64> {
+    ours(document, "unitsPerMetre").as_f64().filter(|&units| units > 0.0)
 }
 
-/// The entity whose model the node is.
-pub fn entity(node: &Node) -> Option<usize> {
-    ours(&node.extras, "entity").as_u64()?.try_into().ok()
+/// The number of the node's entity among [`listed_entities`].
+pub fn entity(node: &Value) -> Option<usize> {
+    file::number(ours(node, "entity"))
 }
 
-pub fn material_flags(material: &Material) -> MaterialFlags {
+/// The mesh of a collider, a trigger or a hint, which other programs must not draw.
+pub fn undrawn_mesh(node: &Value) -> Option<Index<Mesh>> {
+    Some(Index::new(ours(node, "mesh").as_u64()?.try_into().ok()?))
+}
+
+pub fn material_flags(material: &Value) -> MaterialFlags {
     let flags = [("sky", MaterialFlags::SKY), ("liquid", MaterialFlags::LIQUID)];
-    flags.into_iter().filter(|(key, _)| ours(&material.extras, key) == true).map(|(_, flag)| flag).collect()
+    flags.into_iter().filter(|(key, _)| ours(material, key) == true).map(|(_, flag)| flag).collect()
 }
 
-/// Adds the entities, with their origins multiplied by `growth`. Gives the model and origin of each that has a mesh.
-pub fn add_entities(
-    root: &Root,
-    placed: &[Placed],
-    growth: f64,
-    soup: &mut Soup,
-) -> FxHashMap<usize, (ModelId, DVec3)> {
-    let mut models = FxHashMap::default();
-    let Value::Array(entities) = ours(&root.extras, "entities") else { return models };
-    let with_mesh: FxHashSet<_> = placed.iter().filter_map(|place| place.node.mesh.and(place.entity)).collect();
-    for (index, entity) in entities.iter().enumerate() {
-        let numbers = entity["origin"].as_str().unwrap_or_default().split_whitespace().map(str::parse::<f32>);
-        let origin = numbers.collect::<Result<Vec<_>, _>>().ok().and_then(|numbers| <[f32; 3]>::try_from(numbers).ok());
-        let origin = origin.map(|origin| Vec3::from(origin) * growth as f32).filter(|origin| origin.is_finite());
-        let model = (index > 0 && with_mesh.contains(&index)).then(|| ModelId::new(models.len() + 1));
-        let mut thing = Thing { model, ..Thing::default() };
-        for (key, value) in entity.as_object().into_iter().flatten() {
-            thing = match (key.as_str(), value.as_str(), origin) {
-                ("origin", _, Some(origin)) if growth != 1.0 => thing.with_vector(key, origin),
-                // Triggers have lost their models, so the rest are numbered afresh.
-                ("model", Some(name), _) if name.starts_with('*') => thing,
-                (_, Some(text), _) => thing.with(key, text),
-                (_, None, _) => thing.with(key, value),
-            };
+/// The entities of an exported level, the world first, with their origins multiplied by `growth`.
+pub fn listed_entities(document: &Value, growth: f64) -> impl Iterator<Item = Thing> {
+    ours(document, "entities").as_array().into_iter().flatten().map(move |entity| {
+        let mut thing = with_keys(Thing::default(), entity);
+        // Triggers may have lost their models, so all are numbered afresh.
+        thing.properties.retain(|(key, value)| key != "model" || !value.starts_with('*'));
+        match thing.origin().map(|origin| origin * growth as f32).filter(|origin: &Vec3| origin.is_finite()) {
+            Some(origin) if growth != 1.0 => thing.with_vector("origin", origin),
+            _ => thing,
         }
-        if let Some(model) = model {
-            models.insert(index, (model, origin.unwrap_or_default().as_dvec3()));
-            thing = thing.with("model", format!("*{}", model.0));
-        }
-        if index == 0 { soup.things[0] = thing } else { soup.things.push(thing) }
+    })
+}
+
+/// `thing` with a key for each member of `properties` that is text, a number, a switch or a list of those.
+pub fn with_keys(thing: Thing, properties: &Value) -> Thing {
+    let members = properties.as_object().into_iter().flatten();
+    members.filter_map(|(key, value)| Some((key, text(value)?))).fold(thing, |thing, (key, text)| thing.with(key, text))
+}
+
+fn text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Bool(is_on) => Some(u8::from(*is_on).to_string()),
+        // Blender keeps some numbers in 32 bits, and writes 0.1 as 0.10000000149011612.
+        Value::Number(number) => Some(match number.as_f64().filter(|_| number.is_f64()) {
+            Some(wide) if f64::from(wide as f32) == wide => (wide as f32).to_string(),
+            Some(wide) => wide.to_string(),
+            None => number.to_string(),
+        }),
+        Value::Array(items) => Some(items.iter().map(text).collect::<Option<Vec<_>>>()?.join(" ")),
+        Value::Null | Value::Object(_) => None,
     }
-    models
 }

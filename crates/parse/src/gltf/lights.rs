@@ -20,7 +20,7 @@ const FAINTEST_PHYSICAL: f32 = 200.0;
 /// `scale` is the map units in a metre.
 pub fn light(root: &Root, place: &Placed, scale: f64) -> Result<Option<Thing>, Fault> {
     let reference = place.node.extensions.as_ref().and_then(|extensions| extensions.khr_lights_punctual.as_ref());
-    let Some(reference) = reference.filter(|_| !place.is_copy) else { return Ok(None) };
+    let Some(reference) = reference else { return Ok(None) };
     let light = item(root, reference.light, "light")?;
     let all = root.extensions.iter().flat_map(|extensions| &extensions.khr_lights_punctual).flat_map(|all| &all.lights);
     let is_physical = all.into_iter().any(|light| light.intensity >= FAINTEST_PHYSICAL);

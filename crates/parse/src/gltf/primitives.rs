@@ -1,140 +1,139 @@
-//! The triangles of meshes.
+//! The vertices and triangles of meshes.
 
-use super::data::Data;
+use super::data::{Data, accessor};
+use super::extensions::DRACO;
 use super::materials::Materials;
-use super::nodes::Placed;
-use super::{Fault, damaged, item};
-use crate::mesh::{self, Facet, Soup, TRIANGLE_LIMIT};
-use glam::{DAffine3, DVec2, DVec3, Vec3};
-use gltf::json::mesh::{Mode, Primitive, Semantic};
+use super::{Fault, damaged, draco, file, item};
+use crate::mesh::original::{Attribute, Mesh, Primitive};
+use crate::mesh::{self, TRIANGLE_LIMIT};
+use gltf::json::mesh::Mode;
 use gltf::json::validation::Checked::Valid;
-use gltf::json::{Accessor, Index};
-use portcullis_format::stage::Diagnostic;
+use gltf::json::{self, Index};
+use rayon::prelude::*;
+use serde_json::Value;
 
-/// Each mesh's facets in its own coordinates; none for a mesh that is not placed.
-pub fn read(
-    data: &Data,
-    placed: &[Placed],
-    materials: &mut Materials,
-    soup: &mut Soup,
-) -> Result<Vec<Vec<Facet>>, Fault> {
-    let mut uses = vec![0usize; data.root.meshes.len()];
-    for mesh in placed.iter().filter_map(|place| place.node.mesh) {
-        item(data.root, mesh, "mesh")?;
-        uses[mesh.value()] += 1;
-    }
-    let used = || data.root.meshes.iter().zip(&uses).filter(|&(_, &uses)| uses > 0);
-    let mut total = 0usize;
-    for (mesh, &uses) in used() {
-        for primitive in &mesh.primitives {
-            total = total.saturating_add(triangle_count(data, primitive)?.saturating_mul(uses));
+/// A primitive that has triangles.
+struct Declared<'a> {
+    mesh: usize,
+    json: &'a Value,
+    typed: &'a json::mesh::Primitive,
+    triangles: usize,
+}
+
+/// The file's meshes, with no primitives in those that have no `uses`.
+///
+/// A morph target's attributes are named with its number, as in `0/POSITION`.
+pub fn read(data: &Data, uses: &[usize], materials: &mut Materials) -> Result<Vec<Mesh>, Fault> {
+    let mut declared = Vec::new();
+    for (mesh, typed) in data.root.meshes.iter().enumerate().filter(|&(mesh, _)| uses[mesh] > 0) {
+        for (index, typed) in typed.primitives.iter().enumerate() {
+            let json = &data.document["meshes"][mesh]["primitives"][index];
+            declared.push(Declared { mesh, json, typed, triangles: triangle_count(data, json, typed)? });
         }
     }
-    if total > TRIANGLE_LIMIT {
+    declared.retain(|primitive| primitive.triangles > 0);
+    let placed = declared.iter().map(|primitive| primitive.triangles.saturating_mul(uses[primitive.mesh]));
+    if placed.fold(0, usize::saturating_add) > TRIANGLE_LIMIT {
         return Err(mesh::too_many_triangles().into());
     }
-    soup.facets.reserve(total);
-    let all = || used().flat_map(|(mesh, _)| &mesh.primitives);
-    if all().any(|primitive| attribute(primitive, Semantic::Colors(0)).is_some()) {
-        soup.diagnostics.push(Diagnostic::note("vertex colours are ignored"));
-    }
-    if placed.iter().any(|place| place.node.skin.is_some()) || all().any(|primitive| primitive.targets.is_some()) {
-        soup.diagnostics.push(Diagnostic::note("skins and morph targets are ignored; their meshes are built unbent"));
-    }
-    let mut reader = Reader { data, materials, vertices: Vertices::default() };
-    let mut meshes = vec![Vec::new(); uses.len()];
-    for (index, mesh) in data.root.meshes.iter().enumerate().filter(|&(index, _)| uses[index] > 0) {
-        for primitive in &mesh.primitives {
-            reader.add(primitive, &mut meshes[index])?;
-        }
+
+    let share_vertices = |a: &Declared, b: &Declared| {
+        ["attributes", "targets", "extensions"].iter().all(|&key| a.json[key] == b.json[key])
+    };
+    let groups: Vec<Result<_, Fault>> =
+        declared.par_chunk_by(share_vertices).map(|group| read_group(data, group)).collect();
+    let primitives = groups.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+    let named = |index: usize| Mesh {
+        json: file::only(&data.document["meshes"][index], &["name", "extras"]).to_string(),
+        primitives: Vec::new(),
+    };
+    let mut meshes: Vec<_> = (0..uses.len()).map(named).collect();
+    for (primitive, declared) in primitives.zip(&declared) {
+        let look = materials.look(declared.typed.material)?;
+        meshes[declared.mesh].primitives.push(Primitive { look, ..primitive });
     }
     Ok(meshes)
 }
 
-/// `facets` under `transform`. A mirror would turn them inside out, so it also reverses their corners.
-pub fn moved(facets: &[Facet], transform: DAffine3) -> impl Iterator<Item = Facet> {
-    let is_mirrored = transform.matrix3.determinant() < 0.0;
-    let for_normals = transform.matrix3.inverse().transpose();
-    facets.iter().map(move |&facet| {
-        let corners = facet.corners.map(|corner| transform.transform_point3(corner.as_dvec3()).as_vec3() + 0.0);
-        let normals = facet.normals.map(|normal| (for_normals * normal.as_dvec3()).normalize_or_zero().as_vec3());
-        let mut facet = Facet { corners, normals, ..facet };
-        if is_mirrored {
-            facet.corners.swap(1, 2);
-            facet.normals.swap(1, 2);
-            for uvs in facet.uvs.iter_mut() {
-                uvs.swap(1, 2);
-            }
-        }
-        facet
-    })
-}
-
-fn attribute(primitive: &Primitive, semantic: Semantic) -> Option<Index<Accessor>> {
-    primitive.attributes.get(&Valid(semantic)).copied()
-}
-
 /// Points and lines have none.
-fn triangle_count(data: &Data, primitive: &Primitive) -> Result<usize, Fault> {
-    let Some(positions) = attribute(primitive, Semantic::Positions) else { return Ok(0) };
-    let corners = data.count(primitive.indices.unwrap_or(positions))?;
-    Ok(match primitive.mode {
+fn triangle_count(data: &Data, json: &Value, typed: &json::mesh::Primitive) -> Result<usize, Fault> {
+    let Some(positions) = accessor(&json["attributes"]["POSITION"]) else { return Ok(0) };
+    let counted = typed.indices.unwrap_or(positions);
+    let corners = if json["extensions"][DRACO].is_null() {
+        data.count(counted)?
+    } else {
+        item(data.root, counted, "accessor")?.count.0.try_into().unwrap_or(usize::MAX)
+    };
+    Ok(match typed.mode {
         Valid(Mode::Triangles) => corners / 3,
         Valid(Mode::TriangleStrip | Mode::TriangleFan) => corners.saturating_sub(2),
         _ => 0,
     })
 }
 
-/// The latest primitive's vertices, which the next often shares.
-#[derive(Default)]
-struct Vertices {
-    accessors: [Option<Index<Accessor>>; 3],
-    positions: Vec<[f64; 3]>,
-    normals: Vec<[f64; 3]>,
-    uvs: Vec<[f64; 2]>,
-}
-
-struct Reader<'a, 'r> {
-    data: &'a Data<'a>,
-    materials: &'a mut Materials<'r>,
-    vertices: Vertices,
-}
-
-impl Reader<'_, '_> {
-    fn add(&mut self, primitive: &Primitive, facets: &mut Vec<Facet>) -> Result<(), Fault> {
-        let data = self.data;
-        let count = triangle_count(data, primitive)?;
-        if count == 0 {
-            return Ok(());
+/// Primitives that share their vertices. Each keeps only those that it uses.
+fn read_group(data: &Data, group: &[Declared]) -> Result<Vec<Primitive>, Fault> {
+    let first = &group[0];
+    let compressed = first.json["extensions"].get(DRACO);
+    let compressed = compressed.map(|extension| draco::Decoded::new(data, extension, first.triangles)).transpose()?;
+    let attributes = read_attributes(data, first.json, compressed.as_ref())?;
+    let count = attributes[0].len();
+    let read = |declared: &Declared| {
+        let mut indices = match &compressed {
+            Some(compressed) => compressed.indices(),
+            None => corners(data, declared)?,
+        };
+        if let Some(index) = indices.iter().find(|&&index| index as usize >= count) {
+            return Err(damaged(format!("a triangle names vertex {index}, of only {count}")));
         }
-        let paint = self.materials.paint(primitive.material)?;
-        let uvs = paint.placement.and_then(|(set, _)| attribute(primitive, Semantic::TexCoords(set)));
-        let accessors = [attribute(primitive, Semantic::Positions), attribute(primitive, Semantic::Normals), uvs];
-        if accessors != self.vertices.accessors {
-            let [positions, normals] = [0, 1].map(|at| accessors[at].map_or(Ok(Vec::new()), |index| data.read(index)));
-            let uvs = uvs.map_or(Ok(Vec::new()), |index| data.read(index))?;
-            self.vertices = Vertices { accessors, positions: positions?, normals: normals?, uvs };
-        }
-        let Vertices { positions, normals, uvs, .. } = &self.vertices;
-        let indices = primitive.indices.map(|indices| data.read::<1>(indices)).transpose()?;
-        for triangle in 0..count {
-            let corners = match primitive.mode {
-                Valid(Mode::TriangleStrip) => [triangle, triangle + 1 + triangle % 2, triangle + 2 - triangle % 2],
-                Valid(Mode::TriangleFan) => [triangle + 1, triangle + 2, 0],
-                _ => [0, 1, 2].map(|corner| 3 * triangle + corner),
-            };
-            let corners = corners.map(|corner| indices.as_ref().map_or(corner, |indices| indices[corner][0] as usize));
-            if let Some(index) = corners.iter().find(|&&index| index >= positions.len()) {
-                return Err(damaged(format!("a triangle names vertex {index}, of only {}", positions.len())));
+        let mut used = indices.clone();
+        used.sort_unstable();
+        used.dedup();
+        if used.len() < count {
+            for index in &mut indices {
+                *index = used.partition_point(|used| used < index) as u32;
             }
-            let vector =
-                |table: &[[f64; 3]], at: usize| table.get(at).map_or(Vec3::ZERO, |&at| DVec3::from(at).as_vec3());
-            let uvs = paint.placement.filter(|_| uvs.len() >= positions.len()).map(|(_, placement)| {
-                mesh::near_zero(corners.map(|corner| placement.transform_point2(DVec2::from(uvs[corner]))))
-            });
-            let [corners, normals] = [positions, normals].map(|table| corners.map(|corner| vector(table, corner)));
-            facets.push(Facet { corners, normals, uvs, ..paint.plain });
         }
-        Ok(())
+        let attributes = attributes.iter().map(|attribute| attribute.picked(&used)).collect();
+        Ok(Primitive { json: file::only(declared.json, &["extras"]).to_string(), look: 0, indices, attributes })
+    };
+    group.iter().map(read).collect()
+}
+
+/// With the positions first. One that has fewer elements than those is left out.
+fn read_attributes(data: &Data, json: &Value, compressed: Option<&draco::Decoded>) -> Result<Vec<Attribute>, Fault> {
+    fn members(object: &Value, prefix: String) -> impl Iterator<Item = (String, Index<json::Accessor>)> {
+        let members = object.as_object().into_iter().flatten();
+        members.filter_map(move |(name, index)| Some((format!("{prefix}{name}"), accessor(index)?)))
     }
+    let targets = json["targets"].as_array().into_iter().flatten().enumerate();
+    let targets = targets.flat_map(|(number, target)| members(target, format!("{number}/")));
+    let mut named: Vec<_> = members(&json["attributes"], String::new()).chain(targets).collect();
+    named.sort_by_key(|(name, _)| name != "POSITION");
+
+    let mut attributes: Vec<Attribute> = Vec::new();
+    for (name, index) in named {
+        let unpacked = compressed.map(|compressed| compressed.attribute(data, &name, index)).transpose()?.flatten();
+        let attribute = unpacked.map_or_else(|| data.attribute(&name, index), Ok)?;
+        match attributes.first() {
+            None if attribute.width != 3 => {
+                return Err(damaged(format!("accessor {index} has the wrong type for its use")));
+            }
+            Some(positions) if attribute.len() < positions.len() || attribute.width > 4 => {}
+            _ => attributes.push(attribute),
+        }
+    }
+    Ok(attributes)
+}
+
+/// Three vertices for each triangle.
+fn corners(data: &Data, declared: &Declared) -> Result<Vec<u32>, Fault> {
+    let indices = declared.typed.indices.map(|indices| data.read::<1>(indices)).transpose()?;
+    let of_triangle = |triangle: usize| match declared.typed.mode {
+        Valid(Mode::TriangleStrip) => [triangle, triangle + 1 + triangle % 2, triangle + 2 - triangle % 2],
+        Valid(Mode::TriangleFan) => [triangle + 1, triangle + 2, 0],
+        _ => [0, 1, 2].map(|corner| 3 * triangle + corner),
+    };
+    let vertex = |corner: usize| indices.as_ref().map_or(corner as u32, |indices| indices[corner][0] as u32);
+    Ok((0..declared.triangles).flat_map(of_triangle).map(vertex).collect())
 }

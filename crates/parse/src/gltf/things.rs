@@ -22,7 +22,7 @@ impl Placed<'_> {
 
 /// A start that puts the player's eyes where the camera is.
 pub fn camera(place: &Placed) -> Option<Thing> {
-    place.node.camera.filter(|_| !place.is_copy)?;
+    place.node.camera?;
     let origin = place.origin() - Vec3::Z * (EYE_HEIGHT - ORIGIN_HEIGHT);
     Some(place.thing("info_player_start").with_vector("origin", origin).with("angle", place.angles()[0]))
 }

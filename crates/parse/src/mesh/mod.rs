@@ -1,24 +1,29 @@
 //! What every source of triangles has in common, and how it becomes a scene.
 
 mod ears;
+mod names;
+pub mod original;
 pub mod pictures;
 mod start;
+pub mod store;
 pub mod surfaces;
+pub mod volumes;
 
 pub use ears::triangulate;
+pub use names::Purpose;
 pub use start::{EYE_HEIGHT, ORIGIN_HEIGHT};
 
-use crate::map::starts_with;
 use crate::textures::palette;
-use crate::textures::picture::{Picture, Placeholder};
-use glam::{DMat3, DVec2, DVec3, UVec2, Vec2, Vec3};
+use crate::textures::picture::Picture;
+use glam::{DAffine3, DMat3, DVec2, DVec3, Vec2, Vec3};
+use original::Original;
 use portcullis_format::stage::{Built, Diagnostic, Error};
 use portcullis_format::{
-    COORDINATE_LIMIT, Entity, EntityFlags, EntityId, FileId, Material, MaterialFlags, MaterialId, ModelId, Property,
-    Run, Scene, SourceLine, Surface, SurfaceFlags, Triangle, TriangleFlags,
+    EntityFlags, EntityId, FileId, MaterialFlags, ModelId, Run, Sampler, Scene, SourceLine, SurfaceFlags,
+    TriangleFlags, VertexColour,
 };
-use rustc_hash::FxHashMap;
-use surfaces::Surfaces;
+use store::Store;
+use volumes::Volume;
 
 /// A source may make this many triangles.
 pub const TRIANGLE_LIMIT: usize = 20_000_000;
@@ -51,7 +56,11 @@ impl Up {
 pub struct Soup {
     /// The source's name.
     pub file: String,
+    /// It is a model in a map, so its entities are not wanted and all its meshes join the world.
+    pub is_prop: bool,
     pub facets: Vec<Facet>,
+    pub volumes: Vec<Volume>,
+    pub original: Original,
     pub looks: Vec<Look>,
     pub pictures: Vec<Picture>,
     /// The world first.
@@ -65,6 +74,9 @@ pub struct Facet {
     pub corners: [Vec3; 3],
     /// In image widths and heights from the top left. With none, the image is projected along the nearest axis.
     pub uvs: Option<[Vec2; 3]>,
+    /// The same in its emission's image, if that is laid on differently.
+    pub emission_uvs: Option<[Vec2; 3]>,
+    pub colours: Option<[VertexColour; 3]>,
     /// Of any length. One that is zero is the facet's own.
     pub normals: [Vec3; 3],
     /// In [`Soup::looks`].
@@ -75,6 +87,40 @@ pub struct Facet {
     /// The thing whose lighting keys it follows.
     pub keys: EntityId,
     pub line: u32,
+    /// Its place among the triangles of its mesh in [`Soup::original`].
+    pub number: u32,
+}
+
+impl Facet {
+    /// Gives it the flags that `purpose` asks for.
+    pub fn serve(&mut self, purpose: Purpose) {
+        self.surface |= purpose.surface_flags();
+        if purpose == Purpose::Collider {
+            self.flags |= TriangleFlags::FENCE;
+        }
+    }
+}
+
+/// `facets` under `transform`. A mirror would turn them inside out, so it also reverses their corners.
+pub fn moved(facets: &[Facet], transform: DAffine3) -> impl Iterator<Item = Facet> {
+    let is_mirrored = transform.matrix3.determinant() < 0.0;
+    let for_normals = transform.matrix3.inverse().transpose();
+    facets.iter().map(move |&facet| {
+        let corners = facet.corners.map(|corner| transform.transform_point3(corner.as_dvec3()).as_vec3() + 0.0);
+        let normals = facet.normals.map(|normal| (for_normals * normal.as_dvec3()).normalize_or_zero().as_vec3());
+        let mut facet = Facet { corners, normals, ..facet };
+        if is_mirrored {
+            facet.corners.swap(1, 2);
+            facet.normals.swap(1, 2);
+            for uvs in facet.uvs.iter_mut().chain(&mut facet.emission_uvs) {
+                uvs.swap(1, 2);
+            }
+            if let Some(colours) = &mut facet.colours {
+                colours.swap(1, 2);
+            }
+        }
+        facet
+    })
 }
 
 /// A material.
@@ -84,10 +130,15 @@ pub struct Look {
     /// In [`Soup::pictures`]; with none it shows a placeholder.
     pub picture: Option<usize>,
     pub flags: MaterialFlags,
+    pub sampler: Sampler,
     /// The light that it gives off, in linear red, green and blue.
-    pub glow: Vec3,
-    /// The image whose mean colour multiplies that light.
-    pub glow_image: Option<usize>,
+    pub emission: Vec3,
+    /// The image that multiplies that light, as recipes number them, and then its place in [`Soup::pictures`].
+    pub emission_image: Option<usize>,
+    pub emission_picture: Option<usize>,
+    pub emission_sampler: Sampler,
+    /// What an export keeps of a glTF material.
+    pub json: String,
 }
 
 /// An entity.
@@ -103,8 +154,12 @@ impl Thing {
         Self::default().with("classname", class)
     }
 
+    /// With `key`, in place of any other of that name.
     pub fn with(mut self, key: &str, value: impl ToString) -> Self {
-        self.properties.push((key.into(), value.to_string()));
+        match self.properties.iter_mut().find(|(known, _)| known == key) {
+            Some((_, known)) => *known = value.to_string(),
+            None => self.properties.push((key.into(), value.to_string())),
+        }
         self
     }
 
@@ -123,8 +178,13 @@ impl Thing {
         self.properties.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
     }
 
-    fn is_start(&self) -> bool {
-        self.value("classname").is_some_and(|class| class.starts_with("info_player_"))
+    pub fn class(&self) -> &str {
+        self.value("classname").unwrap_or_default()
+    }
+
+    pub fn origin(&self) -> Option<Vec3> {
+        let numbers: Result<Vec<f32>, _> = self.value("origin")?.split_whitespace().map(str::parse).collect();
+        Some(Vec3::from_array(numbers.ok()?.try_into().ok()?)).filter(|origin| origin.is_finite())
     }
 }
 
@@ -133,15 +193,14 @@ pub fn short(number: f32) -> f32 {
     ((f64::from(number) * 1000.0).round() / 1000.0) as f32 + 0.0
 }
 
-/// The flags of the surfaces of an object or material called `name`: `hint`, `Hint.001` and `hint_door` are hints.
-pub fn named_flags(name: &[u8]) -> SurfaceFlags {
-    let is_hint = starts_with(name, "hint") && !name.get(4).is_some_and(u8::is_ascii_alphabetic);
-    if is_hint { SurfaceFlags::HINT | SurfaceFlags::NO_DRAW } else { SurfaceFlags::empty() }
-}
-
 /// `uvs` less whole repeats of the image, so that they keep their precision.
 pub fn near_zero(uvs: [DVec2; 3]) -> [Vec2; 3] {
-    uvs.map(|uv| (uv - uvs[0].floor()).as_vec2())
+    near_zero_for(Sampler::empty(), uvs)
+}
+
+/// As [`near_zero`], for an image that may not repeat.
+pub fn near_zero_for(sampler: Sampler, uvs: [DVec2; 3]) -> [Vec2; 3] {
+    uvs.map(|uv| (uv - sampler.whole_repeats(uvs[0])).as_vec2())
 }
 
 pub fn too_many_triangles() -> Diagnostic {
@@ -162,91 +221,42 @@ impl Soup {
     pub fn into_scene(mut self) -> Result<Built<Scene<'static>>, Error> {
         let mut scene = Scene { palettes: vec![palette::QUAKE].into(), ..Scene::default() };
         scene.files = vec![Run::append(scene.text.to_mut(), self.file.bytes())].into();
-        self.store_materials(&mut scene);
-        self.store_triangles(&mut scene)?;
-        if !self.things.iter().any(Thing::is_start) {
+        let mut store = Store::new(&mut scene);
+        let shared = store.add_shared(&mut self);
+        let facets = self.facets.iter().map(|&facet| (facet, SourceLine { file: FileId(0), line: facet.line }));
+        let flat = store.add_copy(&self, shared, DAffine3::IDENTITY, facets)?;
+        store.add_volumes(&self, shared);
+        store.finish();
+        self.report(&scene, &flat)?;
+
+        if !self.things.iter().any(|thing| thing.class().starts_with("info_player_")) {
             self.things.extend(start::find(&scene));
         }
-        let glowing = self.looks.iter().filter(|look| look.glow.max_element() > 0.0);
-        self.things.extend(glowing.map(|look| {
-            Thing::new("light").with("_surface", &look.name).with("_surface_radiosity", 1).with_light(look.glow * 100.0)
-        }));
-        self.store_entities(&mut scene);
+        for (look, material) in self.looks.iter().zip(0..).filter(|(look, _)| look.emission.max_element() > 0.0) {
+            let glow = look.emission * pictures::mean_emission(&scene, portcullis_format::MaterialId(material));
+            let light = Thing::new("light").with("_surface", &look.name).with("_surface_radiosity", 1);
+            let is_listed = self.things.iter().any(|thing| thing.value("_surface") == Some(&look.name));
+            self.things.extend((glow.max_element() > 0.0 && !is_listed).then(|| light.with_light(glow * 100.0)));
+        }
+        store::add_entities(&self, &mut scene);
         Ok(Built { value: scene, diagnostics: self.diagnostics })
     }
 
-    fn store_materials(&mut self, scene: &mut Scene) {
-        let images: Vec<_> = self.pictures.drain(..).map(|picture| picture.store(scene)).collect();
-        let mut placeholders = FxHashMap::default();
-        for look in &self.looks {
-            let image = look.picture.map(|picture| images[picture]).unwrap_or_else(|| {
-                // What has no material at all is grey.
-                let name = if look.flags.contains(MaterialFlags::MISSING) { &look.name } else { "" };
-                let placeholder = Placeholder::new(name.as_bytes(), look.flags);
-                *placeholders.entry(placeholder).or_insert_with(|| placeholder.picture().store(scene))
-            });
-            let name = Run::append(scene.text.to_mut(), look.name.bytes());
-            let flags = look.flags | crate::mirrors::flags(look.name.as_bytes());
-            scene.materials.to_mut().push(Material { name, image, flags, next_frame: MaterialId::NONE });
-        }
-    }
-
-    fn store_triangles(&mut self, scene: &mut Scene) -> Result<(), Error> {
-        let mut surfaces = Surfaces::default();
-        let mut triangles = Vec::with_capacity(self.facets.len());
-        let mut flat = Vec::new();
-        for facet in &self.facets {
-            let source = SourceLine { file: FileId(0), line: facet.line };
-            let Facet { corners, model, flags, .. } = *facet;
-            if !corners.iter().all(|corner| corner.abs().cmple(Vec3::splat(COORDINATE_LIMIT as f32)).all()) {
-                let message =
-                    format!("a corner is not a number, or lies over {COORDINATE_LIMIT} units from the origin");
-                let error = Diagnostic::error(message).remedy("move the scene to the origin, or lower --scale");
-                return Err(located(error, scene, source).into());
-            }
-            let triangle = Triangle { corners, model, flags, source, ..Triangle::default() };
-            let Some(plane) = triangle.plane() else {
-                flat.push(source);
-                continue;
-            };
-            let material = MaterialId(facet.look);
-            let image = scene.images[scene.materials[material.index()].image.index()];
-            let plain = Surface { material, flags: facet.surface, keys: facet.keys, ..Surface::default() };
-            let surface = surfaces.fitted(plain, corners, facet.uvs, UVec2::new(image.width, image.height));
-            let normals = facet.normals.map(|normal| packed_normal(normal.normalize_or(plane.normal.as_vec3())));
-            triangles.push(Triangle { normals, surface, ..triangle });
-        }
-        if triangles.is_empty() {
+    /// Says what became of the facets. `flat` has the lines of those with no area.
+    fn report(&mut self, scene: &Scene, flat: &[SourceLine]) -> Result<(), Error> {
+        if scene.triangles.is_empty() {
             let error = Diagnostic::error(format!("{} has no triangle with any area", self.file));
             return Err(error.remedy("export it again with its faces").into());
         }
         if let Some(&first) = flat.first() {
             let note = Diagnostic::note(format!("triangles with no area are dropped: {}", flat.len()));
-            self.diagnostics.push(located(note, scene, first));
+            self.diagnostics.push(store::located(note, scene, first));
         }
         let hints = self.facets.iter().filter(|facet| facet.surface.contains(SurfaceFlags::HINT)).count();
         if hints > 0 {
             let message = format!("triangles named as hints divide the rooms and are not drawn: {hints}");
             self.diagnostics.push(Diagnostic::note(message));
         }
-        scene.triangles = triangles.into();
-        scene.surfaces = surfaces.into_table().into();
         Ok(())
     }
-
-    fn store_entities(&self, scene: &mut Scene) {
-        for (index, thing) in self.things.iter().enumerate() {
-            let mut store = |text: &str| Run::append(scene.text.to_mut(), text.bytes());
-            let properties =
-                thing.properties.iter().map(|(key, value)| Property { key: store(key), value: store(value), line: 0 });
-            let properties = Run::append(scene.properties.to_mut(), properties);
-            let model = if index == 0 { ModelId::WORLD } else { thing.model.unwrap_or(ModelId::NONE) };
-            let source = SourceLine::default();
-            scene.entities.to_mut().push(Entity { properties, model, flags: thing.flags, source });
-        }
-    }
-}
-
-fn located(diagnostic: Diagnostic, scene: &Scene, source: SourceLine) -> Diagnostic {
-    if source.line == 0 { diagnostic } else { diagnostic.at(scene.place(source)) }
 }

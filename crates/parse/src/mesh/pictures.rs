@@ -5,10 +5,10 @@ use crate::files::{self, Files, Finder};
 use crate::textures::picture::{Picture, SIZE_LIMIT};
 use crate::textures::{self, PIXEL_LIMIT, loose};
 use crate::trust::Trust;
-use glam::{U64Vec3, UVec2, Vec3};
+use glam::{DVec3, UVec2, Vec3};
 use image::{RgbaImage, imageops};
-use portcullis_format::MaterialFlags;
 use portcullis_format::stage::Diagnostic;
+use portcullis_format::{MaterialFlags, MaterialId, Scene, srgb};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::io;
@@ -48,6 +48,11 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// The colours of an image, as they are.
+    fn of(image: usize) -> Self {
+        Self { image: Some(image), mask: None, tint: [u8::MAX; 4], alpha: Alpha::Opaque }
+    }
+
     fn images(&self) -> impl Iterator<Item = usize> {
         self.image.into_iter().chain(self.mask)
     }
@@ -112,7 +117,8 @@ pub fn make_pictures(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(Str
     }
     let mut places = FxHashMap::default();
     let mut distinct = Vec::new();
-    for &recipe in recipes.iter().flatten() {
+    let of_emission = soup.looks.iter().filter_map(|look| look.emission_image).map(Recipe::of);
+    for recipe in recipes.iter().flatten().copied().chain(of_emission) {
         places.entry(recipe).or_insert_with(|| {
             distinct.push(recipe);
             distinct.len() - 1
@@ -120,7 +126,7 @@ pub fn make_pictures(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(Str
     }
     let mut found = FxHashMap::default();
     let mut missing = Vec::new();
-    for index in distinct.iter().flat_map(Recipe::images).chain(soup.looks.iter().filter_map(|look| look.glow_image)) {
+    for index in distinct.iter().flat_map(Recipe::images) {
         let (name, origin) = &images[index];
         let path = if let Origin::File(written) = origin { near.find(written) } else { Some(name.into()) };
         match path {
@@ -143,7 +149,7 @@ pub fn make_pictures(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(Str
     let decode = |index: usize| -> Result<_, Option<Box<Diagnostic>>> {
         let image = found.get(&index).ok_or(None)?.read(files, loose::texels).map_err(|error| {
             let warning = Diagnostic::warning(format!("cannot read the image {}: {error}", images[index].0));
-            Box::new(warning.remedy("save it as PNG, JPEG or TGA"))
+            Box::new(warning.remedy("save it as PNG, JPEG, TGA, WebP or KTX2"))
         })?;
         let size = fitted(image.dimensions().into(), longest);
         Ok(if size == image.dimensions().into() { image } else { imageops::thumbnail(&image, size.x, size.y) })
@@ -154,9 +160,6 @@ pub fn make_pictures(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(Str
         Ok(loose::with_levels(mixed(recipe, image, mask)))
     };
     let pictures: Vec<Result<_, Option<Box<Diagnostic>>>> = distinct.par_iter().map(make).collect();
-    soup.looks.par_iter_mut().for_each(|look| {
-        look.glow *= look.glow_image.map_or(Vec3::ONE, |image| decode(image).map_or(Vec3::ZERO, |image| mean(&image)));
-    });
     let mut store = |picture: Result<_, Option<Box<Diagnostic>>>| {
         soup.pictures.push(picture.map_err(|warning| soup.diagnostics.extend(warning.map(|warning| *warning))).ok()?);
         Some(soup.pictures.len() - 1)
@@ -166,13 +169,20 @@ pub fn make_pictures(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(Str
         for recipe in recipe.iter() {
             dress(look, recipe.alpha, stored[places[recipe]], &soup.pictures);
         }
+        if let Some(image) = look.emission_image {
+            look.emission_picture = stored[places[&Recipe::of(image)]];
+            // Without its picture, a few lit windows would become a whole glowing wall.
+            look.emission *= f32::from(look.emission_picture.is_some());
+        }
     }
 }
 
 fn dress(look: &mut Look, alpha: Alpha, picture: Option<usize>, pictures: &[Picture]) {
     // Exporters mark many solid materials as blended, and those can hide what is behind them.
     let is_solid = |picture: usize| pictures[picture].pixels.iter().skip(3).step_by(4).all(|&alpha| alpha == u8::MAX);
-    let alpha = if alpha == Alpha::Opaque || picture.is_some_and(is_solid) { Alpha::Opaque } else { alpha };
+    let is_faded = look.flags.contains(MaterialFlags::VERTEX_ALPHA);
+    let alpha =
+        if alpha == Alpha::Opaque || !is_faded && picture.is_some_and(is_solid) { Alpha::Opaque } else { alpha };
     look.picture = picture;
     look.flags.set(MaterialFlags::MISSING, picture.is_none());
     look.flags.set(MaterialFlags::ALPHA_TESTED, matches!(alpha, Alpha::Cutoff(_)));
@@ -219,11 +229,10 @@ fn mixed(recipe: &Recipe, image: Option<RgbaImage>, mask: Option<RgbaImage>) -> 
     image
 }
 
-/// In linear light, near enough.
-fn mean(image: &RgbaImage) -> Vec3 {
-    let sum: U64Vec3 =
-        image.pixels().map(|texel| U64Vec3::from_array([0, 1, 2].map(|at| u64::from(texel[at]).pow(2)))).sum();
-    sum.as_vec3() / (255.0 * 255.0 * image.pixels().len() as f32)
+/// The mean of the picture that multiplies a material's emission, in linear light.
+pub fn mean_emission(scene: &Scene, material: MaterialId) -> Vec3 {
+    let Some((_, texels)) = scene.emission_texels(material) else { return Vec3::ONE };
+    (texels.iter().map(|&texel| srgb::colour(texel).as_dvec3()).sum::<DVec3>() / texels.len() as f64).as_vec3()
 }
 
 /// A share from 0 to 1 as a byte.

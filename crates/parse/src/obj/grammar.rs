@@ -44,6 +44,8 @@ pub struct PlacedChange {
 #[derive(Default)]
 pub struct Part {
     pub positions: Vec<DVec3>,
+    /// In sRGB, for each position up to the last that has one.
+    pub colours: Vec<DVec3>,
     pub uvs: Vec<DVec2>,
     pub normals: Vec<DVec3>,
     pub corners: Vec<Corner>,
@@ -77,7 +79,16 @@ impl Part {
     fn add<'a>(&mut self, keyword: &[u8], rest: &'a [u8], line: u32) -> Result<(), nom::Err<Expected<'a>>> {
         let mut change = |change| self.changes.push(PlacedChange { faces_before: self.faces.len(), line, change });
         match keyword {
-            b"v" | b"V" => self.positions.push(numbers(rest)?.1.into()),
+            b"v" | b"V" => {
+                let (rest, position) = numbers(rest)?;
+                if !is_over(rest)
+                    && let Ok((_, colour)) = numbers(rest)
+                {
+                    self.colours.resize(self.positions.len(), DVec3::ONE);
+                    self.colours.push(colour.into());
+                }
+                self.positions.push(position.into());
+            }
             b"vn" | b"VN" => self.normals.push(numbers(rest)?.1.into()),
             b"vt" | b"VT" => {
                 let (rest, across) = number(rest)?;

@@ -7,8 +7,8 @@ use crate::mesh::pictures::{self, Alpha, Companions, Origin, Recipe, byte};
 use crate::mesh::{Look, Soup};
 use crate::syntax::tokens::{number, numbers, word};
 use glam::{DVec2, DVec3, Vec3};
-use portcullis_format::MaterialFlags;
 use portcullis_format::stage::{Diagnostic, Place};
+use portcullis_format::{MaterialFlags, Sampler};
 use rustc_hash::FxHashMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -19,6 +19,15 @@ struct Texture {
     path: PathBuf,
     scale: DVec2,
     offset: DVec2,
+    sampler: Sampler,
+}
+
+/// What is done to texture coordinates.
+#[derive(Clone, Copy)]
+pub struct Mapping {
+    pub scale: DVec2,
+    pub offset: DVec2,
+    pub sampler: Sampler,
 }
 
 /// What a library says of one material.
@@ -96,12 +105,14 @@ impl Materials {
         })
     }
 
-    /// What multiplies a look's texture coordinates and what is then added; `None` if they make no difference.
-    pub fn placement(&self, look: u32) -> Option<[DVec2; 2]> {
-        let Some(definition) = &self.used[look as usize].1 else { return Some([DVec2::ONE, DVec2::ZERO]) };
-        let Texture { scale, offset, .. } = *definition.texture.as_ref().or(definition.mask.as_ref())?;
+    /// `None` if a look's texture coordinates make no difference.
+    pub fn mapping(&self, look: u32) -> Option<Mapping> {
+        let Some(definition) = &self.used[look as usize].1 else {
+            return Some(Mapping { scale: DVec2::ONE, offset: DVec2::ZERO, sampler: Sampler::empty() });
+        };
+        let Texture { scale, offset, sampler, .. } = *definition.first_texture()?;
         // The file's coordinates run up the image.
-        Some([scale, DVec2::new(offset.x, 1.0 - scale.y - offset.y)])
+        Some(Mapping { scale, offset: DVec2::new(offset.x, 1.0 - scale.y - offset.y), sampler })
     }
 
     /// Gives the soup its looks and their pictures.
@@ -128,8 +139,10 @@ impl Materials {
                             images.len() - 1
                         }))
                     });
-                look.glow = definition.glow.max(Vec3::ZERO);
-                look.glow_image = glow;
+                look.emission = definition.glow.max(Vec3::ZERO);
+                look.emission_image = glow.filter(|_| look.emission != Vec3::ZERO);
+                look.sampler = definition.first_texture().map_or(Sampler::empty(), |texture| texture.sampler);
+                look.emission_sampler = look.sampler;
                 recipe = Some(definition.recipe(image, mask));
             }
             recipes.push(recipe);
@@ -144,6 +157,11 @@ impl Materials {
 }
 
 impl Definition {
+    /// The one whose options count for all.
+    fn first_texture(&self) -> Option<&Texture> {
+        self.texture.as_ref().or(self.mask.as_ref()).or(self.glow_texture.as_ref())
+    }
+
     fn recipe(&self, image: Option<usize>, mask: Option<usize>) -> Recipe {
         // Programs disagree on which way `Tr` runs, but none means a material that cannot be seen.
         let opacity = self.opacity.or(self.transparency.map(|share| 1.0 - share).filter(|&share| share > 0.0));
@@ -165,6 +183,7 @@ impl Texture {
         let mut scale = DVec2::ONE;
         let mut offset = DVec2::ZERO;
         let mut unused = DVec2::ZERO;
+        let mut sampler = Sampler::SMOOTH;
         loop {
             let (option, after) = word(rest);
             let (most, values) = match option {
@@ -173,10 +192,14 @@ impl Texture {
                 b"-t" | b"-mm" => (3, &mut unused),
                 b"-blendu" | b"-blendv" | b"-bm" | b"-boost" | b"-cc" | b"-clamp" | b"-colorspace" | b"-imfchan"
                 | b"-texres" | b"-type" => {
-                    rest = word(after.trim_ascii_start()).1.trim_ascii_start();
+                    let (value, after) = word(after.trim_ascii_start());
+                    if option == b"-clamp" && value == b"on" {
+                        sampler |= Sampler::CLAMP_ACROSS | Sampler::CLAMP_DOWN;
+                    }
+                    rest = after.trim_ascii_start();
                     continue;
                 }
-                _ => return (!rest.is_empty()).then(|| Self { path: folder.join(path(rest)), scale, offset }),
+                _ => return (!rest.is_empty()).then(|| Self { path: folder.join(path(rest)), scale, offset, sampler }),
             };
             rest = after;
             for index in 0..most {

@@ -3,16 +3,17 @@
 mod grammar;
 mod lines;
 mod materials;
+mod objects;
 mod units;
 
 use crate::mesh::pictures::Companions;
-use crate::mesh::{self, Facet, Soup, TRIANGLE_LIMIT};
+use crate::mesh::{self, Facet, Purpose, Soup, TRIANGLE_LIMIT};
 use crate::{Options, Up};
 use glam::{DVec2, DVec3, Vec3};
 use grammar::{Change, Face, Part, PlacedChange};
-use materials::Materials;
-use portcullis_format::SurfaceFlags;
+use materials::{Mapping, Materials};
 use portcullis_format::stage::{Diagnostic, Error, Place};
+use portcullis_format::{WHITE, pack_colour, srgb};
 use portcullis_geom::{Aabb, polygon};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -46,6 +47,10 @@ pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut 
                 faces.materials.read(names, faces.place(*line, soup), near, soup);
             }
         }
+        if !part.colours.is_empty() {
+            faces.colours.resize(faces.positions.len(), DVec3::ONE);
+            faces.colours.extend(&part.colours);
+        }
         faces.positions.extend(&part.positions);
         faces.uvs.extend(&part.uvs);
         faces.normals.extend(&part.normals);
@@ -59,6 +64,7 @@ pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut 
     }
     faces.smooth(soup);
     faces.materials.finish(near, soup);
+    objects::keep(&faces.objects, soup);
     Ok(())
 }
 
@@ -66,6 +72,8 @@ pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut 
 #[derive(Default)]
 struct Faces<'a> {
     positions: Vec<DVec3>,
+    /// In sRGB, for each position up to the last that has one.
+    colours: Vec<DVec3>,
     uvs: Vec<DVec2>,
     normals: Vec<DVec3>,
     materials: Materials,
@@ -76,6 +84,10 @@ struct Faces<'a> {
     material: &'a [u8],
     object: &'a [u8],
     group: &'a [u8],
+    /// What those of the object and the group ask for.
+    purpose: Purpose,
+    /// Each object's name and first facet.
+    objects: Vec<(&'a [u8], usize)>,
     /// The current material's look, once a face has needed it.
     look: Option<u32>,
     smoothing: i32,
@@ -107,6 +119,12 @@ impl<'a> Faces<'a> {
         for position in self.positions.iter_mut() {
             *position = up.to_map() * *position * scale + 0.0;
         }
+        // Some programs write colours from 0 to 255.
+        if self.colours.iter().any(|colour| colour.max_element() > 2.0) {
+            for colour in self.colours.iter_mut().filter(|colour| **colour != DVec3::ONE) {
+                *colour /= 255.0;
+            }
+        }
         for normal in self.normals.iter_mut() {
             *normal = up.to_map() * *normal;
         }
@@ -127,6 +145,7 @@ impl<'a> Faces<'a> {
                 Change::Object(name) => {
                     self.object = name;
                     self.group = b"";
+                    self.objects.push((name, soup.facets.len()));
                 }
                 Change::Group(name) => self.group = name,
                 Change::Smoothing(group) => self.smoothing = *group,
@@ -136,6 +155,7 @@ impl<'a> Faces<'a> {
                 }
                 Change::Library(_) => {}
             }
+            self.purpose = Purpose::of_object(self.object).max(Purpose::of_object(self.group));
         }
         for face in &part.faces[done..] {
             self.add_face(face, part, soup)?;
@@ -162,6 +182,9 @@ impl<'a> Faces<'a> {
     }
 
     fn add_face(&mut self, face: &Face, part: &Part, soup: &mut Soup) -> Result<(), Error> {
+        if self.purpose.is_left_out() {
+            return Ok(());
+        }
         self.corners.clear();
         self.outline.clear();
         for corner in face.corners.of(&part.corners) {
@@ -171,10 +194,9 @@ impl<'a> Faces<'a> {
             self.corners.push(corner);
         }
         let look = *self.look.get_or_insert_with(|| self.materials.look(self.material));
-        let placement = self.materials.placement(look).filter(|_| self.corners.iter().all(|[_, uv, _]| uv.is_some()));
-        let surface: SurfaceFlags =
-            [self.material, self.object, self.group].into_iter().map(mesh::named_flags).collect();
-        let plain = Facet { look, surface, line: self.lines + face.line + 1, ..Facet::default() };
+        let mapping = self.materials.mapping(look).filter(|_| self.corners.iter().all(|[_, uv, _]| uv.is_some()));
+        let mut plain = Facet { look, line: self.lines + face.line + 1, ..Facet::default() };
+        plain.serve(self.purpose.max(Purpose::of_material(self.material)));
         let is_smoothed = self.smoothing != 0 && self.corners.iter().all(|[.., normal]| normal.is_none());
         if is_smoothed {
             let normal = polygon::area_vector(&self.outline).normalize_or_zero().as_vec3();
@@ -184,14 +206,23 @@ impl<'a> Faces<'a> {
         }
         mesh::triangulate(&self.outline, |triangle| {
             let indices = |kind: usize| triangle.map(|corner| self.corners[corner][kind]);
-            let uvs = placement.map(|[scale, offset]| {
-                mesh::near_zero(indices(1).map(|uv| uv.map_or(DVec2::ZERO, |uv| self.uvs[uv]) * scale + offset))
+            let uvs = mapping.map(|Mapping { scale, offset, sampler }| {
+                let uvs = indices(1).map(|uv| uv.map_or(DVec2::ZERO, |uv| self.uvs[uv]) * scale + offset);
+                mesh::near_zero_for(sampler, uvs)
             });
+            let colours = indices(0).map(|position| position.and_then(|at| self.colours.get(at)).map_or(WHITE, colour));
+            let colours = Some(colours).filter(|&colours| colours != [WHITE; 3]);
             let normals = indices(2).map(|normal| normal.map_or(Vec3::ZERO, |normal| self.normals[normal].as_vec3()));
             if is_smoothed {
                 self.smoothed.push((soup.facets.len(), self.smoothing, indices(0).map(Option::unwrap_or_default)));
             }
-            soup.facets.push(Facet { corners: triangle.map(|at| self.outline[at].as_vec3()), uvs, normals, ..plain });
+            soup.facets.push(Facet {
+                corners: triangle.map(|at| self.outline[at].as_vec3()),
+                uvs,
+                colours,
+                normals,
+                ..plain
+            });
         });
         Ok(())
     }
@@ -201,4 +232,8 @@ impl<'a> Faces<'a> {
             soup.facets[facet].normals = positions.map(|position| self.shared_normals[&(group, position)]);
         }
     }
+}
+
+fn colour(written: &DVec3) -> portcullis_format::VertexColour {
+    pack_colour(written.as_vec3().map(|share| srgb::to_linear(mesh::pictures::byte(share))).extend(1.0))
 }

@@ -7,6 +7,9 @@ const WIDEST_IN_METRES: f64 = 1000.0;
 /// One wider than this is unlikely to be in centimetres.
 const WIDEST_IN_CENTIMETRES: f64 = 20_000.0;
 
+/// In metres, the widest that a level can be.
+const WIDEST_LEVEL: f64 = 2.0 * portcullis_format::COORDINATE_LIMIT / UNITS_PER_METRE;
+
 /// Words that programs put in the comments at the top, and the metres in the unit that they mean.
 const HEADERS: [(&str, &str, f64); 7] = [
     ("cube 2", "an eighth of a metre", 0.125),
@@ -22,9 +25,10 @@ const HEADERS: [(&str, &str, f64); 7] = [
 pub fn guess(source: &[u8], width: f64) -> (f64, &'static str) {
     let top = String::from_utf8_lossy(&source[..source.len().min(1024)]).to_lowercase();
     let comments = top.trim_start_matches('\u{feff}').lines().filter(|line| line.starts_with('#'));
+    let is_from_blender = comments.clone().any(|line| line.starts_with("# blender"));
     let mut telling = comments.filter(|line| line.contains("unit") || line.contains("level"));
     let stated = telling.find_map(|line| HEADERS.iter().find(|(word, ..)| line.contains(word)));
-    let by_width = if width <= WIDEST_IN_METRES {
+    let by_width = if width <= WIDEST_IN_METRES || is_from_blender && width <= WIDEST_LEVEL {
         3
     } else if width <= WIDEST_IN_CENTIMETRES {
         2

@@ -1,5 +1,6 @@
 //! Textures that are files of their own.
 
+use super::ktx2;
 use super::picture::{Colours, Picture, SIZE_LIMIT, level_size};
 use super::wal;
 use glam::UVec2;
@@ -26,6 +27,9 @@ fn reader<'a>(path: &Path, bytes: &'a [u8]) -> io::Result<ImageReader<Cursor<&'a
 }
 
 pub fn size(path: &Path, bytes: &[u8]) -> io::Result<UVec2> {
+    if ktx2::is_ktx2(bytes) {
+        return ktx2::size(bytes);
+    }
     reader(path, bytes)?.into_dimensions().map(UVec2::from).map_err(io::Error::other)
 }
 
@@ -40,6 +44,9 @@ pub fn decoded_size(path: &Path, bytes: &[u8]) -> u64 {
 }
 
 pub fn texels(path: &Path, bytes: &[u8]) -> io::Result<RgbaImage> {
+    if ktx2::is_ktx2(bytes) {
+        return ktx2::texels(bytes);
+    }
     let image = reader(path, bytes)?.decode().map_err(io::Error::other)?.into_rgba8();
     if image.is_empty() { Err(io::Error::other("it has no pixels")) } else { Ok(image) }
 }

@@ -1,6 +1,7 @@
 //! Finds the picture for each texture name, and makes materials of those that are used.
 
 mod found;
+pub mod ktx2;
 pub mod loose;
 pub mod named;
 pub mod palette;

@@ -52,7 +52,7 @@ fn faults_are_named() {
         with("/buffers/0/uri", json!("short.bin")),
         with("/buffers/0/uri", json!("absent.bin")),
         with("/meshes/0/primitives/0/attributes/POSITION", json!(77)),
-        with("/extensionsRequired/0", json!("KHR_draco_mesh_compression")),
+        with("/extensionsRequired/0", json!("VENDOR_wide_floats")),
         with("/nodes/1/children/0", json!(1)),
         with("/nodes", doubling.collect()),
         json!({ "asset": { "version": "1.0" }, "nodes": {} }).to_string(),

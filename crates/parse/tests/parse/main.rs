@@ -1,6 +1,7 @@
 //! Tests of the parse stage.
 
 mod archives;
+mod artists;
 mod describe;
 mod fixtures;
 mod gltf;

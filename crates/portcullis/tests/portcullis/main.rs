@@ -5,6 +5,7 @@ mod desk;
 mod doom;
 mod engine_needs;
 mod ericw;
+mod gallery;
 mod generated;
 mod glb;
 mod half_life;

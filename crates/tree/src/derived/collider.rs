@@ -99,6 +99,8 @@ fn triangle_contents(scene: &Scene, triangle: &Triangle) -> Option<Contents> {
     let is_intangible = triangle.flags.contains(TriangleFlags::INTANGIBLE);
     if is_intangible || surface.contains(SurfaceFlags::HINT) || material.contains(MaterialFlags::LIQUID) {
         None
+    } else if triangle.flags.contains(TriangleFlags::FENCE) {
+        Some(Contents::FENCE)
     } else if surface.contains(SurfaceFlags::NO_DRAW) {
         Some(Contents::PLAYER_CLIP | Contents::MONSTER_CLIP)
     } else if material.contains(MaterialFlags::SKY) {

@@ -11,7 +11,7 @@ pub use walk::Walk;
 
 use crate::Props;
 use crate::sight::{self, Frames, Sight};
-use crate::texture::{Mip, Texture};
+use crate::texture::{Mip, Textures};
 use glam::{DVec3, Vec3};
 use image::RgbImage;
 use painter::Painter;
@@ -92,7 +92,7 @@ pub struct Renderer<'w> {
     frames: Frames,
     exposure: f32,
     blinds: Arc<[[DVec3; 3]]>,
-    textures: Arc<[OnceLock<Texture>]>,
+    textures: Arc<[OnceLock<Textures>]>,
 }
 
 impl<'w> Renderer<'w> {
@@ -145,9 +145,9 @@ impl<'w> Renderer<'w> {
         self.frames.cull(&mut sight::Contents { world, objects, portals, props }, &view)
     }
 
-    fn texture(&self, material: MaterialId) -> &Texture {
+    fn textures(&self, material: MaterialId) -> &Textures {
         let slot = &self.textures[material.index().min(self.textures.len() - 1)];
-        slot.get_or_init(|| Texture::new(&self.world.level().scene, material))
+        slot.get_or_init(|| Textures::new(&self.world.level().scene, material))
     }
 
     /// Takes the mean of each pixel's samples.

@@ -4,8 +4,9 @@ use super::raster::{Corner, SAMPLE, Triangle};
 use super::{Renderer, Shot};
 use crate::draws::{Draw, DrawList};
 use crate::look;
+use crate::texture::{Texture, Textures};
 use glam::{DMat3, DVec2, DVec3, Mat3, Vec2, Vec3, Vec4};
-use portcullis_format::{FULL_LIGHT, FaceId, Level, LightVertex, MaterialFlags, NO_STYLE};
+use portcullis_format::{FULL_LIGHT, FaceId, Level, LightVertex, MaterialFlags, NO_STYLE, unpack_colour};
 use portcullis_geom::Plane;
 use rayon::prelude::*;
 
@@ -21,6 +22,8 @@ pub(super) struct SeenTriangle<'d> {
     /// What lights it where there is no lightmap.
     light: Vec3,
     lightmap: Option<[&'d LightVertex; 3]>,
+    /// In the vertex buffer.
+    vertices: [u32; 3],
 }
 
 /// One shot of a level, or its view in a mirror.
@@ -53,6 +56,25 @@ fn projection(shot: &Shot) -> DMat3 {
     let [right, up, forward]: [DVec3; 3] = shot.camera.axes().map(|axis| axis.as_dvec3());
     let centre = half - SAMPLE;
     DMat3::from_cols(right * scale.x + forward * centre.x, forward * centre.y - up * scale.y, forward).transpose()
+}
+
+/// The texture at a pixel, from its coordinates there and how they change to the next column and row.
+#[inline]
+fn filtered(texture: &Texture, [uv, across, down]: [Vec2; 3]) -> Vec4 {
+    let footprint = (across * texture.size()).length_squared().max((down * texture.size()).length_squared());
+    texture.sample(uv, 0.5 * footprint.log2() + look::MIP_BIAS)
+}
+
+impl SeenTriangle<'_> {
+    /// What its corners have in `table`, blended at a pixel; `None` if the level has no such table.
+    fn blend<T: Copy, V>(&self, table: &[T], unpack: impl Fn(T) -> V, x: usize, y: usize) -> Option<V>
+    where
+        V: std::ops::Mul<f32, Output = V> + std::ops::Add<Output = V>,
+    {
+        let [a, b, c] = self.vertices.map(|vertex| table.get(vertex as usize).copied().map(&unpack));
+        let weights = self.triangle.weights(x, y);
+        Some(a? * weights[0] + b? * weights[1] + c? * weights[2])
+    }
 }
 
 impl<'r> Painter<'r> {
@@ -131,22 +153,43 @@ impl<'r> Painter<'r> {
         let light = draw.probe.map_or_else(|| Vec3::splat(look::light(normal)), |probe| probe.facing(normal));
         let [a, b, c] = indices.map(|index| level.light.vertices.get(index as usize));
         let lightmap = a.zip(b).zip(c).map(|((a, b), c)| [a, b, c]).filter(|_| draw.probe.is_none());
-        Some(SeenTriangle { triangle, draw, corners, face, number, light: light * self.renderer.exposure, lightmap })
+        let light = light * self.renderer.exposure;
+        Some(SeenTriangle { triangle, draw, corners, face, number, light, lightmap, vertices: indices })
     }
 
     /// From 0 to 255, with the texture's alpha.
     #[inline]
     pub fn shade(&self, seen: &SeenTriangle, x: usize, y: usize) -> Vec4 {
         let flags = seen.draw.flags;
-        let texture = self.renderer.texture(seen.draw.material);
+        let textures = self.renderer.textures(seen.draw.material);
         if flags.contains(MaterialFlags::SKY) {
             // Just above level zero, so that the sky is smooth however it is magnified.
-            return texture.sample(look::sky_uv(self.rays * Vec3::new(x as f32, y as f32, 1.0)), 0.01);
+            return textures.base.sample(look::sky_uv(self.rays * Vec3::new(x as f32, y as f32, 1.0)), 0.01);
         }
         let [uv, across, down] = seen.triangle.uv(x, y);
-        let footprint = (across * texture.size()).length_squared().max((down * texture.size()).length_squared());
         let uv = if flags.contains(MaterialFlags::LIQUID) { look::ripple(uv) } else { uv };
-        texture.sample(uv, 0.5 * footprint.log2() + look::MIP_BIAS) * self.light(seen, x, y).extend(1.0)
+        let light = if flags.contains(MaterialFlags::UNLIT) { Vec3::ONE } else { self.light(seen, x, y) };
+        let shown = filtered(&textures.base, [uv, across, down]) * light.extend(1.0);
+        let colours = &self.renderer.world.level().mesh.colours;
+        if colours.is_empty() && textures.emission == Vec3::ZERO {
+            return shown;
+        }
+        let colour = seen.blend(colours, unpack_colour, x, y).unwrap_or(Vec4::ONE);
+        let linear =
+            look::to_linear(shown.truncate() / 255.0) * colour.truncate() + self.emission(seen, textures, x, y);
+        (look::to_srgb(linear) * 255.0).extend(shown.w * colour.w)
+    }
+
+    /// In linear light.
+    fn emission(&self, seen: &SeenTriangle, textures: &Textures, x: usize, y: usize) -> Vec3 {
+        let Some(texture) = &textures.emission_texture else { return textures.emission };
+        let uv_at = |x, y| seen.blend(self.renderer.world.emission_uvs(), |uv| uv, x, y);
+        let own = || {
+            let uv = uv_at(x, y)?;
+            Some([uv, uv_at(x + 1, y)? - uv, uv_at(x, y + 1)? - uv])
+        };
+        let texel = filtered(texture, own().unwrap_or_else(|| seen.triangle.uv(x, y)));
+        textures.emission * look::to_linear(texel.truncate() / 255.0)
     }
 
     #[inline]

@@ -190,6 +190,8 @@ impl Gpu {
         pass.set_vertex_buffer(0, self.level.vertices.slice(..));
         pass.set_vertex_buffer(1, self.vertex_buffer(bytemuck::cast_slice(&instances)).slice(..));
         pass.set_vertex_buffer(2, self.level.light_vertices.slice(..));
+        pass.set_vertex_buffer(3, self.level.colours.slice(..));
+        pass.set_vertex_buffer(4, self.level.emission_uvs.slice(..));
         pass.set_index_buffer(self.level.indices.slice(..), IndexFormat::Uint32);
         let mut copies = 0..0;
         let mut draw_call = |pass: &mut RenderPass, call: &[Draw]| {
@@ -197,7 +199,7 @@ impl Gpu {
             copies = copies.end..copies.end + call.len() as u32;
             let material = animated(&world.level().scene, draw.material, (session.seconds * FRAME_RATE) as usize);
             pass.set_pipeline(self.pipeline(draw, session));
-            pass.set_bind_group(1, self.level.images.get(material.index()), &[]);
+            pass.set_bind_group(1, self.level.materials.get(material.index()), &[]);
             pass.draw_indexed(draw.indices.first..draw.indices.range().end as u32, 0, copies.clone());
         };
         let mut calls = list.calls().peekable();

@@ -28,6 +28,10 @@ struct Node {
 @group(0) @binding(4) var<storage> styles: array<f32>;
 @group(0) @binding(5) var atlas: texture_2d<f32>;
 @group(1) @binding(0) var image: texture_2d<f32>;
+@group(1) @binding(1) var image_sampler: sampler;
+@group(1) @binding(2) var emission_image: texture_2d<f32>;
+@group(1) @binding(3) var emission_sampler: sampler;
+@group(1) @binding(4) var<uniform> emission: vec4f;
 
 const TAU = 6.283185307;
 const LEAF = 0x80000000u;
@@ -43,6 +47,8 @@ struct Point {
     @location(5) @interpolate(flat) layers: vec4u,
     // The light from the probes, with an alpha of zero where lightmaps apply.
     @location(6) @interpolate(flat) probe: vec4f,
+    @location(7) colour: vec4f,
+    @location(8) emission_uv: vec2f,
 }
 
 // Depth is reversed and has no far end.
@@ -67,6 +73,8 @@ fn place_corner(
     @location(7) layers: vec4u,
     @location(8) first_sides: vec3u,
     @location(9) last_sides: vec3u,
+    @location(10) colour: vec4f,
+    @location(11) emission_uv: vec2f,
 ) -> Point {
     let offset = rotate(rotation, position) + origin - camera.eye;
     let facing = rotate(rotation, normal.xyz);
@@ -75,7 +83,7 @@ fn place_corner(
     let sides = select(ahead, behind, facing < vec3f(0.0));
     let cube = mat3x4f(unpack4x8unorm(sides.x), unpack4x8unorm(sides.y), unpack4x8unorm(sides.z));
     let probe = cube * (facing * facing / max(dot(facing, facing), 1e-6));
-    return Point(project(offset), offset, uv, facing, flags, lightmap, layers, probe);
+    return Point(project(offset), offset, uv, facing, flags, lightmap, layers, probe, colour, emission_uv);
 }
 
 fn cell_colour(point: vec3f) -> vec3f {
@@ -102,11 +110,23 @@ fn light_on(point: Point) -> vec3f {
     return light * (255.0 / FULL_LIGHT);
 }
 
+fn to_linear(colour: vec3f) -> vec3f {
+    return select(pow((colour + 0.055) / 1.055, vec3f(2.4)), colour / 12.92, colour <= vec3f(0.04045));
+}
+
+fn to_srgb(light: vec3f) -> vec3f {
+    return select(1.055 * pow(light, vec3f(1.0 / 2.4)) - 0.055, light * 12.92, light <= vec3f(0.0031308));
+}
+
+fn mip_level(uv: vec2f, size: vec2u) -> f32 {
+    let across = dpdx(uv) * vec2f(size);
+    let down = dpdy(uv) * vec2f(size);
+    return max(0.5 * log2(max(dot(across, across), dot(down, down))) + MIP_BIAS, 0.0);
+}
+
 fn shade(point: Point) -> vec4f {
-    let size = vec2f(textureDimensions(image));
-    let across = dpdx(point.uv) * size;
-    let down = dpdy(point.uv) * size;
-    var level = 0.5 * log2(max(dot(across, across), dot(down, down))) + MIP_BIAS;
+    var level = mip_level(point.uv, textureDimensions(image));
+    let emission_level = mip_level(point.emission_uv, textureDimensions(emission_image));
     var light = light_on(point) * camera.exposure;
     var uv = point.uv;
     if (point.flags & SKY) != 0u {
@@ -116,16 +136,18 @@ fn shade(point: Point) -> vec4f {
     } else if (point.flags & LIQUID) != 0u {
         uv += sin(uv.yx * TAU + camera.seconds * 1.5) * RIPPLE;
     }
-
-    var texel = textureLoad(image, vec2u(min(fract(uv) * size, size - 1.0)), 0);
-    if level > 0.0 {
-        texel = textureSampleLevel(image, filtering, uv, level);
+    if (point.flags & UNLIT) != 0u {
+        light = vec3f(1.0);
     }
+
+    var texel = textureSampleLevel(image, image_sampler, uv, level);
     if camera.tint > 0.0 {
         let cell = cell_colour(camera.eye + point.offset + point.normal * 0.5);
         texel = vec4f(mix(texel.rgb, cell / camera.exposure, camera.tint), texel.a);
     }
-    return vec4f(texel.rgb * light, texel.a);
+    let emitted = textureSampleLevel(emission_image, emission_sampler, point.emission_uv, emission_level).rgb;
+    let linear = to_linear(texel.rgb * light) * point.colour.rgb + emission.rgb * to_linear(emitted);
+    return vec4f(to_srgb(linear), texel.a * point.colour.a);
 }
 
 @fragment

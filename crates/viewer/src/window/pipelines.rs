@@ -1,7 +1,7 @@
 //! The shader, and each way in which it is used.
 
 use crate::look;
-use portcullis_format::{FULL_LIGHT, LightVertex, MaterialFlags, MeshVertex, NO_STYLE};
+use portcullis_format::{FULL_LIGHT, LightVertex, MaterialFlags, MeshVertex, NO_STYLE, VertexColour};
 use wgpu::*;
 
 pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
@@ -19,6 +19,8 @@ pub(super) struct Instance {
 
 pub(super) struct Pipelines {
     pub level_layout: BindGroupLayout,
+    pub material_layout: BindGroupLayout,
+    /// For what a mirror shows.
     pub image_layout: BindGroupLayout,
     pub opaque: RenderPipeline,
     pub with_holes: RenderPipeline,
@@ -40,6 +42,8 @@ impl Pipelines {
         };
         let level_layout =
             group_layout(device, &[buffer(BufferBindingType::Uniform), sampler, storage, storage, storage, image]);
+        let material_layout =
+            group_layout(device, &[image, sampler, image, sampler, buffer(BufferBindingType::Uniform)]);
         let image_layout = group_layout(device, &[image]);
         let module = device
             .create_shader_module(ShaderModuleDescriptor { label: None, source: ShaderSource::Wgsl(source().into()) });
@@ -50,6 +54,8 @@ impl Pipelines {
         let corners = vertex_attr_array![0 => Float32x3, 1 => Float32x2, 2 => Snorm8x4];
         let instances = vertex_attr_array![3 => Float32x4, 4 => Float32x3, 5 => Uint32, 8 => Uint32x3, 9 => Uint32x3];
         let lightmaps = vertex_attr_array![6 => Float32x3, 7 => Uint8x4];
+        let colours = vertex_attr_array![10 => Unorm16x4];
+        let emission_uvs = vertex_attr_array![11 => Float32x2];
         let ends = vertex_attr_array![0 => Float32x3, 1 => Float32x3];
         let triangles = Primitives {
             topology: PrimitiveTopology::TriangleList,
@@ -58,9 +64,12 @@ impl Pipelines {
                 records(size_of::<MeshVertex>(), VertexStepMode::Vertex, &corners),
                 records(size_of::<Instance>(), VertexStepMode::Instance, &instances),
                 records(size_of::<LightVertex>(), VertexStepMode::Vertex, &lightmaps),
+                records(size_of::<VertexColour>(), VertexStepMode::Vertex, &colours),
+                records(size_of::<glam::Vec2>(), VertexStepMode::Vertex, &emission_uvs),
             ],
-            groups: &[Some(&level_layout), Some(&image_layout)],
+            groups: &[Some(&level_layout), Some(&material_layout)],
         };
+        let mirrors = Primitives { groups: &[Some(&level_layout), Some(&image_layout)], ..triangles };
         let lines = Primitives {
             topology: PrimitiveTopology::LineList,
             entry_point: "place_end",
@@ -78,13 +87,14 @@ impl Pipelines {
             opaque: make(&triangles, "paint_opaque", None, CompareFunction::GreaterEqual),
             with_holes: make(&triangles, "paint_with_holes", None, CompareFunction::GreaterEqual),
             translucent: make(&triangles, "paint_translucent", blend, CompareFunction::GreaterEqual),
-            mirror: make(&triangles, "paint_mirror", None, CompareFunction::GreaterEqual),
+            mirror: make(&mirrors, "paint_mirror", None, CompareFunction::GreaterEqual),
             overdraw: make(&triangles, "count_layer", add, CompareFunction::Always),
             lines: [
                 make(&lines, "paint_hidden_line", blend, CompareFunction::Less),
                 make(&lines, "paint_seen_line", blend, CompareFunction::GreaterEqual),
             ],
             level_layout,
+            material_layout,
             image_layout,
         }
     }
@@ -95,8 +105,9 @@ fn source() -> String {
     use look::*;
     let sky = MaterialFlags::SKY.bits();
     let liquid = MaterialFlags::LIQUID.bits();
+    let unlit = MaterialFlags::UNLIT.bits();
     format!(
-        "const SKY = {sky}u; const LIQUID = {liquid}u; const MIP_BIAS = {MIP_BIAS:?};
+        "const SKY = {sky}u; const UNLIT = {unlit}u; const LIQUID = {liquid}u; const MIP_BIAS = {MIP_BIAS:?};
         const AMBIENT = {AMBIENT:?}; const SUN = vec3f{:?}; const SHEEN = {SHEEN:?}; const RIPPLE = {RIPPLE:?};
         const FULL_LIGHT = {FULL_LIGHT:?}; const NO_STYLE = {NO_STYLE}u;
         const SKY_FLATNESS = {SKY_FLATNESS:?}; const SKY_REPEATS = {SKY_REPEATS:?};\n{}",
@@ -107,8 +118,8 @@ fn source() -> String {
 
 fn group_layout(device: &Device, types: &[BindingType]) -> BindGroupLayout {
     let entry = |(&ty, binding)| {
-        let is_camera = matches!(ty, BindingType::Buffer { ty: BufferBindingType::Uniform, .. });
-        let visibility = if is_camera { ShaderStages::VERTEX_FRAGMENT } else { ShaderStages::FRAGMENT };
+        let is_uniform = matches!(ty, BindingType::Buffer { ty: BufferBindingType::Uniform, .. });
+        let visibility = if is_uniform { ShaderStages::VERTEX_FRAGMENT } else { ShaderStages::FRAGMENT };
         BindGroupLayoutEntry { binding, visibility, ty, count: None }
     };
     let entries: Vec<_> = types.iter().zip(0..).map(entry).collect();

@@ -2,11 +2,12 @@
 
 use super::pipelines::Pipelines;
 use crate::look;
-use crate::texture::{Mip, Texture};
+use crate::texture::{Mip, Texture, Textures};
 use glam::Vec3;
-use portcullis_format::{Leaf, LightVertex, MaterialId, Table};
+use portcullis_format::{Leaf, LightVertex, MaterialId, Table, WHITE, Wrap};
 use portcullis_runtime::{LightStyles, World};
 use rayon::prelude::*;
+use std::collections::HashMap;
 use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
 use wgpu::*;
 
@@ -30,11 +31,13 @@ pub(super) struct Uploaded {
     pub camera: Buffer,
     pub vertices: Buffer,
     pub light_vertices: Buffer,
+    pub colours: Buffer,
+    pub emission_uvs: Buffer,
     pub styles: Buffer,
     pub indices: Buffer,
     pub group: BindGroup,
     /// For each material.
-    pub images: Vec<BindGroup>,
+    pub materials: Vec<BindGroup>,
 }
 
 impl Uploaded {
@@ -42,14 +45,7 @@ impl Uploaded {
         let scene = &world.level().scene;
         let tree = &world.level().tree;
         let camera = buffer(device, &[0; size_of::<CameraUniform>()], BufferUsages::UNIFORM | BufferUsages::COPY_DST);
-        let sampler = device.create_sampler(&SamplerDescriptor {
-            address_mode_u: AddressMode::Repeat,
-            address_mode_v: AddressMode::Repeat,
-            mag_filter: FilterMode::Linear,
-            min_filter: FilterMode::Linear,
-            mipmap_filter: MipmapFilterMode::Linear,
-            ..Default::default()
-        });
+        let sampler = sampler(device, portcullis_format::Sampler::SMOOTH);
         let colour = |leaf: &Leaf| leaf.cell.some().map_or(Vec3::splat(0.3), look::cell_colour).extend(1.0);
         let colours: Vec<_> = tree.leaves.iter().map(colour).collect();
         let nodes = buffer(device, bytemuck::cast_slice(&tree.nodes), BufferUsages::STORAGE);
@@ -62,7 +58,7 @@ impl Uploaded {
             || vec![LightVertex { layer_step: -1.0, ..LightVertex::default() }; world.level().mesh.vertices.len()];
         let light_vertices = if atlas.is_some() { light.vertices[..].into() } else { Table::from(unlit()) };
         let atlas = atlas.unwrap_or(Mip { width: 1, height: 1, texels: vec![[0; 4]] });
-        let atlas = view(device, queue, &Texture { levels: vec![atlas] });
+        let atlas = view(device, queue, &[atlas]);
         let resources = [
             camera.as_entire_binding(),
             BindingResource::Sampler(&sampler),
@@ -72,11 +68,11 @@ impl Uploaded {
             BindingResource::TextureView(&atlas),
         ];
 
-        let textures: Vec<_> =
-            (0..scene.materials.len()).into_par_iter().map(|at| Texture::new(scene, MaterialId::new(at))).collect();
-        let image = |texture| {
-            group(device, &pipelines.image_layout, [BindingResource::TextureView(&view(device, queue, texture))])
-        };
+        let mesh = &world.level().mesh;
+        let mut vertex_colours = world.vertex_colours().to_vec();
+        vertex_colours.resize(mesh.vertices.len(), WHITE);
+        let mut emission_uvs = world.emission_uvs().to_vec();
+        emission_uvs.extend(mesh.vertices.iter().skip(emission_uvs.len()).map(|vertex| vertex.uv));
         Self {
             group: group(device, &pipelines.level_layout, resources),
             exposure: look::exposure(scene),
@@ -85,9 +81,56 @@ impl Uploaded {
             light_vertices: buffer(device, bytemuck::cast_slice(&light_vertices), BufferUsages::VERTEX),
             vertices: buffer(device, world.vertex_bytes(), BufferUsages::VERTEX),
             indices: buffer(device, world.index_bytes(), BufferUsages::INDEX),
-            images: textures.iter().map(image).collect(),
+            colours: buffer(device, bytemuck::cast_slice(&vertex_colours), BufferUsages::VERTEX),
+            emission_uvs: buffer(device, bytemuck::cast_slice(&emission_uvs), BufferUsages::VERTEX),
+            materials: materials(device, queue, &pipelines.material_layout, scene),
         }
     }
+}
+
+fn materials(
+    device: &Device,
+    queue: &Queue,
+    layout: &BindGroupLayout,
+    scene: &portcullis_format::Scene,
+) -> Vec<BindGroup> {
+    let all: Vec<_> =
+        (0..scene.materials.len()).into_par_iter().map(|at| Textures::new(scene, MaterialId::new(at))).collect();
+    let white = view(device, queue, &[Mip::white()]);
+    let mut samplers = HashMap::new();
+    let mut sampler_of =
+        |texture: &Texture| samplers.entry(texture.sampler).or_insert_with(|| sampler(device, texture.sampler)).clone();
+    let of_material = |Textures { base, emission, emission_texture }: &Textures| {
+        let emitted = emission_texture.as_ref();
+        let emission_view = emitted.map(|texture| view(device, queue, &texture.levels));
+        let emission = buffer(device, bytemuck::bytes_of(&emission.extend(0.0)), BufferUsages::UNIFORM);
+        let resources = [
+            BindingResource::TextureView(&view(device, queue, &base.levels)),
+            BindingResource::Sampler(&sampler_of(base)),
+            BindingResource::TextureView(emission_view.as_ref().unwrap_or(&white)),
+            BindingResource::Sampler(&sampler_of(emitted.unwrap_or(base))),
+            emission.as_entire_binding(),
+        ];
+        group(device, layout, resources)
+    };
+    all.iter().map(of_material).collect()
+}
+
+fn sampler(device: &Device, sampler: portcullis_format::Sampler) -> Sampler {
+    let [address_mode_u, address_mode_v] = sampler.wraps().map(|wrap| match wrap {
+        Wrap::Repeat => AddressMode::Repeat,
+        Wrap::Mirror => AddressMode::MirrorRepeat,
+        Wrap::Clamp => AddressMode::ClampToEdge,
+    });
+    let is_smooth = sampler.contains(portcullis_format::Sampler::SMOOTH);
+    device.create_sampler(&SamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter: if is_smooth { FilterMode::Linear } else { FilterMode::Nearest },
+        min_filter: FilterMode::Linear,
+        mipmap_filter: MipmapFilterMode::Linear,
+        ..Default::default()
+    })
 }
 
 /// An empty buffer cannot be bound, so it gets a record of zeros.
@@ -125,9 +168,9 @@ pub(super) fn describe(
 }
 
 /// Levels too large for the GPU are left out.
-fn view(device: &Device, queue: &Queue, texture: &Texture) -> TextureView {
+fn view(device: &Device, queue: &Queue, levels: &[Mip]) -> TextureView {
     let limit = device.limits().max_texture_dimension_2d;
-    let levels = &texture.levels[texture.levels.partition_point(|level| level.width.max(level.height) > limit)..];
+    let levels = &levels[levels.partition_point(|level| level.width.max(level.height) > limit)..];
     let texels = levels.iter().map(|level| level.texels.as_flattened()).collect::<Vec<_>>().concat();
     let descriptor = TextureDescriptor {
         mip_level_count: levels.len() as u32,
