@@ -34,11 +34,15 @@ macro_rules! plane {
 
 plane!(
     /// The points where `normal · p = distance`, in single precision.
-    Plane, Vec3, f32
+    Plane,
+    Vec3,
+    f32
 );
 plane!(
     /// The points where `normal · p = distance`, in double precision.
-    DPlane, DVec3, f64
+    DPlane,
+    DVec3,
+    f64
 );
 
 impl Plane {

@@ -49,6 +49,27 @@ pub struct Packet {
 }
 
 impl Packet {
+    /// Of one to sixteen `samples`.
+    pub fn new(samples: &[Sample], receiver: u32) -> Self {
+        let mut packet = Self {
+            positions: Lanes3::default(),
+            normals: Lanes3::default(),
+            bounds: Aabb::around(samples.iter().map(|sample| sample.position)),
+            used: Mask::MAX >> (LANES - samples.len()),
+            smooth: 0,
+            receiver,
+            cells: SmallVec::new(),
+        };
+        for lane in 0..LANES {
+            let sample = &samples[lane.min(samples.len() - 1)];
+            packet.positions.set(lane, sample.position);
+            packet.normals.set(lane, sample.normal);
+            packet.smooth |= Mask::from(sample.is_smooth) << lane;
+            packet.add_cell(sample.cell);
+        }
+        packet
+    }
+
     pub fn add_cell(&mut self, cell: CellId) {
         if !self.cells.contains(&cell) {
             self.cells.push(cell);
@@ -62,6 +83,10 @@ pub struct Slot(u32);
 
 impl Slot {
     pub const NONE: Self = Self(u32::MAX);
+
+    pub fn new(packet: usize, lane: usize) -> Self {
+        Self((packet * LANES + lane) as u32)
+    }
 
     #[inline]
     pub fn get(self) -> Option<(usize, usize)> {
@@ -162,26 +187,7 @@ pub fn packets(mut samples: Vec<Sample>, count: usize, receiver: u32) -> (Vec<Pa
     for (twin, first) in twins {
         slots[twin as usize] = slots[first as usize];
     }
-    let packet = |samples: &[Sample]| {
-        let mut packet = Packet {
-            positions: Lanes3::default(),
-            normals: Lanes3::default(),
-            bounds: Aabb::around(samples.iter().map(|sample| sample.position)),
-            used: Mask::MAX >> (LANES - samples.len()),
-            smooth: 0,
-            receiver,
-            cells: SmallVec::new(),
-        };
-        for lane in 0..LANES {
-            let sample = &samples[lane.min(samples.len() - 1)];
-            packet.positions.set(lane, sample.position);
-            packet.normals.set(lane, sample.normal);
-            packet.smooth |= Mask::from(sample.is_smooth) << lane;
-            packet.add_cell(sample.cell);
-        }
-        packet
-    };
-    (samples.chunks(LANES).map(packet).collect(), slots)
+    (samples.chunks(LANES).map(|samples| Packet::new(samples, receiver)).collect(), slots)
 }
 
 /// Halves the samples along their longest side until each packet's worth lies together.

@@ -27,6 +27,8 @@ const NEAREST: f32 = 96.0;
 const BRIGHTEST: f32 = 1024.0;
 /// A patch's styled light is dropped when it is fainter than this.
 const FAINT_STYLE: f32 = 0.5;
+/// Bounced light fainter than this is not worth finding the dirt for.
+const FAINT_BOUNCE: f32 = 0.001;
 
 /// Light by style.
 #[derive(Clone, Default)]
@@ -178,39 +180,35 @@ pub fn relay_directions(count: usize, bounce: u32) -> Vec<Vec<Vec3>> {
 }
 
 impl Shader<'_> {
-    pub fn relay(&mut self, patches: &Patches, sets: &[Vec<Vec3>]) {
-        let gathered = self.gather(patches, self.pick::<Vec<Vec3>>(sets));
+    /// Takes the `gathered` light as all that the next bounce carries away.
+    pub fn relay(&mut self, gathered: &StyledLight) {
         self.lit.arrived = StyledLight::default();
-        self.add_dirtied(&gathered, |lit| &mut lit.arrived);
+        self.add_dirtied(gathered, |lit| &mut lit.arrived);
     }
 
-    pub fn add_bounced_light(&mut self, patches: &Patches, directions: &[Vec3]) {
-        let gathered = self.gather(patches, directions);
+    pub fn add_bounced_light(&mut self, gathered: &StyledLight) {
         self.lit.arrived = StyledLight::default();
-        self.add_dirtied(&gathered, |lit| &mut lit.shown);
+        self.add_dirtied(gathered, |lit| &mut lit.shown);
         if self.context.setup.is_supersampled {
-            self.add_dirtied(&gathered, |lit| &mut lit.soft);
+            self.add_dirtied(gathered, |lit| &mut lit.soft);
         }
     }
 
-    fn add_dirtied(
-        &mut self,
-        (gathered, weights): &(StyledLight, Lanes),
-        to: impl FnOnce(&mut PacketLight) -> &mut StyledLight,
-    ) {
+    fn add_dirtied(&mut self, gathered: &StyledLight, to: impl FnOnce(&mut PacketLight) -> &mut StyledLight) {
         let settings = &self.context.setup.settings;
-        if gathered.layers.iter().any(|(_, light)| light.dot(Vec3::ONE).above(0.01) != 0) {
+        if gathered.layers.iter().any(|(_, light)| light.dot(Vec3::ONE).above(FAINT_BOUNCE) != 0) {
             let clean = self.dirt_factor(settings.bounce_dirt);
-            to(self.lit).add_scaled(gathered, clean / weights.at_least(1e-3));
+            to(self.lit).add_scaled(gathered, clean);
         }
     }
 
-    /// The weighted sum of the light that rays in these directions meet, and the sum of the weights.
-    fn gather(&mut self, patches: &Patches, directions: &[Vec3]) -> (StyledLight, Lanes) {
+    /// The weighted mean of the light that rays in one of these `sets` of directions meet.
+    pub fn gather(&mut self, patches: &Patches, sets: &[Vec<Vec3>]) -> StyledLight {
+        let directions = self.pick(sets);
         let mut glow = StyledLight::default();
         let mut weights = Lanes::default();
         if self.receiver.channels & 1 == 0 {
-            return (glow, weights);
+            return glow;
         }
         let solid = &self.context.occluders.solid;
         let stops = self.stops(1 | SKY);
@@ -240,6 +238,9 @@ impl Shader<'_> {
         for (lane, light) in steady.into_iter().enumerate() {
             layer.set(lane, light);
         }
-        (glow, weights)
+        for (_, layer) in &mut glow.layers {
+            *layer = layer.map(|sum| sum / weights.at_least(1e-3));
+        }
+        glow
     }
 }

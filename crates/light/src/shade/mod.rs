@@ -3,6 +3,7 @@
 mod bounce;
 mod culling;
 mod direct;
+mod sparse;
 mod styled;
 mod tone_mapping;
 mod unbury;
@@ -25,6 +26,7 @@ use portcullis_format::Visibility;
 use portcullis_format::lights::{Dirt, FillLight};
 use portcullis_format::stage::{Error, Progress};
 use rayon::prelude::*;
+use sparse::Sparse;
 
 /// Samples under a mesh are sought no farther than if luxels were this many units apart.
 const MOST_UNBURYING: f32 = 32.0;
@@ -126,33 +128,51 @@ impl<'a> Context<'a> {
         let setup = self.setup;
         self.unbury(charts, samples);
         let mut lit = vec![PacketLight::default(); samples.packets.len()];
-        let pass = |step, lit: &mut [PacketLight], work: &(dyn Fn(&mut Shader) + Sync)| {
-            self.pass(step, &samples.packets, lit, progress, work)
-        };
-
         let bounces = setup.settings.bounces;
-        pass("direct light", &mut lit, &|shader| {
+        self.pass("direct light", &samples.packets, &mut lit, progress, &|shader, _| {
             shader.add_direct_light();
             if bounces == 0 {
                 shader.finish();
             }
         })?;
-        if bounces > 0 {
-            let mut patches = Patches::new(setup, charts);
-            for bounce in 1..bounces {
-                patches.absorb(samples, &lit);
-                let directions = bounce::relay_directions(setup.ray_counts.relay_sphere, bounce);
-                pass("bounced light", &mut lit, &|shader| shader.relay(&patches, &directions))?;
-            }
+        if bounces == 0 {
+            return Ok(lit);
+        }
+
+        let sparse = Sparse::new(charts, samples);
+        let mut patches = Patches::new(setup, charts);
+        for bounce in 1..bounces {
             patches.absorb(samples, &lit);
-            patches.emit_every_bounce();
-            let directions: Vec<_> = directions::on_sphere(setup.ray_counts.bounce_sphere).collect();
-            pass("bounced light", &mut lit, &|shader| {
-                shader.add_bounced_light(&patches, &directions);
-                shader.finish();
+            let directions = bounce::relay_directions(setup.ray_counts.relay_sphere, bounce);
+            let gathered = self.gather(&sparse, &patches, &directions, progress)?;
+            self.pass("bounced light", &samples.packets, &mut lit, progress, &|shader, at| {
+                shader.relay(&gathered[at])
             })?;
         }
+        patches.absorb(samples, &lit);
+        patches.emit_every_bounce();
+        let directions = directions::on_sphere(setup.ray_counts.bounce_sphere).collect();
+        let gathered = self.gather(&sparse, &patches, &[directions], progress)?;
+        self.pass("bounced light", &samples.packets, &mut lit, progress, &|shader, at| {
+            shader.add_bounced_light(&gathered[at]);
+            shader.finish();
+        })?;
         Ok(lit)
+    }
+
+    /// For each packet of the samples that `sparse` was made from, the light that reaches it from `patches`.
+    fn gather(
+        &self,
+        sparse: &Sparse,
+        patches: &Patches,
+        direction_sets: &[Vec<Vec3>],
+        progress: &dyn Progress,
+    ) -> Result<Vec<StyledLight>, Error> {
+        let mut lit = vec![PacketLight::default(); sparse.packets.len()];
+        self.pass("bounced light", &sparse.packets, &mut lit, progress, &|shader, _| {
+            shader.lit.arrived = shader.gather(patches, direction_sets);
+        })?;
+        Ok(sparse.spread(&lit.into_iter().map(|lit| lit.arrived).collect::<Vec<_>>()))
     }
 
     /// Adds the light that casts sharp shadows to `lit`, which holds the soft light and the occlusion.
@@ -162,20 +182,22 @@ impl<'a> Context<'a> {
         shader.finish();
     }
 
+    /// Does `work` on each of `packets`, whose index it is given.
     fn pass(
         &self,
         step: &'static str,
         packets: &[Packet],
         lit: &mut [PacketLight],
         progress: &dyn Progress,
-        work: &(dyn Fn(&mut Shader) + Sync),
+        work: &(dyn Fn(&mut Shader, usize) + Sync),
     ) -> Result<(), Error> {
         const BATCH: usize = 32;
         progress.begin(step, packets.len() as u64);
-        packets.par_chunks(BATCH).zip(lit.par_chunks_mut(BATCH)).with_max_len(1).try_for_each(|(packets, lit)| {
+        let batches = packets.par_chunks(BATCH).zip(lit.par_chunks_mut(BATCH)).enumerate();
+        batches.with_max_len(1).try_for_each(|(batch, (packets, lit))| {
             let scratch = &mut Scratch::default();
-            for (packet, lit) in packets.iter().zip(lit) {
-                work(&mut self.shader(packet, lit, scratch));
+            for (index, (packet, lit)) in packets.iter().zip(lit).enumerate() {
+                work(&mut self.shader(packet, lit, scratch), batch * BATCH + index);
             }
             progress.advance(packets.len() as u64);
             progress.checkpoint()

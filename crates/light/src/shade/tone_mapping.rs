@@ -76,7 +76,9 @@ impl Shader<'_> {
                 let grey = light.dot(Vec3::splat(1.0 / 3.0));
                 *light = light.map(|channel| grey + (channel - grey) * receiver.saturation);
             }
-            if settings.gamma != 1.0 {
+            if settings.gamma == 2.0 {
+                *light = light.map(|channel| (channel * 255.0).map(f32::sqrt));
+            } else if settings.gamma != 1.0 {
                 let curve = |value: f32| ((value / 255.0).powf(settings.gamma.recip()) * 255.0).min(1e30);
                 *light = light.map(|channel| channel.map(curve));
             }
