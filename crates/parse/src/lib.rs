@@ -35,6 +35,7 @@ mod mirrors;
 mod obj;
 mod projection;
 mod regions;
+mod shaders;
 mod syntax;
 mod textures;
 mod trust;
@@ -54,7 +55,7 @@ use mesh::pictures::Companions;
 use portcullis_format::Scene;
 use portcullis_format::stage::{Built, Error, Progress, Silent};
 use std::path::{Path, PathBuf};
-use textures::Library;
+use textures::{Library, Search};
 
 /// How to read a source.
 #[derive(Clone, Debug, Default)]
@@ -159,7 +160,12 @@ fn parse_map(
     external::include(&mut map, &mut document.entities, files, folder, name, options, progress)?;
     regions::crop(&mut map, &mut document.entities);
     let game = options.game.unwrap_or_else(|| Game::detect(&map, &document));
-    let library = Library::load(&mut map, &document.entities, files, path, options)?;
+    let assets = [&options.assets[..], &options.external_assets].concat();
+    let mut search = Search::new(&mut map, &document.entities[0], files, path, &assets);
+    if game.rules().meaning_of_shader.is_some() {
+        map.shaders = shaders::describe(&mut map, &mut search, folder);
+    }
+    let library = Library::load(&mut map, &document.entities, search, options)?;
     progress.checkpoint()?;
     let mut scene = assemble::scene(map, document.entities, library, game, options);
     scene.diagnostics.extend(add_texture_lights(&mut scene.value, path, files, &options.assets)?);

@@ -17,6 +17,8 @@ pub struct Map {
     pub paints: Vec<Paint>,
     /// Each distinct texture name, as first spelt.
     pub textures: Vec<Vec<u8>>,
+    /// For each of those its shader, in a game that has shaders.
+    pub shaders: Vec<Option<crate::shaders::Described>>,
     /// Indices into `textures` by lower-case name.
     texture_ids: FxHashMap<Vec<u8>, usize>,
     pub diagnostics: Vec<Diagnostic>,

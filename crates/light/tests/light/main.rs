@@ -7,5 +7,6 @@ mod half_life;
 mod keys;
 mod looks;
 mod meshes;
+mod quake3;
 mod room;
 mod shadows;

@@ -89,10 +89,7 @@ impl<'a> Archives<'a> {
 
     /// The file called `name` from the archives in the folder `root`, or from `root` itself if that is an archive.
     pub fn take(&mut self, root: &Path, name: &str, trust: &mut Trust) -> Option<Unpacked> {
-        if !self.indices.contains_key(root) {
-            let index = self.index(root);
-            self.indices.insert(root.to_owned(), index);
-        }
+        self.open(root);
         let key = names::key(name.as_bytes())?;
         let (archive, storage) = self.indices[root].get(&key)?;
         let archive = &self.opened[*archive];
@@ -111,6 +108,13 @@ impl<'a> Archives<'a> {
         }
     }
 
+    /// The names of the files in `folder`, in the archives that [`Self::take`] would search. They are in no order.
+    pub fn list(&mut self, root: &Path, folder: &str) -> Vec<String> {
+        self.open(root);
+        let paths = self.indices[root].keys().filter_map(|key| key.rsplit_once('/'));
+        paths.filter(|(parent, _)| *parent == folder).map(|(_, name)| name.into()).collect()
+    }
+
     /// The archives whose directories have been read.
     pub fn opened(&self) -> &[PathBuf] {
         &self.opened
@@ -121,7 +125,11 @@ impl<'a> Archives<'a> {
         std::mem::take(&mut self.warnings)
     }
 
-    fn index(&mut self, root: &Path) -> Index {
+    /// Reads the directories of the archives at `root`, unless that has been done.
+    fn open(&mut self, root: &Path) {
+        if self.indices.contains_key(root) {
+            return;
+        }
         let mut index = Index::default();
         for (path, format) in names::archives_at(self.files, root) {
             if !self.tried.insert(self.files.resolve(&path)) {
@@ -140,7 +148,7 @@ impl<'a> Archives<'a> {
                 }
             }
         }
-        index
+        self.indices.insert(root.to_owned(), index);
     }
 
     fn directory(&mut self, path: &Path, format: Format) -> io::Result<Vec<Entry>> {

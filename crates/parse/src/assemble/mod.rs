@@ -7,6 +7,7 @@ mod role;
 
 use crate::games::Rules;
 use crate::games::meaning::{Fill, Meaning};
+use crate::lights::q3map;
 use crate::map::{self, Map, starts_with};
 use crate::mesh::surfaces::Surfaces;
 use crate::textures::{Library, Look};
@@ -95,7 +96,7 @@ pub fn scene(
     brushes.sort_by_key(|added| (added.brush.model, added.chop_order));
     let files = map.files.iter().map(|name| Run::append(&mut text, name.bytes())).collect();
     let textures = library.finish(&mut text, &mut map.diagnostics);
-    let scene = Scene {
+    let mut scene = Scene {
         text: text.into(),
         files,
         entities: entities.into(),
@@ -109,19 +110,20 @@ pub fn scene(
         game: game.stored().into(),
         ..textures
     };
+    q3map::add_shader_entities(&mut scene, &map.textures, &map.shaders);
     Built { value: scene, diagnostics: map.diagnostics }
 }
 
 impl Assembly {
     fn new(map: Map, world: &map::Entity, library: Library, rules: &'static Rules, options: &Options) -> Self {
-        let of_name = |name: &Vec<u8>| {
-            let mut meaning = rules.meaning(name);
+        let of_name = |(texture, name): (usize, &Vec<u8>)| {
+            let mut meaning = rules.meaning(&map, texture);
             if !options.opaque_liquids && keys::is_translucent_liquid(&map, world, name, meaning.fill) {
                 meaning.material |= MaterialFlags::TRANSLUCENT;
             }
             meaning
         };
-        let named: Vec<_> = map.textures.iter().map(of_name).collect();
+        let named: Vec<_> = map.textures.iter().enumerate().map(of_name).collect();
         let meaning = |paint: &map::Paint| {
             let written = paint.tail.filter(|&tail| tail != map::Tail::default());
             let stored = library.flags(paint.texture).filter(|_| rules.has_texture_flags);

@@ -20,11 +20,12 @@ impl Assembly {
             let message = format!("a patch that reaches over {COORDINATE_LIMIT} units from the origin is skipped");
             return self.map.warn(patch.source, message, "move it nearer");
         }
-        let meaning = self.rules.meaning(&self.map.textures[patch.texture]);
+        let meaning = self.rules.meaning(&self.map, patch.texture);
         let fill = if meaning.fill == Fill::Backing { Fill::With(Contents::SOLID) } else { meaning.fill };
         let contents = role.shape(fill, true, false).map_or(Contents::empty(), |(contents, _)| contents);
         let mut flags = TriangleFlags::LOOSE;
         flags.set(TriangleFlags::INTANGIBLE, !contents.intersects(Contents::BLOCKS_PLAYER));
+        flags.set(TriangleFlags::TWO_SIDED, meaning.is_two_sided);
         let mut surface = meaning.surface | role.surface;
         if contents.intersects(Contents::PLAYER_CLIP | Contents::MONSTER_CLIP) {
             surface |= SurfaceFlags::NO_DRAW;

@@ -10,6 +10,7 @@ use crate::lights::LightModel;
 use crate::lights::keys::Keys;
 use crate::map::{Document, Map, Tail, base_name, starts_with};
 use crate::projection::Projection;
+use crate::shaders::Shader;
 use meaning::Meaning;
 use portcullis_format::Scene;
 use portcullis_format::lights::Falloff;
@@ -24,7 +25,7 @@ pub enum Game {
     HalfLife = 1,
     /// Content and surface flags decide, from the side or else from its texture.
     Quake2 = 2,
-    /// `common/` shaders and the detail flag decide.
+    /// Shader scripts and the detail flag decide.
     Quake3 = 3,
 }
 
@@ -98,6 +99,8 @@ impl Game {
 pub(crate) struct Rules {
     /// What a texture means, from its lower-case path and the last part of that.
     meaning_of_name: fn(path: &str, base: &str) -> Meaning,
+    /// What a shader means, in a game that has shader scripts.
+    pub meaning_of_shader: Option<fn(&Shader) -> Meaning>,
     /// What the flags of a side, or of its texture, make of that.
     pub with_flags: fn(Meaning, Tail) -> Meaning,
     /// Whether its textures hold flags, beside which their names mean nothing, and its engine needs those flags.
@@ -112,7 +115,7 @@ pub(crate) struct Rules {
     pub has_quake_engine: bool,
     /// Whose light compiler its maps are lit for.
     pub light: &'static LightModel,
-    /// The least light in a level that has lamps and names no minimum.
+    /// The least light in a level that has lamps and names no minimum, unless its shaders give light.
     pub default_minimum: f32,
     /// The falloff of a light that names none; `None` for Quake's.
     pub default_falloff: fn(Keys) -> Option<DefaultFalloff>,
@@ -125,8 +128,12 @@ pub(crate) struct DefaultFalloff {
 }
 
 impl Rules {
-    /// What the texture `name` means, ignoring flags.
-    pub fn meaning(&self, name: &[u8]) -> Meaning {
+    /// What one of the textures of `map` means, ignoring flags.
+    pub fn meaning(&self, map: &Map, texture: usize) -> Meaning {
+        if let (Some(meaning), Some(Some(described))) = (self.meaning_of_shader, map.shaders.get(texture)) {
+            return meaning(&described.shader);
+        }
+        let name = &map.textures[texture];
         let lower_case = |name| String::from_utf8_lossy(name).to_ascii_lowercase();
         (self.meaning_of_name)(&lower_case(name), &lower_case(base_name(name)))
     }

@@ -7,6 +7,7 @@ use portcullis_format::{Contents, MaterialFlags, SurfaceFlags};
 
 pub const RULES: Rules = Rules {
     meaning_of_name: |_, base| by_name(base),
+    meaning_of_shader: None,
     with_flags: |meaning, _| meaning,
     has_texture_flags: false,
     detail_seals: false,

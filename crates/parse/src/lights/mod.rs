@@ -2,6 +2,7 @@
 
 mod entities;
 pub(crate) mod keys;
+pub(crate) mod q3map;
 pub(crate) mod qrad;
 pub(crate) mod quake2;
 mod rad_files;

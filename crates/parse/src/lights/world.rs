@@ -1,6 +1,7 @@
 //! The world's keys.
 
 use super::keys::{ANY, Keys, NOT_NEGATIVE, Reader};
+use super::q3map;
 use crate::games::Rules;
 use glam::Vec3;
 use portcullis_format::lights::{Dirt, Emission, Settings, Sun, SunShape};
@@ -44,9 +45,10 @@ impl Defaults {
     pub fn read(reader: &Reader, rules: &'static Rules) -> Self {
         let world = reader.world();
         let amount = |names, default| world.number(names, NOT_NEGATIVE).unwrap_or(default);
-        let has_lamps = reader.all().any(|keys| keys.is_class("light"));
+        let has_only_lamps =
+            reader.all().any(|keys| keys.is_class("light")) && !reader.all().any(q3map::is_shader_light);
         // Where a game has a minimum of its own, a `light` key on the world does not mean one.
-        let minimum = if has_lamps && rules.default_minimum > 0.0 {
+        let minimum = if has_only_lamps && rules.default_minimum > 0.0 {
             Minimum::read(world, "minlight", rules.default_minimum, rules)
         } else {
             Minimum::read(world, rules.light.world_minimum_keys, 0.0, rules)

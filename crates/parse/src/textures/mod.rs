@@ -10,8 +10,11 @@ mod search;
 mod wad;
 mod wal;
 
+pub use found::Found;
+pub use search::Search;
+
+use crate::Options;
 use crate::map::{Entity, Map, Tail, base_name};
-use crate::{Files, Options};
 use glam::DVec2;
 use picture::{Picture, Placeholder};
 use portcullis_format::stage::{Diagnostic, Error};
@@ -19,9 +22,7 @@ use portcullis_format::{GameMaterial, Material, MaterialFlags, MaterialId, Palet
 use portcullis_geom::polygon;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use search::Search;
 use std::borrow::Cow;
-use std::path::Path;
 
 /// A map's pictures may take this many bytes in all, decoded and with their mip levels.
 pub const PIXEL_LIMIT: usize = 512 << 20;
@@ -93,15 +94,8 @@ impl Texture {
 
 impl Library {
     /// Reads the pictures that `entities` use, and no others.
-    pub fn load(
-        map: &mut Map,
-        entities: &[Entity],
-        files: &dyn Files,
-        path: &Path,
-        options: &Options,
-    ) -> Result<Self, Error> {
-        let mut search =
-            Search::new(map, &entities[0], files, path, &[&options.assets[..], &options.external_assets].concat());
+    pub fn load(map: &mut Map, entities: &[Entity], mut search: Search, options: &Options) -> Result<Self, Error> {
+        let files = search.files;
         let mut is_used = vec![false; map.textures.len()];
         for entity in entities {
             let sides = entity.brushes.iter().flat_map(|brush| brush.sides.of(&map.sides));

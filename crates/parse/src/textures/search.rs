@@ -11,6 +11,7 @@ use crate::trust::Trust;
 use portcullis_format::Palette;
 use portcullis_format::stage::Diagnostic;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// The game's folder may be this many levels above the map's, as in `game/maps/src/episode`.
@@ -45,12 +46,16 @@ impl Source {
 }
 
 pub struct Search<'a> {
-    files: &'a dyn Files,
+    pub files: &'a dyn Files,
     trust: Trust<'a>,
     finder: Finder<'a>,
     archives: Archives<'a>,
     /// By texture name. The frames of an animation are asked for many times, and must be unpacked only once.
     archived_images: FxHashMap<Vec<u8>, Option<Found>>,
+    /// By texture name, the paths in the game's folder of the pictures that stand for it, best first.
+    substitutes: FxHashMap<Vec<u8>, Vec<String>>,
+    /// By path in the game's folder. Many shaders share one.
+    game_pictures: FxHashMap<String, Option<Found>>,
     /// The asset folders, then the map's, then those above it.
     roots: Vec<PathBuf>,
     /// How many of `roots` are asset folders or the map's.
@@ -74,6 +79,8 @@ impl<'a> Search<'a> {
             finder: Finder::new(files),
             archives: Archives::new(files),
             archived_images: FxHashMap::default(),
+            substitutes: FxHashMap::default(),
+            game_pictures: FxHashMap::default(),
             roots: assets.iter().cloned().chain(above.take(1 + LEVELS_ABOVE)).collect(),
             near: assets.len() + 1,
             image_folders: None,
@@ -136,17 +143,61 @@ impl<'a> Search<'a> {
         self.roots.iter().find_map(|root| self.archives.take(root, name, &mut self.trust)).map(Found::Archived)
     }
 
+    /// Has `texture` shown by the first of `pictures` that is found. Each is as [`Self::game_picture`] takes it.
+    pub fn substitute(&mut self, texture: &[u8], pictures: Vec<String>) {
+        self.substitutes.insert(texture.to_vec(), pictures);
+    }
+
     pub fn locate(&mut self, name: &[u8]) -> Option<Source> {
         let in_wad = |name: &[u8]| self.lumps.get(&name.to_ascii_lowercase());
         if let Some(&(wad, lump)) = in_wad(name).or_else(|| in_wad(base_name(name))) {
             return Some(Source { name: lump.name().to_vec(), file: self.wads[wad].clone(), lump: Some(lump) });
         }
-        let file_names = image_file_names(name);
-        let file = match self.loose_image(&file_names) {
-            Some(path) => Found::Loose(path),
-            None => self.archived_image_once(name, &file_names)?,
+        let file = match self.substitutes.get(name).cloned() {
+            Some(pictures) => pictures.iter().find_map(|path| self.game_picture(path))?,
+            None => self.image(name)?,
         };
         Some(Source { name: name.to_vec(), file, lump: None })
+    }
+
+    /// The file of the texture `name`.
+    fn image(&mut self, name: &[u8]) -> Option<Found> {
+        let file_names = image_file_names(name);
+        self.loose_image(&file_names).map(Found::Loose).or_else(|| self.archived_image_once(name, &file_names))
+    }
+
+    /// The picture at `path` in the game's folder, with any extension after it.
+    pub fn game_picture(&mut self, path: &str) -> Option<Found> {
+        if let Some(texture) = path.strip_prefix("textures/") {
+            return self.image(texture.as_bytes());
+        }
+        if !self.game_pictures.contains_key(path) {
+            let found = image_file_names(path.as_bytes()).iter().find_map(|name| self.game_file(name));
+            self.game_pictures.insert(path.into(), found);
+        }
+        self.game_pictures[path].clone()
+    }
+
+    /// The file at `path` in the game's folder, loose or else in an archive.
+    pub fn game_file(&mut self, path: &str) -> Option<Found> {
+        let mut found = self.roots.iter().filter_map(|root| self.finder.find_file(root, path.as_ref()));
+        let loose = found.find(|path| self.trust.allows(path));
+        loose.map(Found::Loose).or_else(|| self.archived(path))
+    }
+
+    /// The names of the files, loose or archived, in a `folder` of the game's. They are in lower case and in order.
+    ///
+    /// From then on that folder is trusted, as `textures` is.
+    pub fn game_folder(&mut self, folder: &str) -> Vec<String> {
+        let mut names = BTreeSet::new();
+        for root in &self.roots {
+            if let Some(loose) = self.finder.find(root, folder.as_ref()) {
+                self.trust.add_nearby(&loose);
+                names.extend(self.files.list(&loose).iter().map(|name| files::folded(name)));
+            }
+            names.extend(self.archives.list(root, folder));
+        }
+        names.into_iter().collect()
     }
 
     fn loose_image(&mut self, names: &[String]) -> Option<PathBuf> {

@@ -8,4 +8,5 @@ mod gltf;
 mod obj;
 mod patches;
 mod properties;
+mod shaders;
 mod textures;
