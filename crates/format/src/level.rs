@@ -185,6 +185,7 @@ sections! {
         planes: ToPlay,
         more_planes: ToPlay,
         points: ToPlay,
+        triangles: ToPlay,
     }
     occlusion {
         nodes: ToPlay,

@@ -258,7 +258,7 @@ impl<'a> Build<'a> {
         let mirrors = tree::derived::mirrors(scene, tree);
         let counts = vec![
             ("triangles", mesh.indices.len() / 3),
-            ("solids", collision.solids.len()),
+            ("solids", collision.solids.len() + collision.triangles.len()),
             ("occluders", occlusion.occluders.len()),
         ];
         level.mesh = mesh;

@@ -277,7 +277,7 @@ impl Level<'_> {
     }
 
     fn check_collision(&self) -> Checked {
-        let Collision { nodes, solids, more_planes, points, .. } = &self.collision;
+        let Collision { nodes, solids, more_planes, points, triangles, .. } = &self.collision;
         if self.collision == Collision::default() {
             return Ok(());
         }
@@ -291,8 +291,13 @@ impl Level<'_> {
                 & (self.stripped
                     | has(&self.scene.brushes, solid.brush.0) ^ has(&self.scene.triangles, solid.triangle.0))
         });
+        require!(self.collision.triangles, |triangle| {
+            let [a, b, c] = triangle.corners;
+            has(points, a.max(b).max(c)) & (self.stripped | has(&self.scene.triangles, triangle.triangle.0))
+        });
         require!(self.collision.nodes, |node| {
-            let exists = |child: u32| has(nodes, child) | has(solids, child ^ BoxNode::SOLID);
+            let are_triangles = |child: u32| BoxNode::triangles(child).is_some_and(|run| holds(triangles, run));
+            let exists = |child: u32| has(nodes, child) | has(solids, child ^ BoxNode::SOLID) | are_triangles(child);
             (0..LANES)
                 .fold(true, |so_far, lane| so_far & (node.contents[lane].is_empty() | exists(node.children[lane])))
         });

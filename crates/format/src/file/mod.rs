@@ -1,4 +1,4 @@
-//! The container: a header, a directory, and the sections that it lists. `formats/cull-1.md` specifies it.
+//! The container: a header, a directory, and the sections that it lists. The pages in `formats/` specify it.
 
 mod check;
 mod identity;
@@ -12,8 +12,8 @@ use bytemuck::{Pod, Zeroable};
 /// The first bytes of every file. Copying a file as text changes them.
 pub const MAGIC: [u8; 8] = *b"\x89CULL\r\n\x1a";
 
-/// The version of the container that this crate writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+/// The newest version of the file. Each only adds to the one before, and a level is written as the oldest that holds it.
+pub const VERSION: u32 = 2;
 
 /// Sections start at multiples of this many bytes: a cache line, and more than any record needs.
 const ALIGNMENT: usize = 64;

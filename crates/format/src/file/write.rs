@@ -25,7 +25,7 @@ impl Level<'_> {
 
         let mut header = Header {
             magic: MAGIC,
-            version: VERSION,
+            version: if self.collision.triangles.is_empty() { 1 } else { VERSION },
             section_count: sections.len() as u32,
             checksum: 0,
             flags: if self.stripped { STRIPPED } else { 0 },

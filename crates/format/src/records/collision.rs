@@ -1,4 +1,4 @@
-//! Collision: convex solids in a hierarchy of boxes, laid out for eight-lane SIMD.
+//! Collision: convex solids and triangles in a hierarchy of boxes, laid out for eight-lane SIMD.
 
 use crate::{BrushId, Contents, Run, Table, TriangleId};
 use glam::Vec3;
@@ -10,6 +10,9 @@ pub const LANES: usize = 8;
 /// No path from a model's root to a solid passes more [`BoxNode`]s than this.
 pub const BOX_DEPTH_LIMIT: usize = 16;
 
+/// In units, the thickness that a triangle has behind its front.
+pub const TRIANGLE_BACKING: f32 = 1.0 / 16.0;
+
 /// What rays and sweeps are tested against.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Collision<'a> {
@@ -17,7 +20,7 @@ pub struct Collision<'a> {
     pub roots: Table<'a, u32>,
     /// Model by model; a child's index is above its parent's.
     pub nodes: Table<'a, BoxNode>,
-    /// One for each brush that has contents and volume, and for each tangible triangle.
+    /// One for each brush that has contents and volume. A version 1 file has one for each tangible triangle too.
     pub solids: Table<'a, Solid>,
     /// For each solid, its first eight planes: its sides, then the bevels that keep a box from catching on its edges.
     ///
@@ -25,8 +28,10 @@ pub struct Collision<'a> {
     pub planes: Table<'a, PlaneGroup>,
     /// The solids' other planes.
     pub more_planes: Table<'a, PlaneGroup>,
-    /// The solids' corners.
+    /// The corners of the solids and of the triangles.
     pub points: Table<'a, Vec3>,
+    /// One for each tangible triangle, in the order of the nodes.
+    pub triangles: Table<'a, CollisionTriangle>,
 }
 
 record! {
@@ -34,13 +39,14 @@ record! {
     pub struct BoxNode {
         /// For the lowest and then the highest corner, for x, y and z, for each child.
         pub corners: [[[f32; LANES]; 3]; 2],
-        /// In [`Collision::nodes`] or, with [`BoxNode::SOLID`] added, in [`Collision::solids`].
+        /// In [`Collision::nodes`]; or, with [`BoxNode::SOLID`] added, in [`Collision::solids`]; or
+        /// [a few triangles](BoxNode::triangles), which all have the lane's contents.
         pub children: [u32; LANES],
         /// Everything that each child holds.
         pub contents: [Contents; LANES],
     }
 
-    /// A brush, or a triangle with a thin backing, as collision sees it, in its model's coordinates.
+    /// A convex shape as collision sees it, in its model's coordinates.
     pub struct Solid {
         /// In [`Collision::more_planes`].
         pub more_planes: Run,
@@ -56,6 +62,14 @@ record! {
         pub triangle: TriangleId,
     }
 
+    /// A triangle of a mesh or a patch. It fills [`TRIANGLE_BACKING`] behind its front.
+    pub struct CollisionTriangle {
+        /// In [`Collision::points`], counter-clockwise from the front.
+        pub corners: [u32; 3],
+        /// The triangle it was made from.
+        pub triangle: TriangleId,
+    }
+
     /// Eight planes that face out of a solid. Spare lanes repeat an earlier plane.
     pub struct PlaneGroup {
         /// For x, y and z, for each plane.
@@ -68,6 +82,23 @@ record! {
 impl BoxNode {
     /// The bit that marks a child as a solid.
     pub const SOLID: u32 = 1 << 31;
+
+    /// The bits that mark a child as triangles. Below them are three for their count less one, and then the first.
+    const TRIANGLES: u32 = 3 << 30;
+    const COUNT_SHIFT: u32 = 27;
+
+    /// The child that stands for one to eight of [`Collision::triangles`].
+    pub fn triangles_child(run: Run) -> u32 {
+        assert!((1..=LANES as u32).contains(&run.count) && run.first < 1 << Self::COUNT_SHIFT);
+        Self::TRIANGLES | (run.count - 1) << Self::COUNT_SHIFT | run.first
+    }
+
+    /// The run in [`Collision::triangles`] that `child` stands for; `None` if it is a node or a solid.
+    #[inline]
+    pub fn triangles(child: u32) -> Option<Run> {
+        let bits = child.checked_sub(Self::TRIANGLES)?;
+        Some(Run { first: bits % (1 << Self::COUNT_SHIFT), count: (bits >> Self::COUNT_SHIFT) + 1 })
+    }
 
     /// Fills one lane.
     pub fn set(&mut self, lane: usize, child: u32, bounds: Aabb, contents: Contents) {

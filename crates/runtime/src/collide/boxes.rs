@@ -1,8 +1,10 @@
 //! The walk through a model's hierarchy of boxes, eight at a time and nearest first.
 
-use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
+use super::Source;
+use super::triangles::{Group, Plate};
+use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 use glam::Vec3;
-use portcullis_format::{BOX_DEPTH_LIMIT, BoxNode, Collision, Contents, LANES, ModelId, PlaneGroup, Solid};
+use portcullis_format::{BOX_DEPTH_LIMIT, BoxNode, BrushId, Collision, Contents, LANES, ModelId, PlaneGroup, Solid};
 
 /// The part of a key that is a lane.
 const LANE_BITS: i32 = LANES as i32 - 1;
@@ -18,7 +20,25 @@ pub(super) struct Path {
     pub half: Vec3,
 }
 
-/// Gives `visit` each solid in `mask` whose box `path` meets by time `limit`, with its first planes.
+/// What a path may meet.
+#[derive(Clone, Copy)]
+pub(super) enum Obstacle<'c> {
+    /// With its first planes.
+    Solid(&'c Solid, &'c PlaneGroup),
+    Triangle(Plate, Source),
+}
+
+impl Obstacle<'_> {
+    #[inline(always)]
+    pub fn source(&self) -> Source {
+        match *self {
+            Self::Solid(&Solid { contents, brush, triangle, .. }, _) => Source { contents, brush, triangle },
+            Self::Triangle(_, source) => source,
+        }
+    }
+}
+
+/// Gives `visit` each obstacle in `mask` that `path` may meet by time `limit`.
 ///
 /// `visit` may lower the limit that it is given; one below zero ends the walk.
 #[inline(always)]
@@ -29,7 +49,7 @@ pub(super) fn walk<'c, S: Simd>(
     path: Path,
     mask: Contents,
     mut limit: f32,
-    mut visit: impl FnMut(&'c Solid, &'c PlaneGroup, &mut f32),
+    mut visit: impl FnMut(Obstacle<'c>, &mut f32),
 ) {
     let nodes = &*collision.nodes;
     let solids = &*collision.solids;
@@ -45,14 +65,15 @@ pub(super) fn walk<'c, S: Simd>(
     let mut budget = nodes.len();
     let mut nearest = keys.reduce_min();
     loop {
-        if nearest > limit.to_bits() as i32 | LANE_BITS {
+        if is_later(nearest, limit) {
             let Some(last) = count.checked_sub(1) else { return };
             (node, nearest, keys) = waiting[last];
             count = last;
             continue;
         }
         keys = keys.simd_eq(nearest).select(missed, keys);
-        let child = node.children[(nearest & LANE_BITS) as usize];
+        let lane = (nearest & LANE_BITS) as usize;
+        let child = node.children[lane];
         nearest = keys.reduce_min();
         let as_solid = (child ^ BoxNode::SOLID) as usize;
         if let Some(below) = nodes.get(child as usize) {
@@ -64,9 +85,30 @@ pub(super) fn walk<'c, S: Simd>(
             budget -= 1;
             nearest = keys.reduce_min();
         } else if let (Some(solid), Some(planes)) = (solids.get(as_solid), planes.get(as_solid)) {
-            visit(solid, planes, &mut limit);
+            visit(Obstacle::Solid(solid, planes), &mut limit);
+        } else if let Some(run) = BoxNode::triangles(child) {
+            let triangles = run.of(&collision.triangles);
+            let group = Group::load(simd, triangles, &collision.points, path.from);
+            let mut keys = slabs.triangle_keys(simd, &group, triangles.len(), limit);
+            loop {
+                let nearest = keys.reduce_min();
+                if nearest == MISSED || is_later(nearest, limit) {
+                    break;
+                }
+                keys = keys.simd_eq(nearest).select(missed, keys);
+                let triangle = &triangles[(nearest & LANE_BITS) as usize];
+                let source =
+                    Source { contents: node.contents[lane], brush: BrushId::NONE, triangle: triangle.triangle };
+                visit(Obstacle::Triangle(Plate::new(triangle, &collision.points), source), &mut limit);
+            }
         }
     }
+}
+
+/// Whether the child with this `key` is met after time `limit`, or never.
+#[inline(always)]
+fn is_later(key: i32, limit: f32) -> bool {
+    key > limit.to_bits() as i32 | LANE_BITS
 }
 
 /// A path, prepared for testing boxes.
@@ -79,16 +121,18 @@ struct Slabs {
     /// For each axis, which of a box's two corners is met first.
     near_sides: [usize; 3],
     mask: Contents,
+    path: Path,
 }
 
 impl Slabs {
     #[inline(always)]
-    fn new(Path { from, motion, half }: Path, mask: Contents) -> Self {
+    fn new(path: Path, mask: Contents) -> Self {
+        let Path { from, motion, half } = path;
         // A rate of zero would give NaN on a box's side.
         let pace = motion.abs().max(Vec3::splat(1e-20)).copysign(motion).recip();
         let lead = half.copysign(motion);
         let near_sides = motion.to_array().map(|rate| usize::from(rate.is_sign_negative()));
-        Self { pace, front: from + lead, back: from - lead, near_sides, mask }
+        Self { pace, front: from + lead, back: from - lead, near_sides, mask, path }
     }
 
     /// For each child, the bits of the time at which it is met, with its lane in place of the lowest.
@@ -103,8 +147,36 @@ impl Slabs {
         let leave = far(0).min(far(1)).min(far(2).min(limit));
         let contents = u32x8::load_array_ref(simd, bytemuck::cast_ref(&node.contents));
         let is_met = enter.simd_le(leave) & (contents & self.mask.bits()).simd_ne(0);
-        let keys =
-            enter.bitcast::<i32x8<S>>() & (i32::MAX - LANE_BITS) | i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        is_met.select(keys, i32x8::splat(simd, MISSED))
+        keys(simd, enter, is_met)
     }
+
+    /// The same for the first `count` triangles of `group`.
+    #[inline(always)]
+    fn triangle_keys<S: Simd>(&self, simd: S, group: &Group<S>, count: usize, limit: f32) -> i32x8<S> {
+        let [low, high] = group.bounds();
+        let mut enter = f32x8::splat(simd, 0.0);
+        let mut leave = f32x8::splat(simd, limit);
+        for axis in 0..3 {
+            let to_low = (low[axis] - self.path.half[axis]) * self.pace[axis];
+            let to_high = (high[axis] + self.path.half[axis]) * self.pace[axis];
+            enter = enter.max(to_low.min(to_high));
+            leave = leave.min(to_low.max(to_high));
+        }
+        let is_met = enter.simd_le(leave) & lane_numbers(simd).simd_lt(count as i32);
+        if !is_met.any_true() {
+            return i32x8::splat(simd, MISSED);
+        }
+        keys(simd, enter, is_met & group.may_meet(simd, self.path, limit))
+    }
+}
+
+#[inline(always)]
+fn keys<S: Simd>(simd: S, times: f32x8<S>, is_met: mask32x8<S>) -> i32x8<S> {
+    let keys = times.bitcast::<i32x8<S>>() & (i32::MAX - LANE_BITS) | lane_numbers(simd);
+    is_met.select(keys, i32x8::splat(simd, MISSED))
+}
+
+#[inline(always)]
+fn lane_numbers<S: Simd>(simd: S) -> i32x8<S> {
+    i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7])
 }

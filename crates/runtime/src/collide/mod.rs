@@ -1,4 +1,4 @@
-//! Rays and sweeps against the level's brushes and its moved models.
+//! Rays and sweeps against the level's brushes and triangles, and its moved models.
 //!
 //! Nothing here uses fused or approximate arithmetic, so answers do not depend on the processor's SIMD level.
 
@@ -8,12 +8,13 @@ mod hits;
 mod planes;
 mod ray;
 mod sweep;
+mod triangles;
 
 pub use hits::{Overlap, RayHit, Struck, SweepHit};
 
 use crate::{ObjectId, Objects, Pose, World};
 use glam::{Quat, Vec3};
-use portcullis_format::{Contents, ModelId, Solid};
+use portcullis_format::{BrushId, Contents, ModelId, TriangleId};
 use portcullis_geom::Aabb;
 use sweep::{Body, Sweep};
 
@@ -60,18 +61,26 @@ impl Shape {
     }
 }
 
-/// How a ray or a shape meets one solid.
+/// How a ray or a shape meets one obstacle.
 #[derive(Clone, Copy)]
-struct Contact<'w> {
+struct Contact {
     /// As a share of the motion.
     time: f32,
     /// Between the two at that time; negative inside.
     gap: f32,
     normal: Vec3,
-    solid: &'w Solid,
+    source: Source,
 }
 
-impl Contact<'_> {
+/// The brush or triangle that an obstacle was made from.
+#[derive(Clone, Copy)]
+struct Source {
+    contents: Contents,
+    brush: BrushId,
+    triangle: TriangleId,
+}
+
+impl Contact {
     #[inline]
     fn precedes(&self, other: &Self) -> bool {
         (self.time, self.gap) < (other.time, other.gap)
@@ -98,7 +107,7 @@ impl PlacedModel<'_> {
 
     #[inline]
     fn struck(&self, contact: &Contact) -> Struck {
-        let Solid { contents, brush, triangle, .. } = *contact.solid;
+        let Source { contents, brush, triangle } = contact.source;
         Struck { contents, brush, triangle, model: self.model, object: self.object }
     }
 }
@@ -238,7 +247,7 @@ impl<'w> Space<'w> {
         mask: Contents,
         outside: f32,
         may_escape: bool,
-    ) -> Option<(Contact<'w>, PlacedModel<'w>)> {
+    ) -> Option<(Contact, PlacedModel<'w>)> {
         self.first(from, motion, shape.half(), |placed, limit| {
             let body = Body::new(shape, placed.pose.map_or(Quat::IDENTITY, |pose| pose.rotation.conjugate()));
             let (from, motion) = placed.localise(from, motion);
@@ -253,8 +262,8 @@ impl<'w> Space<'w> {
         from: Vec3,
         motion: Vec3,
         half: Vec3,
-        cast: impl Fn(&PlacedModel<'w>, f32) -> Option<Contact<'w>>,
-    ) -> Option<(Contact<'w>, PlacedModel<'w>)> {
+        cast: impl Fn(&PlacedModel<'w>, f32) -> Option<Contact>,
+    ) -> Option<(Contact, PlacedModel<'w>)> {
         let mut first = cast(&self.fixed, 1.0).map(|contact| (contact, self.fixed));
         if self.objects.is_some() {
             let limit = |first: &Option<(Contact, _)>| first.map_or(1.0, |(contact, _)| contact.time);

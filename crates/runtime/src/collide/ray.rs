@@ -1,6 +1,6 @@
 //! A ray against one model.
 
-use super::boxes::{self, Path};
+use super::boxes::{self, Obstacle, Path};
 use super::planes::{self, Tolerances};
 use super::{Contact, TOUCH};
 use crate::World;
@@ -17,27 +17,27 @@ const EXACT: Tolerances = Tolerances { outside: f32::MIN_POSITIVE, contact: 0.0,
 /// How far, in units, a hit may lie from a face and still be on it.
 const ON_FACE: f32 = 1.0 / 16.0;
 
-/// The first solid on the way by time `limit` or, with `ANY`, whichever is found first.
-pub(super) fn cast<'w, const ANY: bool>(
-    world: &'w World,
+/// The first obstacle on the way by time `limit` or, with `ANY`, whichever is found first.
+pub(super) fn cast<const ANY: bool>(
+    world: &World,
     model: ModelId,
     (from, motion): (Vec3, Vec3),
     mask: Contents,
     limit: f32,
-) -> Option<Contact<'w>> {
+) -> Option<Contact> {
     let path = Path { from, motion, half: Vec3::ZERO };
     dispatch!(world.simd, simd => cast_with::<_, ANY>(simd, &world.level.collision, model, path, mask, limit))
 }
 
 #[inline(always)]
-fn cast_with<'w, S: Simd, const ANY: bool>(
+fn cast_with<S: Simd, const ANY: bool>(
     simd: S,
-    collision: &'w Collision,
+    collision: &Collision,
     model: ModelId,
     path: Path,
     mask: Contents,
     limit: f32,
-) -> Option<Contact<'w>> {
+) -> Option<Contact> {
     let Path { from, motion, .. } = path;
     let mut first: Option<Contact> = None;
     boxes::walk(
@@ -48,30 +48,49 @@ fn cast_with<'w, S: Simd, const ANY: bool>(
         mask,
         limit,
         #[inline(always)]
-        |solid, first_planes, limit| {
-            let sides = sides(collision, solid, first_planes);
-            let Some(entry) = planes::enter(
-                simd,
-                sides.clone(),
-                (from, motion),
-                #[inline(always)]
-                |_| f32x8::splat(simd, 0.0),
-                EXACT,
-                *limit,
-            ) else {
-                return;
-            };
-            if entry.starts_outside || !leaves_surface(sides, from, motion) {
-                let gap = if entry.starts_outside { 0.0 } else { entry.plane.distance_to(from) };
-                let contact = Contact { time: entry.time, gap, normal: entry.plane.normal, solid };
-                if first.is_none_or(|first| contact.precedes(&first)) {
-                    first = Some(contact);
-                    *limit = if ANY { -1.0 } else { entry.time };
+        |obstacle, limit| {
+            let contact = match obstacle {
+                Obstacle::Solid(solid, first_planes) => {
+                    meet(simd, &obstacle, sides(collision, solid, first_planes), (from, motion), *limit)
                 }
+                Obstacle::Triangle(plate, _) => {
+                    meet(simd, &obstacle, std::iter::once(&plate.sides(from)), (Vec3::ZERO, motion), *limit)
+                }
+            };
+            if let Some(contact) = contact
+                && first.is_none_or(|first| contact.precedes(&first))
+            {
+                first = Some(contact);
+                *limit = if ANY { -1.0 } else { contact.time };
             }
         },
     );
     first
+}
+
+/// Where a ray meets `obstacle`, which is the space behind `sides`.
+#[inline(always)]
+fn meet<'g, S: Simd>(
+    simd: S,
+    obstacle: &Obstacle,
+    sides: impl Iterator<Item = &'g PlaneGroup> + Clone,
+    (from, motion): (Vec3, Vec3),
+    limit: f32,
+) -> Option<Contact> {
+    let entry = planes::enter(
+        simd,
+        sides.clone(),
+        (from, motion),
+        #[inline(always)]
+        |_| f32x8::splat(simd, 0.0),
+        EXACT,
+        limit,
+    )?;
+    if !entry.starts_outside && leaves_surface(sides, from, motion) {
+        return None;
+    }
+    let gap = if entry.starts_outside { 0.0 } else { entry.plane.distance_to(from) };
+    Some(Contact { time: entry.time, gap, normal: entry.plane.normal, source: obstacle.source() })
 }
 
 #[inline]
@@ -90,15 +109,19 @@ fn leaves_surface<'c>(sides: impl Iterator<Item = &'c PlaneGroup>, from: Vec3, m
     planes.any(|plane| plane.distance_to(from) > -TOUCH && plane.normal.dot(motion) > 0.0)
 }
 
-/// The contents of all the solids of `model` in `mask` that hold `point`.
+/// The contents of all the obstacles of `model` in `mask` that hold `point`.
 pub(super) fn contents(world: &World, model: ModelId, point: Vec3, mask: Contents) -> Contents {
     let collision = &world.level.collision;
     let path = Path { from: point, motion: Vec3::ZERO, half: Vec3::ZERO };
     let mut contents = Contents::empty();
-    dispatch!(world.simd, simd => boxes::walk(simd, collision, model, path, mask, 1.0, |solid, first_planes, _| {
-        let holds = |group: &PlaneGroup| (0..LANES).all(|lane| group.plane(lane).distance_to(point) <= 0.0);
-        if sides(collision, solid, first_planes).all(holds) {
-            contents |= solid.contents;
+    dispatch!(world.simd, simd => boxes::walk(simd, collision, model, path, mask, 1.0, |obstacle, _| {
+        let holds = |group: &PlaneGroup, point| (0..LANES).all(|lane| group.plane(lane).distance_to(point) <= 0.0);
+        let is_inside = match obstacle {
+            Obstacle::Solid(solid, first_planes) => sides(collision, solid, first_planes).all(|group| holds(group, point)),
+            Obstacle::Triangle(plate, _) => holds(&plate.sides(point), Vec3::ZERO),
+        };
+        if is_inside {
+            contents |= obstacle.source().contents;
         }
     }));
     contents

@@ -3,13 +3,13 @@
 //! A solid's planes and bevels, moved out by the shape, are exact for an upright box. For anything round or turned
 //! they give a time that is never late, from which conservative advancement (Mirtich 1996) finds the true one.
 
-use super::boxes::{self, Path};
+use super::boxes::{self, Obstacle, Path};
 use super::planes::{self, Entry, Tolerances, Vectors, dot};
 use super::{CONTACT, Contact, SKIN, Shape, TOUCH, distance};
 use crate::World;
 use fearless_simd::{dispatch, prelude::*};
 use glam::{DVec3, Mat3, Quat, Vec3};
-use portcullis_format::{Collision, Contents, ModelId};
+use portcullis_format::{Collision, Contents, ModelId, PlaneGroup};
 
 /// The radius of a turned box's edges, and the least size of any shape, in units. Distance gives a direction only
 /// between things that are apart; and a shape must be thicker than [`TOUCH`], or it could slip through a seam.
@@ -75,19 +75,13 @@ pub(super) struct Sweep {
     pub may_escape: bool,
 }
 
-/// The solid that the sweep starts deepest in, or else the first that it meets by time `limit`.
-pub(super) fn cast<'w>(world: &'w World, model: ModelId, sweep: &Sweep, limit: f32) -> Option<Contact<'w>> {
+/// The obstacle that the sweep starts deepest in, or else the first that it meets by time `limit`.
+pub(super) fn cast(world: &World, model: ModelId, sweep: &Sweep, limit: f32) -> Option<Contact> {
     dispatch!(world.simd, simd => cast_with(simd, &world.level.collision, model, sweep, limit))
 }
 
 #[inline(always)]
-fn cast_with<'w, S: Simd>(
-    simd: S,
-    collision: &'w Collision,
-    model: ModelId,
-    sweep: &Sweep,
-    limit: f32,
-) -> Option<Contact<'w>> {
+fn cast_with<S: Simd>(simd: S, collision: &Collision, model: ModelId, sweep: &Sweep, limit: f32) -> Option<Contact> {
     let Sweep { body, from, motion, mask, outside, may_escape } = *sweep;
     let tolerances = Tolerances { outside, contact: CONTACT, parallel: (motion.length() * 1e-6).min(TOUCH / 4.0) };
     let path = Path { from, motion, half: body.half() + SKIN };
@@ -100,27 +94,31 @@ fn cast_with<'w, S: Simd>(
         mask,
         limit,
         #[inline(always)]
-        |solid, first_planes, limit| {
-            let [a, b, c] = body.halves;
-            let groups = std::iter::once(first_planes).chain(solid.more_planes.of(&collision.more_planes));
-            let entry = planes::enter(
-                simd,
-                groups,
-                (from, motion),
-                #[inline(always)]
-                |normals: Vectors<S>| {
-                    dot(normals, a).abs() + dot(normals, b).abs() + dot(normals, c).abs() + body.radius
-                },
-                tolerances,
-                *limit,
-            );
-            let Some(Entry { time, plane, .. }) = entry else { return };
-            let gap = plane.distance_to(from) - body.reach(plane.normal) + plane.normal.dot(motion) * time;
-            let mut contact = Contact { time, gap, normal: plane.normal, solid };
-            if body.radius > 0.0
-                && !advance(&mut contact, sweep, solid.points.of(&collision.points), tolerances, *limit)
-            {
-                return;
+        |obstacle, limit| {
+            let contact = match obstacle {
+                Obstacle::Solid(solid, first_planes) => {
+                    let groups = std::iter::once(first_planes).chain(solid.more_planes.of(&collision.more_planes));
+                    meet(simd, &obstacle, groups, from, sweep, tolerances, *limit)
+                }
+                Obstacle::Triangle(plate, _) => meet(
+                    simd,
+                    &obstacle,
+                    plate.bevelled_sides(simd, from).iter(),
+                    Vec3::ZERO,
+                    sweep,
+                    tolerances,
+                    *limit,
+                ),
+            };
+            let Some(mut contact) = contact else { return };
+            if body.radius > 0.0 {
+                let corners = match obstacle {
+                    Obstacle::Solid(solid, _) => solid.points.of(&collision.points),
+                    Obstacle::Triangle(plate, _) => &plate.all_corners(),
+                };
+                if !advance(&mut contact, sweep, corners, tolerances, *limit) {
+                    return;
+                }
             }
             let is_escaping = may_escape && contact.gap < outside && contact.normal.dot(motion) >= -tolerances.parallel;
             if !is_escaping && first.is_none_or(|first| contact.precedes(&first)) {
@@ -130,6 +128,31 @@ fn cast_with<'w, S: Simd>(
         },
     );
     first
+}
+
+/// Where the sweep meets the planes of `obstacle`, once those are moved out by its body. In their terms it starts at `from`.
+#[inline(always)]
+fn meet<'g, S: Simd>(
+    simd: S,
+    obstacle: &Obstacle,
+    groups: impl Iterator<Item = &'g PlaneGroup>,
+    from: Vec3,
+    &Sweep { body, motion, .. }: &Sweep,
+    tolerances: Tolerances,
+    limit: f32,
+) -> Option<Contact> {
+    let [a, b, c] = body.halves;
+    let Entry { time, plane, .. } = planes::enter(
+        simd,
+        groups,
+        (from, motion),
+        #[inline(always)]
+        |normals: Vectors<S>| dot(normals, a).abs() + dot(normals, b).abs() + dot(normals, c).abs() + body.radius,
+        tolerances,
+        limit,
+    )?;
+    let gap = plane.distance_to(from) - body.reach(plane.normal) + plane.normal.dot(motion) * time;
+    Some(Contact { time, gap, normal: plane.normal, source: obstacle.source() })
 }
 
 /// Moves `contact` on from where the planes put it to where the body truly meets the solid; `false` if it never does.

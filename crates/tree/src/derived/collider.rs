@@ -1,28 +1,37 @@
-//! One brush or triangle as a convex solid that boxes can be swept against.
+//! What one box at the bottom of the collision hierarchy holds: a brush, or a few triangles.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use portcullis_format::{
-    Brush, BrushFlags, BrushId, Contents, MaterialFlags, ModelId, Scene, SurfaceFlags, Triangle, TriangleFlags,
-    TriangleId,
+    Brush, BrushFlags, BrushId, Contents, MaterialFlags, ModelId, Scene, SurfaceFlags, TRIANGLE_BACKING, Triangle,
+    TriangleFlags, TriangleId,
 };
-use portcullis_geom::{Aabb, DPlane, Plane, bevel, polygon};
-
-/// In units, the thickness that a triangle is given behind its front.
-const BACKING: f64 = 1.0 / 16.0;
-/// In units, how far that reaches past the triangle's edges, so that no ray slips between two.
-const OVERLAP: f64 = 1.0 / 256.0;
+use portcullis_geom::{Aabb, DPlane, Plane};
+use portcullis_spatial::{Builder, Hierarchy};
+use rayon::prelude::*;
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 pub(super) struct Collider {
-    pub brush: BrushId,
-    pub triangle: TriangleId,
     pub model: ModelId,
     pub contents: Contents,
+    pub bounds: Aabb,
+    pub shape: Shape,
+}
+
+pub(super) enum Shape {
+    Convex(Convex),
+    /// Up to eight that lie together.
+    Triangles(SmallVec<[TriangleId; 8]>),
+}
+
+/// A brush as a solid that boxes can be swept against.
+pub(super) struct Convex {
+    pub brush: BrushId,
     /// The sides, then the bevels that keep a box from catching beyond its edges.
     pub planes: Vec<Plane>,
     /// How many of those are sides.
     pub side_count: usize,
     pub corners: Vec<Vec3>,
-    pub bounds: Aabb,
 }
 
 impl Collider {
@@ -31,53 +40,46 @@ impl Collider {
         let brush = &scene.brushes[id.index()];
         let contents = Some(brush_contents(brush)).filter(|contents| !contents.is_empty())?;
         let solid = scene.polyhedron(brush)?;
-        Some(Self {
+        let convex = Convex {
             brush: id,
-            triangle: TriangleId::NONE,
-            model: brush.model,
-            contents,
             planes: solid.bevelled_planes().into_iter().map(DPlane::as_plane).collect(),
             side_count: solid.sides.len(),
-            corners: rounded(&solid.corners),
-            bounds: solid.bounds(),
-        })
+            corners: solid.corners.iter().map(|corner| corner.as_vec3() + 0.0).collect(),
+        };
+        Some(Self { model: brush.model, contents, bounds: solid.bounds(), shape: Shape::Convex(convex) })
     }
 
-    /// A thin plate behind a triangle; `None` if things pass through it.
-    pub fn behind_triangle(scene: &Scene, id: TriangleId) -> Option<Self> {
-        let triangle = &scene.triangles[id.index()];
-        let contents = triangle_contents(scene, triangle)?;
-        let front = triangle.plane()?;
-        let back = DPlane { normal: DVec3::ZERO - front.normal, distance: BACKING - front.distance };
-        let face = triangle.corners.map(|corner| corner.as_dvec3());
-        let corners = [face, face.map(|corner| corner - front.normal * BACKING)];
-        let rims = polygon::edges(&face).map(|(from, to)| {
-            let normal = (to - from).cross(front.normal).normalize();
-            DPlane { normal, distance: normal.dot(from) }
-        });
-
-        let mut planes: Vec<DPlane> = [front, back].into_iter().chain(rims).collect();
-        let side_count = planes.len();
-        planes.extend(bevel::box_bevels(&planes, corners.as_flattened()));
-        for rim in &mut planes[2..side_count] {
-            rim.distance += OVERLAP;
+    /// The tangible triangles of `scene`, in groups of one model and the same contents.
+    pub fn of_triangles(scene: &Scene) -> Vec<Self> {
+        let boxes: Vec<Option<Aabb>> = scene.triangles.par_iter().with_min_len(1024).map(backed_bounds).collect();
+        let mut kinds: BTreeMap<(ModelId, u32), Vec<(TriangleId, Aabb)>> = BTreeMap::new();
+        for (index, triangle) in scene.triangles.iter().enumerate() {
+            if let (Some(contents), Some(bounds)) = (triangle_contents(scene, triangle), boxes[index]) {
+                kinds.entry((triangle.model, contents.bits())).or_default().push((TriangleId::new(index), bounds));
+            }
         }
-        let corners = rounded(corners.as_flattened());
-        Some(Self {
-            brush: BrushId::NONE,
-            triangle: id,
-            model: triangle.model,
-            contents,
-            planes: planes.into_iter().map(DPlane::as_plane).collect(),
-            side_count,
-            bounds: Aabb::around(corners.iter().copied()).grown(OVERLAP as f32),
-            corners,
-        })
+
+        let mut colliders = Vec::new();
+        for ((model, contents), alike) in kinds {
+            let groups = Hierarchy::build(alike.len(), |at| alike[at].1, Builder::Sah).expect("triangles are bounded");
+            for group in 0..groups.leaves.len() {
+                let members = groups.leaf(group).iter().map(|&at| alike[at as usize]);
+                colliders.push(Self {
+                    model,
+                    contents: Contents::from_bits_retain(contents),
+                    bounds: members.clone().map(|(_, bounds)| bounds).fold(Aabb::EMPTY, Aabb::union),
+                    shape: Shape::Triangles(members.map(|(id, _)| id).collect()),
+                });
+            }
+        }
+        colliders
     }
 }
 
-fn rounded(corners: &[DVec3]) -> Vec<Vec3> {
-    corners.iter().map(|corner| corner.as_vec3() + 0.0).collect()
+/// The box around a triangle and its backing; `None` if it has no area.
+fn backed_bounds(triangle: &Triangle) -> Option<Aabb> {
+    let depth = triangle.plane()?.normal.as_vec3() * TRIANGLE_BACKING;
+    Some(Aabb::around(triangle.corners.into_iter().flat_map(|corner| [corner, corner - depth])))
 }
 
 /// A solid brush that is kept out of the point hull is a clip brush.
