@@ -216,6 +216,9 @@ sections! {
         off_styles: ToPlay,
         probe_places: ToPlay,
         probes: ToPlay,
+        exposure: ToPlay,
+        hdr_atlas: ToPlay,
+        hdr_probes: ToPlay,
     }
 }
 

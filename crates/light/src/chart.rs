@@ -27,6 +27,12 @@ impl Chart {
         self.axes[0].truncate().length_recip()
     }
 
+    /// In units, the shorter side of a luxel; zero if it is only one luxel wide.
+    pub(crate) fn narrowest_luxel(&self) -> f32 {
+        let [across, down] = self.axes.map(|axis| axis.truncate().length_recip());
+        if self.size.contains(&1) { 0.0 } else { across.min(down) }
+    }
+
     pub(crate) fn luxel_count(&self) -> usize {
         self.size[0] as usize * self.size[1] as usize
     }

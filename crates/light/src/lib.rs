@@ -34,10 +34,12 @@ mod face_lightmaps;
 mod grid;
 mod lanes;
 mod lightmaps;
+mod physical;
 mod samples;
 mod setup;
 mod shade;
 mod space;
+mod spots;
 mod supersample;
 mod surface;
 mod texture;
@@ -140,11 +142,12 @@ fn light_samples(
         supersample::resolve(&context, surface, charts, (samples, &lit), options, progress)?
     };
     let packets = lit.into_iter().map(|lit| lit.shown).collect();
-    let mut diagnostics = Vec::new();
-    if crowded > 0 {
-        let warning =
-            Diagnostic::warning(format!("more than four light styles reach {crowded} faces, which keep the brightest"));
-        diagnostics.push(warning.remedy("use fewer styles and switches in one place"));
-    }
+    let diagnostics = crowded_warning(crowded).into_iter().collect();
     Ok(Built { value: Baked { lightmaps, packets }, diagnostics })
+}
+
+/// Tells of `count` charts that have lost a style, if there are any.
+fn crowded_warning(count: usize) -> Option<Diagnostic> {
+    let message = format!("more than four light styles reach {count} faces, which keep the brightest");
+    (count > 0).then(|| Diagnostic::warning(message).remedy("use fewer styles and switches in one place"))
 }

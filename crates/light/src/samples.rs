@@ -4,11 +4,12 @@ use crate::chart::Chart;
 use crate::lanes::{LANES, Lanes3, Mask};
 use crate::setup::Setup;
 use crate::space::Space;
+use crate::spots;
 use crate::surface::{Surface, SurfacePoint};
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use portcullis_format::lights::Shadow;
 use portcullis_format::{CellId, Child, Contents, ModelId};
-use portcullis_geom::{Aabb, polygon};
+use portcullis_geom::Aabb;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -202,14 +203,6 @@ fn arrange(samples: &mut [Sample]) {
     }
 }
 
-/// The face that a luxel is sampled on.
-#[derive(Clone, Copy)]
-struct Owner {
-    face: Option<usize>,
-    /// In luxels, how far outside that face it lies.
-    outside: f32,
-}
-
 /// Places the samples of one chart after another.
 struct Placer<'a> {
     setup: &'a Setup<'a>,
@@ -220,35 +213,6 @@ struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    /// For each luxel, the nearest of the chart's faces among those whose filtering reads it.
-    fn owners(&self, chart: &Chart) -> Vec<Owner> {
-        let mut owners = vec![Owner { face: None, outside: 0.999 }; chart.luxel_count()];
-        let last = Vec2::from_array(chart.size.map(|side| side as f32)) - 1.0;
-        for face in chart.faces.iter().map(|face| face.index()) {
-            let corners: SmallVec<[Vec2; 16]> =
-                self.surface.corners(face).iter().map(|at| chart.place(at.position)).collect();
-            let winding =
-                polygon::edges(&corners).map(|(a, b)| (a - corners[0]).perp_dot(b - corners[0])).sum::<f32>().signum();
-            // Scaled so that a luxel whose square touches the edge is 1 outside it.
-            let line = |(a, b): (Vec2, Vec2)| (a, (a - b).perp() * winding / (a - b).abs().element_sum().max(1e-3));
-            let lines: SmallVec<[_; 16]> = polygon::edges(&corners).map(line).collect();
-            let (low, high) =
-                corners.iter().fold((Vec2::MAX, Vec2::MIN), |(low, high), &at| (low.min(at), high.max(at)));
-            let [low, high] = [low.floor(), high.ceil()].map(|at| at.max(Vec2::ZERO).min(last).as_usizevec2());
-            for y in low.y..=high.y {
-                for x in low.x..=high.x {
-                    let luxel = Vec2::new(x as f32, y as f32);
-                    let outside = lines.iter().map(|&(on, out)| out.dot(luxel - on)).fold(f32::MIN, f32::max);
-                    let owner = &mut owners[y * chart.size[0] as usize + x];
-                    if outside < owner.outside {
-                        *owner = Owner { face: Some(face), outside };
-                    }
-                }
-            }
-        }
-        owners
-    }
-
     fn place(&self, chart: &Chart, first: usize, samples: &mut Vec<Sample>) {
         let space = &self.setup.space;
         let surface = self.surface;
@@ -256,24 +220,7 @@ impl Placer<'_> {
         let lifted = |spot: SurfacePoint| {
             spot.position + space.tree.faces[spot.face].plane.normal * LIFT + space.origins[model.index()]
         };
-        let mut spots = Vec::with_capacity(chart.luxel_count());
-        let mut mapping = None;
-        for (luxel, owner) in (0..).zip(self.owners(chart)) {
-            let Some(face) = owner.face else { continue };
-            mapping.take_if(|(mapped, _)| *mapped != face);
-            let (_, onto) = mapping.get_or_insert_with(|| (face, chart.onto(space.tree.faces[face].plane)));
-            let cell = |index: u32, width: u32| Vec2::new((index % width) as f32, (index / width) as f32);
-            for part in 0..self.side * self.side {
-                let position =
-                    onto(cell(luxel, chart.size[0]) + (cell(part, self.side) + 0.5) / self.side as f32 - 0.5);
-                let position = if position.is_finite() { position } else { surface.centre(face) };
-                spots.push((
-                    first as u32 + luxel * self.side * self.side + part,
-                    surface.settle(SurfacePoint { face, position }),
-                ));
-            }
-        }
-
+        let spots = spots::of_chart(surface, chart, self.side);
         let bounds = Aabb::around(spots.iter().map(|&(_, spot)| lifted(spot)));
         let is_near = |&&other: &&ModelId| {
             let own = space.tree.models[other.index()].bounds;
@@ -299,7 +246,7 @@ impl Placer<'_> {
                     normal,
                     is_smooth: normal != space.tree.faces[spot.face].plane.normal,
                     cell,
-                    number,
+                    number: first as u32 + number,
                 })
             };
             // In a sharp corner the lift itself enters the other wall.

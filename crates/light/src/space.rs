@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use portcullis_format::{CellId, Child, Contents, Face, Leaf, ModelId, Scene, Subtree, Tree};
-use portcullis_geom::Aabb;
+use portcullis_geom::{Aabb, polygon};
 
 pub struct Space<'a> {
     pub scene: &'a Scene<'a>,
@@ -36,6 +36,11 @@ impl<'a> Space<'a> {
     pub fn corners(&self, model: ModelId, face: &Face) -> Vec<DVec3> {
         let vertices = face.corners.of(&self.tree.corners).iter().map(|vertex| self.tree.vertices[vertex.index()]);
         vertices.map(|vertex| vertex.as_dvec3() + self.origins[model.index()].as_dvec3()).collect()
+    }
+
+    /// That of every face, in square units.
+    pub fn area(&self) -> f32 {
+        self.faces().map(|placed| polygon::area(&self.corners(placed.model, placed.face))).sum::<f64>() as f32
     }
 
     /// The lowest part of a model's tree that holds all of `bounds`, which is in the world's coordinates.

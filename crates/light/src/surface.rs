@@ -3,10 +3,10 @@
 use crate::setup::Setup;
 use glam::Vec3;
 use portcullis_format::{Face, FaceId, Run, Scene, Tree};
-use portcullis_geom::polygon;
+use portcullis_geom::{Plane, polygon};
 use rayon::prelude::*;
 
-/// How far a sample stays from an edge that it cannot cross, where a wall may stand.
+/// The [`Surface::inset`] of a level that is lit by a game's rules.
 const INSET: f32 = 1.0;
 /// A point this far outside a face is still on it.
 const SLACK: f32 = 0.01;
@@ -19,7 +19,7 @@ pub struct Corner {
     pub position: Vec3,
     normal: Vec3,
     /// In the face's plane, across the edge.
-    inward: Vec3,
+    pub inward: Vec3,
     /// The face across the edge, if shading runs on to it unbroken.
     pub neighbour: Option<FaceId>,
 }
@@ -29,6 +29,8 @@ pub struct Surface<'a> {
     tree: &'a Tree<'a>,
     /// One for each of the tree's.
     corners: Vec<Corner>,
+    /// How far a sample stays from an edge that it cannot cross, where a wall may stand.
+    pub inset: f32,
 }
 
 /// A place on a face, in its model's coordinates.
@@ -135,7 +137,22 @@ impl<'a> Surface<'a> {
                 neighbour: vertex_corners.at(tree, next).find(continues).map(|(other, _)| FaceId::new(other)),
             }
         });
-        Self { tree, corners }
+        Self { tree, corners, inset: INSET }
+    }
+
+    /// Stops shading from running over the edges that are `walled`, given the face, the edge's start and its end.
+    pub fn part_where(&mut self, is_walled: impl Fn(usize, &Corner, Vec3) -> bool + Sync) {
+        let walled = per_corner(self.tree, |index, face, at| {
+            let corner = &self.corners[at];
+            corner.neighbour.is_some() && is_walled(index, corner, self.corners[after(face.corners, at, 1)].position)
+        });
+        for (corner, _) in self.corners.iter_mut().zip(walled).filter(|&(_, is_walled)| is_walled) {
+            corner.neighbour = None;
+        }
+    }
+
+    pub fn plane(&self, face: usize) -> Plane {
+        self.tree.faces[face].plane
     }
 
     pub fn corners(&self, face: usize) -> &[Corner] {
@@ -173,7 +190,7 @@ impl<'a> Surface<'a> {
                     }
                 }
             }
-            let Some((distance, foot, edge)) = nearest else { return self.inset(spot) };
+            let Some((distance, foot, edge)) = nearest else { return self.moved_in(spot) };
             if distance < best.0 {
                 best = (distance, SurfacePoint { position: foot, ..spot });
             }
@@ -184,17 +201,17 @@ impl<'a> Surface<'a> {
             came_from = Some(FaceId::new(spot.face));
             spot = SurfacePoint { face: next.index(), position: spot.position + (edge.inward + onward) * depth };
         }
-        self.inset(best.1)
+        self.moved_in(best.1)
     }
 
     /// Moves a spot off the edges and corners at which a wall may stand.
-    fn inset(&self, spot: SurfacePoint) -> SurfacePoint {
+    fn moved_in(&self, spot: SurfacePoint) -> SurfacePoint {
         let corners = self.corners(spot.face);
         let mut position = spot.position;
         let height = |corner: &Corner, position: Vec3| corner.inward.dot(position - corner.position);
         for (from, to) in polygon::edges(corners).filter(|(from, _)| from.neighbour.is_none()) {
             let along = to.position - from.position;
-            let lack = INSET - height(&from, position);
+            let lack = self.inset - height(&from, position);
             // Several edges may lie on one line, and only the one beside the spot counts.
             if lack > 0.0 && (-SLACK..along.length_squared() + SLACK).contains(&along.dot(position - from.position)) {
                 position += from.inward * lack;
@@ -203,7 +220,7 @@ impl<'a> Surface<'a> {
         let is_bad =
             |corner: &Corner| height(corner, position) < -SLACK || corner.position.distance_squared(position) < SLACK;
         if corners.iter().any(is_bad) {
-            position = spot.position.move_towards(self.centre(spot.face), INSET);
+            position = spot.position.move_towards(self.centre(spot.face), self.inset);
         }
         SurfacePoint { position, ..spot }
     }

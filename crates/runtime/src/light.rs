@@ -2,7 +2,7 @@
 
 use crate::World;
 use glam::{IVec3, Vec3};
-use portcullis_format::{Bake, FULL_LIGHT, NO_STYLE};
+use portcullis_format::{Bake, Exposure, FULL_LIGHT, HdrColour, NO_STYLE};
 
 /// Quake's animated styles, ten letters to a second: `a` is dark, `m` is normal and `z` is about double.
 const PATTERNS: [&[u8]; 12] = [
@@ -63,6 +63,29 @@ impl World<'_> {
     /// The light for a whole model at `point`, blended from the probes around it. `None` where there are none: in an
     /// unlit level, and deep in a wall.
     pub fn ambient_cube(&self, point: Vec3) -> Option<AmbientCube> {
+        let side = |[red, green, blue, _]: [u8; 4]| Vec3::new(red.into(), green.into(), blue.into()) / FULL_LIGHT;
+        self.blend_probes(point, |probe| Some(self.level.light.probes.get(probe)?.sides.map(side)))
+    }
+
+    /// How the level's light is scaled, if that is physical, as a mesh's is.
+    pub fn exposure(&self) -> Option<Exposure> {
+        self.level.light.exposure.first().copied()
+    }
+
+    /// The lightmaps in linear light with high dynamic range, laid out as the usual atlas. Empty without an
+    /// [`exposure`](Self::exposure).
+    pub fn hdr_atlas(&self) -> &[HdrColour] {
+        &self.level.light.hdr_atlas
+    }
+
+    /// As [`ambient_cube`](Self::ambient_cube), in linear light with high dynamic range. `None` also without an
+    /// [`exposure`](Self::exposure).
+    pub fn hdr_ambient_cube(&self, point: Vec3) -> Option<AmbientCube> {
+        self.blend_probes(point, |probe| Some(self.level.light.hdr_probes.get(probe)?.map(HdrColour::get)))
+    }
+
+    /// `sides` gives the light of the probe with an index.
+    fn blend_probes(&self, point: Vec3, sides: impl Fn(usize) -> Option<[Vec3; 6]>) -> Option<AmbientCube> {
         let light = &self.level.light;
         let &Bake { probe_origin, probe_spacing, probe_counts, .. } = light.bake.first()?;
         let last = probe_counts.as_vec3() - 1.0;
@@ -76,16 +99,16 @@ impl World<'_> {
             let counts = probe_counts;
             let index = z.wrapping_mul(counts.y).wrapping_add(y).wrapping_mul(counts.x).wrapping_add(x);
             let found = light.probe_places.binary_search(&index).ok().filter(|_| corner.cmple(last).all());
-            let Some(probe) = found.and_then(|at| light.probes.get(at)) else { continue };
+            let Some(probe) = found.and_then(&sides) else { continue };
             // A probe on the far side of a wall counts only if there is no other.
             let position = probe_origin + corner * probe_spacing;
             let is_hidden = self.cast_ray(point, position, crate::Contents::OPAQUE).is_some();
             let weight = ((1.0 - (corner - place).abs()).element_product() + 1e-4) * if is_hidden { 1e-8 } else { 1.0 };
-            for (sum, [red, green, blue, _]) in sums.iter_mut().zip(probe.sides) {
-                *sum += Vec3::new(red.into(), green.into(), blue.into()) * weight;
+            for (sum, side) in sums.iter_mut().zip(probe) {
+                *sum += side * weight;
             }
             total += weight;
         }
-        (total > 0.0).then(|| AmbientCube(sums.map(|sum| sum / (total * FULL_LIGHT))))
+        (total > 0.0).then(|| AmbientCube(sums.map(|sum| sum / total)))
     }
 }

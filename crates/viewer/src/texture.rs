@@ -1,7 +1,7 @@
 //! A material's image as red, green, blue and alpha, with every mip level.
 
 use glam::{Vec2, Vec3, Vec4};
-use portcullis_format::{Lighting, MaterialFlags, MaterialId, Sampler, Scene, Wrap};
+use portcullis_format::{HdrColour, Lighting, MaterialFlags, MaterialId, Sampler, Scene, Wrap};
 
 type Texel = [u8; 4];
 
@@ -78,11 +78,15 @@ impl Mip {
         Self { width: 1, height: 1, texels: vec![[255; 4]] }
     }
 
-    /// The level's lightmaps, if it has any.
+    /// The level's lightmaps, if it has any. With physical light a texel is the bytes of an `HdrColour`.
     pub fn atlas(light: &Lighting) -> Option<Self> {
         let [width, height] = light.bake.first()?.atlas_size;
-        let is_whole = !light.atlas.is_empty() && u64::from(width) * u64::from(height) == light.atlas.len() as u64;
-        is_whole.then(|| Self { width, height, texels: light.atlas.to_vec() })
+        let texels = match &light.hdr_atlas[..] {
+            [] => light.atlas.to_vec(),
+            physical => physical.iter().map(|colour| colour.0.to_le_bytes()).collect(),
+        };
+        let is_whole = !texels.is_empty() && u64::from(width) * u64::from(height) == texels.len() as u64;
+        is_whole.then_some(Self { width, height, texels })
     }
 
     fn decode(scene: &Scene, material: MaterialId) -> Option<Self> {
@@ -134,19 +138,36 @@ impl Mip {
 
     /// One past the last row or column is the first again.
     #[inline]
-    fn texel(&self, x: u32, y: u32) -> Vec4 {
+    fn stored(&self, x: u32, y: u32) -> Texel {
         let wrap = |at: u32, size: u32| if at < size { at as usize } else { 0 };
-        widen(self.texels[wrap(y, self.height) * self.width as usize + wrap(x, self.width)])
+        self.texels[wrap(y, self.height) * self.width as usize + wrap(x, self.width)]
+    }
+
+    #[inline]
+    fn texel(&self, x: u32, y: u32) -> Vec4 {
+        widen(self.stored(x, y))
     }
 
     /// `uv` is from 0 to 1.
     #[inline]
     pub fn bilinear(&self, uv: Vec2) -> Vec4 {
+        self.filtered(uv, widen)
+    }
+
+    /// The same for an atlas of physical light.
+    #[inline]
+    pub fn bilinear_hdr(&self, uv: Vec2) -> Vec4 {
+        self.filtered(uv, |texel| HdrColour(u32::from_le_bytes(texel)).get().extend(1.0))
+    }
+
+    #[inline]
+    fn filtered(&self, uv: Vec2, unpack: impl Fn(Texel) -> Vec4) -> Vec4 {
+        let texel = |x, y| unpack(self.stored(x, y));
         let at = uv * self.size() + 0.5;
         let after = at.as_uvec2();
         let before = |at: u32, size: u32| at.checked_sub(1).unwrap_or(size - 1);
         let share = at - after.as_vec2();
-        let row = |y| self.texel(before(after.x, self.width), y).lerp(self.texel(after.x, y), share.x);
+        let row = |y| texel(before(after.x, self.width), y).lerp(texel(after.x, y), share.x);
         row(before(after.y, self.height)).lerp(row(after.y), share.y)
     }
 }

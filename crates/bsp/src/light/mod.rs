@@ -6,8 +6,8 @@ mod normals;
 use crate::Engine;
 use crate::lumps::{Bsp, BspxLump, LIT_HEADER};
 use glam::Vec3;
-use portcullis_format::NO_STYLE;
 use portcullis_format::target::{FaceLight, FineLightmaps, Layer, Lightmap};
+use portcullis_format::{HdrColour, NO_STYLE};
 
 /// That of a `.lit` file with high dynamic range.
 pub const HDR_HEADER: &[u8] = b"QLIT\x01\0\x01\0";
@@ -80,7 +80,7 @@ impl Samples {
             self.colours.extend_from_slice(&layer.luxels);
             self.colours.resize(end, [0; 3]);
             if output.hdr_file || output.hdr_lump {
-                self.radiance.extend(layer.radiance.iter().map(|&light| shared_exponent(light / 128.0)));
+                self.radiance.extend(layer.radiance.iter().map(|&light| HdrColour::new(light / 128.0).0));
                 self.radiance.resize(end, 0);
             }
             if output.lux_file || output.direction_lump {
@@ -97,14 +97,6 @@ impl Samples {
         }
         [LIT_HEADER, self.colours.as_flattened()].concat()
     }
-}
-
-/// Three mantissas of nine bits, and one exponent of five.
-fn shared_exponent(light: Vec3) -> u32 {
-    let step = |exponent: u32| f32::from_bits((exponent + 127 - 24) << 23);
-    let exponent = (0..31).find(|&exponent| light.max_element() / step(exponent) < 511.5).unwrap_or(31);
-    let [red, green, blue] = (light / step(exponent) + 0.5).to_array().map(|mantissa| (mantissa as u32).min(511));
-    red | green << 9 | blue << 18 | exponent << 27
 }
 
 /// Light from nowhere in particular comes along the normal.

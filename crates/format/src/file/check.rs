@@ -375,6 +375,12 @@ impl Level<'_> {
         });
         require!(self.light.vertices has self.mesh.vertices.len());
         require!(self.light.probes has self.light.probe_places.len());
+        require!(self.light.exposure has none or 1);
+        require!(self.light.exposure, |exposure| {
+            exposure.white.is_finite() & (exposure.white > 0.0) & exposure.sky.is_finite()
+        });
+        require!(self.light.hdr_atlas has self.light.exposure.len() * self.light.atlas.len());
+        require!(self.light.hdr_probes has self.light.exposure.len() * self.light.probes.len());
         Ok(())
     }
 

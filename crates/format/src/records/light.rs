@@ -24,6 +24,40 @@ pub struct Lighting<'a> {
     pub probe_places: Table<'a, u32>,
     /// Those points of the grid that are in open space.
     pub probes: Table<'a, Probe>,
+    /// One if the light is physical, as a mesh's is; otherwise none, and the next two tables are empty too.
+    pub exposure: Table<'a, Exposure>,
+    /// The [`atlas`](Self::atlas) in linear light, with high dynamic range. At 1 a surface shows its own colour.
+    pub hdr_atlas: Table<'a, HdrColour>,
+    /// The sides of the [`probes`](Self::probes), likewise.
+    pub hdr_probes: Table<'a, [HdrColour; 6]>,
+}
+
+/// Linear red, green and blue in nine bits each, and their exponent in five: the texture format `RGB9_E5`.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct HdrColour(pub u32);
+
+impl HdrColour {
+    /// What a mantissa of 1 stands for.
+    #[inline]
+    fn step(exponent: u32) -> f32 {
+        f32::from_bits((exponent + 127 - 24) << 23)
+    }
+
+    /// The nearest to `light`. A channel is cut off below 0 and above 65,408.
+    #[inline]
+    pub fn new(light: Vec3) -> Self {
+        let fits = |&exponent: &u32| light.max_element() < 511.5 * Self::step(exponent);
+        let exponent = (0..31).find(fits).unwrap_or(31);
+        let [red, green, blue] = (light / Self::step(exponent) + 0.5).to_array().map(|part| (part as u32).min(511));
+        Self(red | green << 9 | blue << 18 | exponent << 27)
+    }
+
+    /// Its red, green and blue.
+    #[inline]
+    pub fn get(self) -> Vec3 {
+        (UVec3::new(self.0, self.0 >> 9, self.0 >> 18) & 511).as_vec3() * Self::step(self.0 >> 27)
+    }
 }
 
 record! {
@@ -43,6 +77,14 @@ record! {
         pub bounces: u32,
         /// Each luxel is the mean of this many samples across by as many down.
         pub samples: u32,
+    }
+
+    /// How physical light is scaled for showing.
+    pub struct Exposure {
+        /// The lux that are stored as 1.
+        pub white: f32,
+        /// The lux that the sky gave to a surface in the open.
+        pub sky: Vec3,
     }
 
     /// Where a vertex's light is in the atlas. The light is the sum of its layers, each times its style's brightness.

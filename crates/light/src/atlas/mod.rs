@@ -2,21 +2,25 @@
 
 mod charts;
 mod pack;
-mod probes;
+pub mod probes;
+
+pub use charts::Fit;
+pub use pack::Atlas;
 
 use crate::samples::Samples;
 use crate::setup::Setup;
 use crate::surface::Surface;
-use crate::{Baked, Chart, Options, Quality, light_samples};
-use pack::Atlas;
+use crate::{Baked, Chart, Options, Quality, light_samples, physical};
 use portcullis_format::lights::Lights;
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
-use portcullis_format::{Bake, COORDINATE_LIMIT, Level, Lighting};
-use portcullis_geom::polygon;
+use portcullis_format::target::Lightmap;
+use portcullis_format::{Bake, COORDINATE_LIMIT, FULL_LIGHT, Level, Lighting};
 use probes::Grid;
 
 /// The distance between luxels, in units, unless the level gives another.
 const LUXEL_SIZE: f32 = 16.0;
+/// The least distance between probes, in units.
+const PROBE_SPACING: f32 = 64.0;
 /// The most luxels that a mesh gets by their being made finer.
 const MESH_LUXELS: f32 = 250_000.0;
 /// Luxels are made larger until there are no more than this, which bounds the time, the memory and the atlas's size.
@@ -33,21 +37,47 @@ pub fn bake_level(
     progress: &dyn Progress,
 ) -> Result<Built<Option<Lighting<'static>>>, Error> {
     let setup = &Setup::new(level, lights, options);
+    if let Some(physical) = &lights.physical {
+        return physical::bake(setup, level, physical, &lights.switches, options, progress);
+    }
     let mut diagnostics = Vec::new();
     if !setup.has_light() {
         return Ok(Built { value: None, diagnostics });
     }
     let surface = Surface::new(setup);
-    let charts = charts_that_fit(setup, &surface, &mut diagnostics);
+    let charts = charts_that_fit(setup, &surface, luxel_size(setup), Fit::Grid, &mut diagnostics).0;
     let mut samples = Samples::place(setup, &surface, &charts, 1);
-    let grid = Grid::place(setup, &mut samples);
+    let mut grid = Grid::new(&setup.space, PROBE_SPACING);
+    if !setup.has_sources() && setup.settings.minimum.max_element() <= 0.0 {
+        grid.places.clear();
+    }
+    let probe_slots = grid.add_samples(setup, &mut samples);
     let baked = light_samples(setup, &surface, &level.visibility, &charts, &mut samples, options, progress)?;
     diagnostics.extend(baked.diagnostics);
     let Baked { lightmaps, packets } = baked.value;
 
-    let atlas = Atlas::new(&charts, &lightmaps);
+    let atlas = Atlas::new(&charts, lightmaps.iter().map(Lightmap::styles).collect());
+    let luxel = |chart: usize, layer: usize, luxel: usize| opaque(lightmaps[chart].layers[layer].luxels[luxel]);
     let off_styles = lights.switches.off_at_first();
-    let bake = Bake {
+    let lighting = Lighting {
+        bake: vec![describe(setup, &atlas, &grid, options)].into(),
+        vertices: atlas.vertices(&level.mesh).into(),
+        atlas: atlas.image(opaque([0; 3]), opaque([FULL_LIGHT as u8; 3]), luxel).into(),
+        probes: probes::resolve(&probe_slots, &off_styles, &packets).into(),
+        off_styles: off_styles.into(),
+        probe_places: grid.places.into(),
+        ..Lighting::default()
+    };
+    Ok(Built { value: Some(lighting), diagnostics })
+}
+
+/// A luxel, or a side of a probe, as it is stored.
+pub fn opaque([red, green, blue]: [u8; 3]) -> [u8; 4] {
+    [red, green, blue, 255]
+}
+
+pub fn describe(setup: &Setup, atlas: &Atlas, grid: &Grid, options: &Options) -> Bake {
+    Bake {
         atlas_size: atlas.size.to_array(),
         probe_origin: grid.origin,
         probe_spacing: grid.spacing,
@@ -55,45 +85,45 @@ pub fn bake_level(
         is_draft: (options.quality == Quality::Draft).into(),
         bounces: setup.settings.bounces,
         samples: options.side(),
-    };
-    let lighting = Lighting {
-        bake: vec![bake].into(),
-        vertices: atlas.vertices(&level.mesh, &charts, &lightmaps).into(),
-        atlas: atlas.luxels.into(),
-        probes: grid.probes(&off_styles, &packets).into(),
-        off_styles: off_styles.into(),
-        probe_places: grid.places.into(),
-    };
-    Ok(Built { value: Some(lighting), diagnostics })
-}
-
-/// Maps are made for Quake's luxels. Meshes have finer shapes, and get finer luxels if they are small.
-fn usual_luxel_size(setup: &Setup) -> f32 {
-    let space = &setup.space;
-    if !space.scene.brushes.is_empty() {
-        return LUXEL_SIZE;
     }
-    let area: f64 = space.faces().map(|placed| polygon::area(&space.corners(placed.model, placed.face))).sum();
-    let is_affordable = |size: &f32| area as f32 / (size * size) <= MESH_LUXELS;
-    [LUXEL_SIZE / 4.0, LUXEL_SIZE / 2.0].into_iter().find(is_affordable).unwrap_or(LUXEL_SIZE)
 }
 
-fn charts_that_fit(setup: &Setup, surface: &Surface, diagnostics: &mut Vec<Diagnostic>) -> Vec<Chart> {
+fn luxel_size(setup: &Setup) -> f32 {
     let is_mottled = setup.faces.receivers.iter().any(|receiver| receiver.is_mottled);
     let is_even = !setup.has_sources() && setup.settings.minimum_dirt.is_none() && !is_mottled;
-    let asked = if is_even {
-        COORDINATE_LIMIT as f32
-    } else {
-        setup.settings.luxel_size.unwrap_or_else(|| usual_luxel_size(setup))
-    };
+    if is_even { COORDINATE_LIMIT as f32 } else { asked_luxel_size(setup, LUXEL_SIZE / 4.0) }
+}
+
+/// Maps are made for Quake's luxels. Meshes have finer shapes, and get luxels down to `finest` if they are small.
+pub fn asked_luxel_size(setup: &Setup, finest: f32) -> f32 {
+    let space = &setup.space;
+    if setup.settings.luxel_size.is_some() || !space.scene.brushes.is_empty() {
+        return setup.settings.luxel_size.unwrap_or(LUXEL_SIZE);
+    }
+    let area = space.area();
+    let mut size = finest;
+    while size < LUXEL_SIZE && area / (size * size) > MESH_LUXELS {
+        size *= 2.0;
+    }
+    size
+}
+
+/// The charts, and the distance between their luxels.
+pub fn charts_that_fit(
+    setup: &Setup,
+    surface: &Surface,
+    asked: f32,
+    fit: Fit,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (Vec<Chart>, f32) {
     let mut size = asked;
     loop {
-        let charts = charts::charts(setup, surface, size);
+        let charts = charts::charts(setup, surface, size, fit);
         // However large luxels are, a chart may need three each way.
         if charts.iter().map(Chart::luxel_count).sum::<usize>() <= MOST_LUXELS.max(10 * charts.len()) {
             let note = || Diagnostic::note(format!("luxels are {size} units apart, since {asked} would make too many"));
             diagnostics.extend((size != asked).then(note));
-            return charts;
+            return (charts, size);
         }
         size *= 2.0;
     }

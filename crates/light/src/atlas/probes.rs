@@ -5,13 +5,12 @@ use crate::samples::{self, Sample, Samples, Slot};
 use crate::setup::Setup;
 use crate::setup::faces::PROBE;
 use crate::shade::StyledLight;
+use crate::space::Space;
 use glam::{UVec3, Vec3};
 use portcullis_format::{Contents, ModelId, Probe};
 use rayon::prelude::*;
 
-const SIDES: [Vec3; 6] = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
-/// The finest grid, in units.
-const SPACING: f32 = 64.0;
+pub const SIDES: [Vec3; 6] = [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z];
 /// The grid is made coarser until it has no more points than this, and no more probes than the next.
 const MOST_POINTS: f32 = 500_000.0;
 const MOST_PROBES: usize = 12_000;
@@ -21,24 +20,19 @@ pub struct Grid {
     pub spacing: f32,
     pub counts: UVec3,
     pub places: Vec<u32>,
-    /// Six for each place.
-    slots: Vec<Slot>,
 }
 
 impl Grid {
-    /// Adds the probes' samples to `samples`.
-    pub fn place(setup: &Setup, samples: &mut Samples) -> Self {
-        let space = &setup.space;
+    /// Its points are `spacing` units apart, or farther if that would make too many.
+    pub fn new(space: &Space, mut spacing: f32) -> Self {
         let bounds = space.tree.models[0].bounds;
         let size = bounds.size().max(Vec3::ZERO);
-        let mut spacing = SPACING;
-        let mut grid = loop {
+        loop {
             let counts = (size / spacing).floor() + 1.0;
             if counts.element_product() <= MOST_POINTS {
                 // The odd half unit keeps probes off the walls of a level built on a grid.
                 let origin = (bounds.centre() - (counts - 1.0) * spacing / 2.0).round() + 0.5;
-                let mut grid =
-                    Self { origin, spacing, counts: counts.as_uvec3(), places: Vec::new(), slots: Vec::new() };
+                let mut grid = Self { origin, spacing, counts: counts.as_uvec3(), places: Vec::new() };
                 let is_open =
                     |&place: &u32| !space.leaf(ModelId::WORLD, grid.point(place)).contents.intersects(Contents::OPAQUE);
                 grid.places = (0..grid.counts.element_product()).into_par_iter().filter(is_open).collect();
@@ -48,13 +42,14 @@ impl Grid {
                 spacing *= (grid.places.len() as f32 / MOST_PROBES as f32).cbrt();
             }
             spacing = (spacing / 16.0).floor() * 16.0 + 16.0;
-        };
-
-        if !setup.has_sources() && setup.settings.minimum.max_element() <= 0.0 {
-            grid.places.clear();
         }
-        let mut all = Vec::with_capacity(grid.places.len() * SIDES.len());
-        for position in grid.places.iter().map(|&place| grid.point(place)) {
+    }
+
+    /// Adds six samples for each probe to `samples`, and gives their slots.
+    pub fn add_samples(&self, setup: &Setup, samples: &mut Samples) -> Vec<Slot> {
+        let space = &setup.space;
+        let mut all = Vec::with_capacity(self.places.len() * SIDES.len());
+        for position in self.places.iter().map(|&place| self.point(place)) {
             let cell = space.cell(space.leaf(ModelId::WORLD, position), position);
             all.extend(SIDES.into_iter().zip(all.len() as u32..).map(|(normal, number)| Sample {
                 is_smooth: false,
@@ -65,28 +60,27 @@ impl Grid {
             }));
         }
         let count = all.len();
-        grid.slots = samples.add(samples::packets(all, count, PROBE)).collect();
-        grid
+        samples.add(samples::packets(all, count, PROBE)).collect()
     }
 
-    fn point(&self, place: u32) -> Vec3 {
+    pub fn point(&self, place: u32) -> Vec3 {
         let UVec3 { x, y, .. } = self.counts;
         self.origin + UVec3::new(place % x, place / x % y, place / (x * y)).as_vec3() * self.spacing
     }
+}
 
-    pub fn probes(&self, off: &[u8], lights: &[StyledLight]) -> Vec<Probe> {
-        let side = |slot: Slot| {
-            let light = slot.get().map_or(Vec3::ZERO, |(packet, lane)| {
-                lights[packet]
-                    .layers
-                    .iter()
-                    .filter(|(style, _)| !off.contains(style))
-                    .map(|(_, light)| light.get(lane))
-                    .sum()
-            });
-            let [red, green, blue] = lightmaps::store(light);
-            [red, green, blue, 255]
-        };
-        self.slots.as_chunks().0.iter().map(|slots| Probe { sides: slots.map(side) }).collect()
-    }
+/// `slots` are from [`Grid::add_samples`].
+pub fn resolve(slots: &[Slot], off: &[u8], lights: &[StyledLight]) -> Vec<Probe> {
+    let side = |slot: Slot| {
+        let light = slot.get().map_or(Vec3::ZERO, |(packet, lane)| {
+            lights[packet]
+                .layers
+                .iter()
+                .filter(|(style, _)| !off.contains(style))
+                .map(|(_, light)| light.get(lane))
+                .sum()
+        });
+        super::opaque(lightmaps::store(light))
+    };
+    slots.as_chunks().0.iter().map(|slots| Probe { sides: slots.map(side) }).collect()
 }

@@ -10,3 +10,4 @@ mod meshes;
 mod quake3;
 mod room;
 mod shadows;
+mod stage_set;

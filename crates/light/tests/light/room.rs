@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use portcullis_format::stage::{Diagnostic, Silent};
-use portcullis_format::{Face, Level, NO_STYLE};
+use portcullis_format::{Face, Level, LightVertex, NO_STYLE};
 use portcullis_light::Options;
 use portcullis_parse::Memory;
 
@@ -84,7 +84,11 @@ impl Room {
 
 impl Lit {
     pub fn new(path: &str, files: &Memory, options: &Options) -> Self {
-        let scene = portcullis_parse::parse(path.as_ref(), files, &Default::default(), &Silent).unwrap().value;
+        Self::read(path, files, &Default::default(), options)
+    }
+
+    pub fn read(path: &str, files: &Memory, reading: &portcullis_parse::Options, options: &Options) -> Self {
+        let scene = portcullis_parse::parse(path.as_ref(), files, reading, &Silent).unwrap().value;
         let tree = portcullis_tree::build(&scene, &Default::default(), &Silent).unwrap().value;
         let visibility = portcullis_pvs::of_tree(&tree, &Default::default(), &Silent).unwrap().value;
         let mut level = Level {
@@ -102,10 +106,9 @@ impl Lit {
         Self { level, diagnostics: [lights.diagnostics, baked.diagnostics].concat() }
     }
 
-    /// The luxel nearest `point` in one style, for each triangle there that `is_wanted`.
-    pub fn readings(&self, point: Vec3, style: u8, is_wanted: impl Fn(&Face) -> bool) -> Vec<[u8; 3]> {
+    /// For each triangle at `point` that `is_wanted`, the place in the atlas and its first corner.
+    pub fn places(&self, point: Vec3, is_wanted: impl Fn(&Face) -> bool) -> Vec<(Vec2, LightVertex)> {
         let Level { mesh, light, tree, .. } = &self.level;
-        let size = light.bake[0].atlas_size;
         let read = |indices: &[u32; 3], face: &Face| {
             let [a, b, c] = indices.map(|index| mesh.vertices[index as usize].position - point);
             let weights =
@@ -115,12 +118,7 @@ impl Lit {
             }
             let corners = indices.map(|index| light.vertices[index as usize]);
             let uv = (0..3).map(|at| corners[at].uv * weights[at]).sum::<Vec2>() / weights.element_sum();
-            let layer = corners[0].styles.iter().position(|&own| own == style && own != NO_STYLE);
-            Some(layer.map_or([0; 3], |layer| {
-                let x = (uv.x + corners[0].layer_step * layer as f32) * size[0] as f32;
-                let y = uv.y * size[1] as f32;
-                *light.atlas[y as usize * size[0] as usize + x as usize].first_chunk().unwrap()
-            }))
+            Some((uv, corners[0]))
         };
         let pieces = mesh
             .pieces
@@ -132,6 +130,21 @@ impl Lit {
                 piece.indices.of(&mesh.indices).as_chunks().0.iter().filter_map(move |triangle| read(triangle, face))
             })
             .collect()
+    }
+
+    /// The luxel nearest `point` in one style, for each triangle there that `is_wanted`.
+    pub fn readings(&self, point: Vec3, style: u8, is_wanted: impl Fn(&Face) -> bool) -> Vec<[u8; 3]> {
+        let light = &self.level.light;
+        let size = light.bake[0].atlas_size;
+        let read = |(uv, corner): (Vec2, LightVertex)| {
+            let layer = corner.styles.iter().position(|&own| own == style && own != NO_STYLE);
+            layer.map_or([0; 3], |layer| {
+                let x = (uv.x + corner.layer_step * layer as f32) * size[0] as f32;
+                let y = uv.y * size[1] as f32;
+                *light.atlas[y as usize * size[0] as usize + x as usize].first_chunk().unwrap()
+            })
+        };
+        self.places(point, is_wanted).into_iter().map(read).collect()
     }
 
     pub fn colour(&self, point: [i32; 3], style: u8) -> [u8; 3] {

@@ -53,6 +53,7 @@ pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut 
 fn fill(source: &[u8], near: &mut Companions, options: &Options, soup: &mut Soup) -> Result<(), Fault> {
     let File { document, root, binary } = file::open(source)?;
     soup.diagnostics.extend(extensions::check(&document)?);
+    lights::set_units(&root, soup);
     let data = Data::load(&root, &document, binary, near)?;
     let own_scale = extras::units_per_metre(&document).filter(|_| !soup.is_prop).unwrap_or(UNITS_PER_METRE);
     let scale = options.scale.unwrap_or(own_scale);

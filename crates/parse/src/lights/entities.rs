@@ -24,9 +24,9 @@ const FALLOFFS: [Falloff; 6] = [
 ];
 
 /// Where a light points.
-struct Aim {
+pub struct Aim {
     /// Yaw and pitch, in radians; `None` if it shines every way.
-    angles: Option<[f32; 2]>,
+    pub angles: Option<[f32; 2]>,
     /// The distance at which a linear light ends if its own keys give none.
     range: Option<f32>,
 }
@@ -62,7 +62,7 @@ pub fn add(reader: &Reader, defaults: &Defaults, lights: &mut Lights) {
     }
 }
 
-fn emission(keys: Keys, defaults: &Defaults) -> Emission {
+pub fn emission(keys: Keys, defaults: &Defaults) -> Emission {
     let wanted = || "a brightness, or red, green, blue and a brightness".into();
     let light = keys.numbers("light", wanted, |numbers| match *numbers {
         [strength] => Some((Vec3::ONE, strength)),
@@ -100,7 +100,7 @@ pub fn point_light(emission: Emission, position: Vec3, cone: Option<Cone>) -> Po
     PointLight { lamp, radius: 0.0, samples: 1 }
 }
 
-fn aim<'r>(light: Keys<'r>, world: Keys, defaults: &Defaults, named: &Named<'r>) -> Aim {
+pub fn aim<'r>(light: Keys<'r>, world: Keys, defaults: &Defaults, named: &Named<'r>) -> Aim {
     let way = light.target("target", named).map(|target| target.origin() - light.origin());
     let Some(way) = way.filter(|&way| way != Vec3::ZERO) else {
         return Aim { angles: light.angles("mangle").or_else(|| spot_angles(light)), range: None };

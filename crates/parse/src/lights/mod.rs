@@ -2,6 +2,7 @@
 
 mod entities;
 pub(crate) mod keys;
+pub(crate) mod physical;
 pub(crate) mod q3map;
 pub(crate) mod qrad;
 pub(crate) mod quake2;
@@ -91,7 +92,9 @@ pub fn lights(scene: &Scene) -> Built<Lights> {
         models: shading::of_models(&reader, &switches),
         shadowless_brushes: shading::shadowless_brushes(&reader),
         switches,
+        physical: None,
     };
-    (defaults.rules.light.add_entities)(&reader, &defaults, &mut lights);
+    let add_entities = if physical::is_wanted(&reader) { physical::add } else { defaults.rules.light.add_entities };
+    add_entities(&reader, &defaults, &mut lights);
     Built { value: lights, diagnostics: reader.finish() }
 }

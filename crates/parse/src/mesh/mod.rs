@@ -218,6 +218,11 @@ impl Soup {
         Self { file, things: vec![Thing::new("worldspawn")], ..Self::default() }
     }
 
+    /// Has the scene lit in physical units, and not by Quake's rules.
+    pub fn light_physically(&mut self) {
+        self.things[0].properties.push((crate::lights::physical::KEY.into(), "1".into()));
+    }
+
     pub fn into_scene(mut self) -> Result<Built<Scene<'static>>, Error> {
         let mut scene = Scene { palettes: vec![palette::QUAKE].into(), ..Scene::default() };
         scene.files = vec![Run::append(scene.text.to_mut(), self.file.bytes())].into();

@@ -25,6 +25,7 @@ const PART_SIZE: usize = 128 << 10;
 const KINDS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
 
 pub fn read(source: &[u8], near: &mut Companions, options: &Options, soup: &mut Soup) -> Result<(), Error> {
+    soup.light_physically();
     if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..] = source {
         let error = Diagnostic::error(format!("{} is not plain text, and may be UTF-16", soup.file));
         return Err(error.remedy("save it as UTF-8").into());

@@ -112,7 +112,7 @@ impl<'w> Renderer<'w> {
             frames: Frames::default(),
             frozen: None,
             blinds: blinds::triangles(&world.level().scene).into(),
-            exposure: crate::look::exposure(&world.level().scene),
+            exposure: crate::look::exposure(world.level()),
             textures,
         }
     }

@@ -168,16 +168,27 @@ impl<'r> Painter<'r> {
         }
         let [uv, across, down] = seen.triangle.uv(x, y);
         let uv = if flags.contains(MaterialFlags::LIQUID) { look::ripple(uv) } else { uv };
-        let light = if flags.contains(MaterialFlags::UNLIT) { Vec3::ONE } else { self.light(seen, x, y) };
-        let shown = filtered(&textures.base, [uv, across, down]) * light.extend(1.0);
+        let texel = filtered(&textures.base, [uv, across, down]);
+        let is_lit = !flags.contains(MaterialFlags::UNLIT);
+        let light = if is_lit { self.light(seen, x, y) } else { Vec3::ONE };
+        let is_physical = is_lit && self.is_physical(seen);
         let colours = &self.renderer.world.level().mesh.colours;
-        if colours.is_empty() && textures.emission == Vec3::ZERO {
-            return shown;
+        if !is_physical && colours.is_empty() && textures.emission == Vec3::ZERO {
+            return texel * light.extend(1.0);
         }
         let colour = seen.blend(colours, unpack_colour, x, y).unwrap_or(Vec4::ONE);
-        let linear =
-            look::to_linear(shown.truncate() / 255.0) * colour.truncate() + self.emission(seen, textures, x, y);
-        (look::to_srgb(linear) * 255.0).extend(shown.w * colour.w)
+        let reflected = if is_physical {
+            look::compressed(look::to_linear(texel.truncate() / 255.0) * light * colour.truncate())
+        } else {
+            look::to_linear(texel.truncate() * light / 255.0) * colour.truncate()
+        };
+        (look::to_srgb(reflected + self.emission(seen, textures, x, y)) * 255.0).extend(texel.w * colour.w)
+    }
+
+    /// Whether its light is linear, and not a factor on sRGB colours.
+    #[inline]
+    fn is_physical(&self, seen: &SeenTriangle) -> bool {
+        seen.lightmap.is_some() && !self.renderer.world.hdr_atlas().is_empty()
     }
 
     /// In linear light.
@@ -198,11 +209,14 @@ impl<'r> Painter<'r> {
             return seen.light;
         };
         let uv: Vec2 = corners.iter().zip(seen.triangle.weights(x, y)).map(|(corner, weight)| corner.uv * weight).sum();
+        let is_physical = self.is_physical(seen);
         let layer = |(&style, number): (&u8, u8)| {
             let uv = uv + Vec2::X * corners[0].layer_step * f32::from(number);
-            atlas.bilinear(uv.max(Vec2::ZERO).min(Vec2::ONE)).truncate() * self.renderer.styles.0[usize::from(style)]
+            let uv = uv.max(Vec2::ZERO).min(Vec2::ONE);
+            let light = if is_physical { atlas.bilinear_hdr(uv) } else { atlas.bilinear(uv) };
+            light.truncate() * self.renderer.styles.0[usize::from(style)]
         };
         let layers = corners[0].styles.iter().take_while(|&&style| style != NO_STYLE).zip(0..);
-        layers.map(layer).sum::<Vec3>() * (self.renderer.exposure / FULL_LIGHT)
+        layers.map(layer).sum::<Vec3>() * if is_physical { 1.0 } else { self.renderer.exposure / FULL_LIGHT }
     }
 }

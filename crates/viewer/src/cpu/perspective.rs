@@ -41,7 +41,7 @@ fn draw_view(painter: &Painter, sight: &Sight, blinds: &[[DVec3; 3]]) -> Vec<[u8
         seen_triangles: painter.seen_triangles(&sight.list),
     };
 
-    let mut samples = vec![narrow(look::BACKGROUND * 255.0); width * height];
+    let mut samples = vec![narrow(look::background(painter.renderer.world.level()) * 255.0); width * height];
     let bands = samples.par_chunks_mut(width.max(1) * BAND).enumerate();
     bands.for_each(|(band, samples)| paint(painter, &layers, band * BAND, samples));
     samples

@@ -56,7 +56,8 @@ pub(super) fn draw(
         count
     };
     let count = canvas.par_chunks_mut(width.max(1) * BAND).enumerate().map(paint_band).sum();
-    let over_background = |colour: &Vec4| narrow(colour.truncate() + look::BACKGROUND * 255.0 * (1.0 - colour.w));
+    let background = look::background(painter.renderer.world.level());
+    let over_background = |colour: &Vec4| narrow(colour.truncate() + background * 255.0 * (1.0 - colour.w));
     (canvas.par_iter().map(over_background).collect(), count)
 }
 

@@ -151,7 +151,7 @@ impl Gpu {
 
         self.queue.write_buffer(&self.level.camera, 0, bytemuck::bytes_of(&view.camera));
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        let [r, g, b] = look::BACKGROUND.as_dvec3().to_array();
+        let [r, g, b] = self.level.background.as_dvec3().to_array();
         let mut pass = begin(&mut encoder, target, LoadOp::Clear(Color { r, g, b, a: 1.0 }), Some(depth));
         pass.set_bind_group(0, &self.level.group, &[]);
         self.draw_triangles(&mut pass, &view.sight.list, &images, session);
@@ -244,6 +244,8 @@ impl Gpu {
             tint: if session.overlays.cell_colours { 0.7 } else { 0.0 },
             forward,
             exposure: self.level.exposure,
+            is_physical: self.level.is_physical.into(),
+            padding: [0; 3],
             depth: [0.0, 0.0, 0.0, look::NEAR],
         }
     }

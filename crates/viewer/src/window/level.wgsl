@@ -13,6 +13,8 @@ struct Camera {
     exposure: f32,
     // Gives the depth, before the division, of an offset from the eye.
     depth: vec4f,
+    // 1 if the atlas holds linear light.
+    is_physical: u32,
 }
 
 struct Node {
@@ -107,7 +109,16 @@ fn light_on(point: Point) -> vec3f {
         let uv = point.lightmap.xy + vec2f(point.lightmap.z * f32(layer), 0.0);
         light += textureSampleLevel(atlas, filtering, uv, 0.0).rgb * styles[point.layers[layer]];
     }
-    return light * (255.0 / FULL_LIGHT);
+    return light * select(255.0 / FULL_LIGHT, 1.0, camera.is_physical != 0u);
+}
+
+fn has_physical_light(point: Point) -> bool {
+    return camera.is_physical != 0u && point.probe.a <= 0.5 && (point.flags & (SKY | UNLIT)) == 0u;
+}
+
+fn compressed(light: vec3f) -> vec3f {
+    let above = max(light - SHOULDER, vec3f(0.0));
+    return min(light, vec3f(SHOULDER)) + above / (1.0 + above / (1.0 - SHOULDER));
 }
 
 fn to_linear(colour: vec3f) -> vec3f {
@@ -146,7 +157,11 @@ fn shade(point: Point) -> vec4f {
         texel = vec4f(mix(texel.rgb, cell / camera.exposure, camera.tint), texel.a);
     }
     let emitted = textureSampleLevel(emission_image, emission_sampler, point.emission_uv, emission_level).rgb;
-    let linear = to_linear(texel.rgb * light) * point.colour.rgb + emission.rgb * to_linear(emitted);
+    var reflected = to_linear(texel.rgb * light) * point.colour.rgb;
+    if has_physical_light(point) {
+        reflected = compressed(to_linear(texel.rgb) * light * point.colour.rgb);
+    }
+    let linear = reflected + emission.rgb * to_linear(emitted);
     return vec4f(to_srgb(linear), texel.a * point.colour.a);
 }
 

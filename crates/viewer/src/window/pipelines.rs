@@ -109,7 +109,7 @@ fn source() -> String {
     format!(
         "const SKY = {sky}u; const UNLIT = {unlit}u; const LIQUID = {liquid}u; const MIP_BIAS = {MIP_BIAS:?};
         const AMBIENT = {AMBIENT:?}; const SUN = vec3f{:?}; const SHEEN = {SHEEN:?}; const RIPPLE = {RIPPLE:?};
-        const FULL_LIGHT = {FULL_LIGHT:?}; const NO_STYLE = {NO_STYLE}u;
+        const FULL_LIGHT = {FULL_LIGHT:?}; const NO_STYLE = {NO_STYLE}u; const SHOULDER = {SHOULDER:?};
         const SKY_FLATNESS = {SKY_FLATNESS:?}; const SKY_REPEATS = {SKY_REPEATS:?};\n{}",
         (SUN.x, SUN.y, SUN.z),
         include_str!("level.wgsl")

@@ -24,10 +24,15 @@ pub(super) struct CameraUniform {
     pub forward: Vec3,
     pub exposure: f32,
     pub depth: [f32; 4],
+    pub is_physical: u32,
+    pub padding: [u32; 3],
 }
 
 pub(super) struct Uploaded {
     pub exposure: f32,
+    pub background: Vec3,
+    /// Whether the atlas holds linear light.
+    pub is_physical: bool,
     pub camera: Buffer,
     pub vertices: Buffer,
     pub light_vertices: Buffer,
@@ -58,7 +63,9 @@ impl Uploaded {
             || vec![LightVertex { layer_step: -1.0, ..LightVertex::default() }; world.level().mesh.vertices.len()];
         let light_vertices = if atlas.is_some() { light.vertices[..].into() } else { Table::from(unlit()) };
         let atlas = atlas.unwrap_or(Mip { width: 1, height: 1, texels: vec![[0; 4]] });
-        let atlas = view(device, queue, &[atlas]);
+        let is_physical = !light.hdr_atlas.is_empty();
+        let format = if is_physical { TextureFormat::Rgb9e5Ufloat } else { TextureFormat::Rgba8Unorm };
+        let atlas = view_as(device, queue, &[atlas], format);
         let resources = [
             camera.as_entire_binding(),
             BindingResource::Sampler(&sampler),
@@ -75,7 +82,9 @@ impl Uploaded {
         emission_uvs.extend(mesh.vertices.iter().skip(emission_uvs.len()).map(|vertex| vertex.uv));
         Self {
             group: group(device, &pipelines.level_layout, resources),
-            exposure: look::exposure(scene),
+            exposure: look::exposure(world.level()),
+            background: look::background(world.level()),
+            is_physical,
             camera,
             styles,
             light_vertices: buffer(device, bytemuck::cast_slice(&light_vertices), BufferUsages::VERTEX),
@@ -167,14 +176,18 @@ pub(super) fn describe(
     }
 }
 
-/// Levels too large for the GPU are left out.
 fn view(device: &Device, queue: &Queue, levels: &[Mip]) -> TextureView {
+    view_as(device, queue, levels, TextureFormat::Rgba8Unorm)
+}
+
+/// Levels too large for the GPU are left out.
+fn view_as(device: &Device, queue: &Queue, levels: &[Mip], format: TextureFormat) -> TextureView {
     let limit = device.limits().max_texture_dimension_2d;
     let levels = &levels[levels.partition_point(|level| level.width.max(level.height) > limit)..];
     let texels = levels.iter().map(|level| level.texels.as_flattened()).collect::<Vec<_>>().concat();
     let descriptor = TextureDescriptor {
         mip_level_count: levels.len() as u32,
-        ..describe([levels[0].width, levels[0].height], TextureFormat::Rgba8Unorm, TextureUsages::TEXTURE_BINDING)
+        ..describe([levels[0].width, levels[0].height], format, TextureUsages::TEXTURE_BINDING)
     };
     device
         .create_texture_with_data(queue, &descriptor, TextureDataOrder::MipMajor, &texels)

@@ -2,6 +2,10 @@
 //!
 //! Brightness is on Quake's scale, on which 256 shows a texture at its own colour.
 
+mod physical;
+
+pub use physical::{Physical, PhysicalLamp, PhysicalSun};
+
 use crate::{BrushId, EntityId, MaterialId, ModelId, Scene, SurfaceId};
 use glam::Vec3;
 
@@ -26,6 +30,8 @@ pub struct Lights {
     pub shadowless_brushes: Vec<BrushId>,
     /// The styles that switch lights and shadows.
     pub switches: Switches,
+    /// The lights of a mesh scene, which then has no other lamps, suns or glowing surfaces.
+    pub physical: Option<Physical>,
 }
 
 /// How light behaves throughout a level.
