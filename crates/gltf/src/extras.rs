@@ -1,9 +1,29 @@
 //! What glTF has no place for: the entities, and the PVS with the tree that finds a point's cell.
 
-use super::y_up;
-use portcullis_format::{CellId, Child, Level, Subtree};
+use crate::{in_metres, y_up};
+use portcullis_format::{CellId, Child, EntityId, Level, Subtree};
 use portcullis_runtime::{EntityView, World};
 use serde_json::{Value, json};
+use std::collections::HashMap;
+
+/// Adds the members of `ours` to `extras.portcullis` of `object`, beside the extras that it has.
+pub fn attach(object: &mut Value, ours: Value) {
+    for (key, member) in ours.as_object().into_iter().flatten() {
+        let extras = &mut object["extras"];
+        if !extras.is_object() && !extras.is_null() {
+            *extras = json!({ "value": extras.take() });
+        }
+        if !extras["portcullis"].is_object() {
+            extras["portcullis"] = json!({});
+        }
+        extras["portcullis"][key] = member.clone();
+    }
+}
+
+/// The number that each entity has in the file.
+pub fn entity_numbers(world: &World) -> HashMap<EntityId, usize> {
+    world.entities().map(|entity| entity.id()).zip(0..).collect()
+}
 
 pub fn describe(world: &World) -> Value {
     let level = world.level();
@@ -54,7 +74,7 @@ fn locator(level: &Level) -> Value {
             Some(nodes.len() as i64 - 1)
         };
     }
-    let corners = [world.bounds.min, world.bounds.max].map(|corner| y_up(corner) / level.units_per_metre);
+    let corners = [world.bounds.min, world.bounds.max].map(|corner| in_metres(level, corner));
     let mut locator = json!({
         "min": corners[0].min(corners[1]).to_array(),
         "max": corners[0].max(corners[1]).to_array(),

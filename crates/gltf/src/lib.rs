@@ -1,4 +1,7 @@
-//! Writes a level as binary glTF: in metres with Y up, in chunks by room and material.
+//! Writes a level as binary glTF, in metres with Y up.
+//!
+//! Meshes keep their artist's nodes, instances and materials, and a map's faces are grouped by room and material.
+//! Lightmaps, the PVS, entities and collision are added to both.
 //!
 //! ```
 //! use portcullis_gltf::format::{Level, stage::Silent};
@@ -16,44 +19,68 @@
 //! # Ok::<(), portcullis_gltf::format::stage::Error>(())
 //! ```
 
-mod buffer;
-mod chunks;
+mod collision;
+mod document;
 mod extras;
+mod lightmaps;
 mod materials;
+mod meshes;
+mod nodes;
+mod objects;
+mod rooms;
+mod shape;
 
 pub use portcullis_format as format;
 
-use buffer::Buffer;
-use glam::Vec3;
-use materials::Materials;
+use document::Document;
+use glam::{DAffine3, DMat3, DVec3, Vec3};
+use lightmaps::Lightmaps;
+use meshes::Meshes;
+use objects::Objects;
+use portcullis_format::Level;
 use portcullis_format::stage::{Diagnostic, Error};
-use portcullis_format::{Level, ModelId, Piece};
-use portcullis_runtime::{Objects, World};
-use serde_json::{Value, json};
+use portcullis_runtime::World;
 
-/// The bytes of a `.glb` file. The entities and any PVS are in its `extras`, under `portcullis`.
+/// How to write a level.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Paints the light into the pictures of unlit materials, for viewers that take no lightmaps.
+    pub bake_in: bool,
+}
+
+/// The bytes of a `.glb` file. What glTF has no place for is in its `extras`, under `portcullis`.
 ///
 /// # Errors
 /// If the level has no mesh, or is too large for the format.
 pub fn export(level: &Level) -> Result<Vec<u8>, Error> {
+    export_with(level, &Options::default())
+}
+
+/// As [`export`], with options.
+///
+/// # Errors
+/// As [`export`], and if there is no light to bake in.
+pub fn export_with(level: &Level, options: &Options) -> Result<Vec<u8>, Error> {
     if level.mesh.model_pieces.is_empty() {
         return Err(Diagnostic::error("a .glb needs the level's mesh").remedy("run `portcullis tree` on it").into());
     }
+    if options.bake_in && level.light.atlas.is_empty() {
+        let error = Diagnostic::error("the level has no light to bake in");
+        return Err(error.remedy("give it lights, and build it without `--light none`").into());
+    }
     let world = World::new(level.borrowed());
-    let mut document = Document::new(level);
-    for (index, room) in chunks::rooms(&world).into_iter().enumerate() {
-        let extras = json!({ "cells": extras::ranges(room.cells) });
-        document.add_node(format!("room {index}"), &room.pieces, Vec3::ZERO, extras);
-    }
-    let objects = Objects::from_entities(&world);
-    let drawn: Vec<ModelId> = objects.iter().filter_map(|(_, object)| object.model.filter(|_| object.drawn)).collect();
-    for (index, entity) in world.entities().enumerate() {
-        if let Some(model) = entity.model().filter(|model| drawn.contains(model)) {
-            let name = format!("{} {index}", entity.classname());
-            document.add_node(name, world.model_pieces(model), entity.origin(), json!({ "entity": index }));
-        }
-    }
-    document.finish(extras::describe(&world))
+    let mut document = Document::default();
+    let mut objects = Objects::new(&world);
+    let lightmaps = Lightmaps::new(level, &mut objects, options.bake_in, &mut document);
+    let mut meshes = Meshes::new(level, &objects, &lightmaps);
+    let mut root = nodes::write(&world, &objects, &mut meshes, &mut document);
+
+    let mut ours = extras::describe(&world);
+    lightmaps.describe(&mut ours);
+    ours["collision"] = collision::write(&world, &mut document);
+    extras::attach(&mut root, ours);
+    document.into_file(root).ok_or_else(|| Diagnostic::error("a .glb holds at most 4 GiB").into())
 }
 
 /// A direction of the map's, in glTF's axes.
@@ -61,50 +88,12 @@ fn y_up(vector: Vec3) -> Vec3 {
     Vec3::new(vector.x, vector.z, 0.0 - vector.y)
 }
 
-struct Document<'a> {
-    level: &'a Level<'a>,
-    buffer: Buffer,
-    materials: Materials,
-    nodes: Vec<Value>,
-    meshes: Vec<Value>,
+/// A point of the map's, in glTF's axes and units.
+fn in_metres(level: &Level, point: Vec3) -> Vec3 {
+    y_up(point) / level.units_per_metre
 }
 
-impl<'a> Document<'a> {
-    fn new(level: &'a Level) -> Self {
-        Self { level, buffer: Buffer::default(), materials: Materials::default(), nodes: vec![], meshes: vec![] }
-    }
-
-    /// `pieces` are sorted by material.
-    fn add_node(&mut self, name: String, pieces: &[Piece], origin: Vec3, extras: Value) {
-        let mut primitives = Vec::new();
-        for alike in pieces.chunk_by(|a, b| a.material == b.material) {
-            if let Some(mut primitive) = self.buffer.add_triangles(self.level, alike) {
-                primitive["material"] = self.materials.index(alike[0].material).into();
-                primitives.push(primitive);
-            }
-        }
-        if primitives.is_empty() {
-            return;
-        }
-        let mut node = json!({ "name": name, "mesh": self.meshes.len(), "extras": { "portcullis": extras } });
-        if origin != Vec3::ZERO {
-            node["translation"] = json!((y_up(origin) / self.level.units_per_metre).to_array());
-        }
-        self.nodes.push(node);
-        self.meshes.push(Value::from_iter([("name", Value::from(name)), ("primitives", primitives.into())]));
-    }
-
-    fn finish(mut self, extras: Value) -> Result<Vec<u8>, Error> {
-        let generator = concat!("Portcullis ", env!("CARGO_PKG_VERSION"));
-        let mut root = json!({ "asset": { "version": "2.0", "generator": generator } });
-        if !self.nodes.is_empty() {
-            root["scene"] = 0.into();
-            root["scenes"] = json!([{ "nodes": (0..self.nodes.len()).collect::<Vec<_>>() }]);
-            root["nodes"] = self.nodes.into();
-            root["meshes"] = self.meshes.into();
-            self.materials.write(&self.level.scene, &mut self.buffer, &mut root);
-        }
-        root["extras"]["portcullis"] = extras;
-        self.buffer.into_file(root).ok_or_else(|| Diagnostic::error("a .glb holds at most 4 GiB").into())
-    }
+/// The other way.
+fn to_map(level: &Level) -> DAffine3 {
+    DAffine3::from_mat3(DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y) * f64::from(level.units_per_metre))
 }

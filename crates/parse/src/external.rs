@@ -126,7 +126,6 @@ impl Includer<'_> {
         Ok(())
     }
 
-    /// Scales, then turns, then moves to the entity's origin.
     fn placement(&self, entity: &Entity) -> Result<DAffine3, Error> {
         let read = |key: &str, from_one: fn(f64) -> DVec3| {
             if self.map.value(entity, key).is_none_or(<[u8]>::is_empty) {
@@ -140,16 +139,20 @@ impl Includer<'_> {
         };
         let yaw = |degrees| DVec3::Y * degrees;
         let angles = read("_external_map_angles", yaw)?.filter(|&angles| angles != DVec3::ZERO);
-        let angles = angles.or(read("_external_map_angle", yaw)?).unwrap_or_default().map(f64::to_radians);
+        let angles = angles.or(read("_external_map_angle", yaw)?).unwrap_or_default();
         let scale = read("_external_map_scale", DVec3::splat)?.unwrap_or(DVec3::ONE);
         if scale.element_product() == 0.0 {
             return Err(self.error(entity, "`_external_map_scale` is zero", "remove the key, or set it to 1"));
         }
-        let turn =
-            DMat3::from_rotation_z(angles.y) * DMat3::from_rotation_y(angles.x) * DMat3::from_rotation_x(angles.z);
-        // Quarter turns must keep brushes on the grid.
-        let exact = turn.to_cols_array().map(|entry| if entry.abs() < 1e-12 { 0.0 } else { entry });
-        let matrix = DMat3::from_cols_array(&exact) * DMat3::from_diagonal(scale);
-        Ok(DAffine3::from_mat3_translation(matrix, self.map.origin(entity).unwrap_or_default()))
+        Ok(placement(scale, angles, self.map.origin(entity).unwrap_or_default()))
     }
+}
+
+/// Scales, then turns by a pitch, a yaw and a roll in degrees, then moves to `origin`.
+pub fn placement(scale: DVec3, angles: DVec3, origin: DVec3) -> DAffine3 {
+    let angles = angles.map(f64::to_radians);
+    let turn = DMat3::from_rotation_z(angles.y) * DMat3::from_rotation_y(angles.x) * DMat3::from_rotation_x(angles.z);
+    // Quarter turns must keep brushes on the grid.
+    let exact = turn.to_cols_array().map(|entry| if entry.abs() < 1e-12 { 0.0 } else { entry });
+    DAffine3::from_mat3_translation(DMat3::from_cols_array(&exact) * DMat3::from_diagonal(scale), origin)
 }

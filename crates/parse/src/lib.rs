@@ -32,6 +32,7 @@ mod lights;
 mod map;
 mod mesh;
 mod mirrors;
+mod models;
 mod obj;
 mod projection;
 mod regions;
@@ -45,6 +46,7 @@ pub use files::{Disk, Files, Memory, Reader};
 pub use games::Game;
 pub use lights::{add_texture_lights, lights};
 pub use mesh::Up;
+pub use models::add_models;
 pub use textures::named::add_pictures;
 pub use textures::palette::QUAKE as QUAKE_PALETTE;
 pub use {glam, portcullis_format as format, portcullis_geom as geom};
@@ -69,6 +71,8 @@ pub struct Options {
     /// Layers marked "omit from export" are built too, as ericw-tools does with a saved map.
     pub keep_omitted: bool,
     /// The map units in one unit of a mesh file; above zero. `None` is 32 for glTF, and a guess for OBJ.
+    ///
+    /// For a map or a Doom level it is the map units in a metre.
     pub scale: Option<f64>,
     /// The axis that points up in a mesh file; `None` is Y.
     pub up: Option<Up>,
@@ -82,6 +86,14 @@ pub struct Options {
     pub model_contents: bool,
     /// As [`assets`](Self::assets), but a BSP does not hold the pictures that are found there.
     pub external_assets: Vec<PathBuf>,
+}
+
+impl Options {
+    /// The map units in a metre, if [`scale`](Self::scale) sets them for the source at `path`.
+    pub fn units_per_metre(&self, path: &Path) -> Option<f32> {
+        let is_mesh = models::reader(path.as_os_str().as_encoded_bytes()).is_some();
+        self.scale.filter(|_| !is_mesh).map(|units| units as f32)
+    }
 }
 
 /// What becomes of a map's detail brushes. The default builds them all, as detail.
@@ -168,6 +180,7 @@ fn parse_map(
     let library = Library::load(&mut map, &document.entities, search, options)?;
     progress.checkpoint()?;
     let mut scene = assemble::scene(map, document.entities, library, game, options);
+    scene.diagnostics.extend(add_models(&mut scene.value, path, files, options)?);
     scene.diagnostics.extend(add_texture_lights(&mut scene.value, path, files, &options.assets)?);
     Ok(scene)
 }

@@ -116,6 +116,7 @@ impl<'a> Build<'a> {
             ("materials", scene.materials.len()),
         ];
         self.level.scene = scene;
+        self.level.units_per_metre = options.parse.units_per_metre(path).unwrap_or(Level::default().units_per_metre);
         self.record(StageReport { name: "parse", time: start.elapsed(), counts, diagnostics }, observer);
         Ok(())
     }

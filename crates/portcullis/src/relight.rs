@@ -31,12 +31,12 @@ impl Relighting {
         Ok(Self { build: level.into(), own_world_keys })
     }
 
-    /// Reads what its game keeps outside the BSP at `path`: Half-Life's `.rad` files, or Quake 2's textures.
+    /// Reads what its game keeps outside the BSP at `path`: models, Half-Life's `.rad` files, or Quake 2's textures.
     ///
     /// They are sought as for a map, and in `assets`. Returns the warnings.
     ///
     /// # Errors
-    /// If a `.rad` file cannot be read, or the textures are too large.
+    /// If a model or a `.rad` file cannot be read, or the textures are too large.
     pub fn add_assets(
         &mut self,
         path: &Path,
@@ -46,6 +46,8 @@ impl Relighting {
         let scene = &mut self.build.level.scene;
         let mut warnings = parse::add_texture_lights(scene, path, files, assets)?;
         warnings.extend(parse::add_pictures(scene, path, files, assets)?);
+        let options = parse::Options { assets: assets.to_vec(), ..parse::Options::default() };
+        warnings.extend(parse::add_models(scene, path, files, &options)?);
         Ok(warnings)
     }
 

@@ -11,15 +11,24 @@ const VALUE_LIMIT: usize = 1023;
 pub(super) fn lump(scene: &Scene, area_portals: &[EntityId], diagnostics: &mut Vec<Diagnostic>) -> Vec<u8> {
     let mut text = Vec::new();
     for (index, entity) in scene.entities.iter().enumerate() {
-        if entity.flags.contains(EntityFlags::MERGED) {
+        // A game would try to load a model's file. It removes an `info_null`, and passes over keys that start with `_`.
+        let is_merged = entity.flags.contains(EntityFlags::MERGED);
+        let is_model = scene.value(entity, "classname").is_some_and(|class| class.eq_ignore_ascii_case(b"misc_model"));
+        if is_merged && !is_model {
             continue;
         }
         let portal = area_portals.binary_search(&EntityId::new(index)).ok();
         text.extend(b"{\n");
+        if is_merged {
+            text.extend(b"\"classname\" \"info_null\"\n");
+        }
         for property in entity.properties.of(&scene.properties) {
             let mut key = engine_text(property.key.of(&scene.text), false);
             if portal.is_some() && key == b"style" {
                 continue;
+            }
+            if is_merged && !key.starts_with(b"_") {
+                key.insert(0, b'_');
             }
             let value = property.value.of(&scene.text);
             let mut value = engine_text(value, !names_a_file(&key, value));

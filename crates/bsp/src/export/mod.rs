@@ -78,7 +78,13 @@ pub fn export(level: &Level, data: &TargetData, options: &ExportOptions) -> Resu
         return Err(error.remedy("build it with the `target` of that `Engine`").into());
     }
     let mut diagnostics = Vec::new();
-    if let Some(first) = scene.triangles.first() {
+    if let Some(first) = scene.instances.iter().find_map(|model| model.triangles.of(&scene.triangles).first()) {
+        let message = format!("a {} BSP cannot hold a mesh, so each `misc_model` only casts shadows", engine.name());
+        diagnostics.push(Diagnostic::note(message).at(scene.place(first.source)));
+    }
+    // Patches come before models.
+    let patch_count = scene.instances.first().map_or(scene.triangles.len(), |model| model.triangles.first as usize);
+    if let Some(first) = scene.triangles[..patch_count].first() {
         let message = format!("a {} BSP cannot hold curved patches, so they are left out", engine.name());
         diagnostics
             .push(Diagnostic::warning(message).at(scene.place(first.source)).remedy("rebuild them from brushes"));

@@ -1,7 +1,7 @@
 //! The scene: what the source files say, in no source's dialect.
 
 use crate::stage::Place;
-use crate::{EntityId, FileId, Image, Material, MaterialId, ModelId, Palette, Run, SurfaceId, Table};
+use crate::{EntityId, FileId, Image, Material, MaterialFlags, MaterialId, ModelId, Palette, Run, SurfaceId, Table};
 use crate::{Finish, Instance, VertexColour};
 use crate::{SourceAttribute, SourceImage, SourceMaterial, SourceMesh, SourceNode, SourcePrimitive, SourceRoot};
 use glam::{DVec3, Vec2, Vec3};
@@ -106,6 +106,26 @@ impl Scene<'_> {
     /// The material that `surface` shows.
     pub fn material_of(&self, surface: SurfaceId) -> &Material {
         &self.materials[self.surfaces[surface.index()].material.index()]
+    }
+
+    /// What rays and sweeps meet in `triangle`; `None` if they pass through it.
+    pub fn contents_of(&self, triangle: &Triangle) -> Option<Contents> {
+        let surface = self.surfaces[triangle.surface.index()].flags;
+        let material = self.material_of(triangle.surface).flags;
+        let is_intangible = triangle.flags.contains(TriangleFlags::INTANGIBLE);
+        if is_intangible || surface.contains(SurfaceFlags::HINT) || material.contains(MaterialFlags::LIQUID) {
+            None
+        } else if triangle.flags.contains(TriangleFlags::FENCE) {
+            Some(Contents::FENCE)
+        } else if surface.contains(SurfaceFlags::NO_DRAW) {
+            Some(Contents::PLAYER_CLIP | Contents::MONSTER_CLIP)
+        } else if material.contains(MaterialFlags::SKY) {
+            Some(Contents::SKY)
+        } else if material.intersects(MaterialFlags::SEE_THROUGH) {
+            Some(Contents::FENCE)
+        } else {
+            Some(Contents::SOLID)
+        }
     }
 
     /// The polygons of `brush`. `None` if it has no volume, no end or too many sides.

@@ -3,7 +3,7 @@
 use crate::space::Space;
 use glam::Vec3;
 use portcullis_format::lights::{Lights, ModelLight, Settings, Shading, Shadow, Smoothing};
-use portcullis_format::{MaterialFlags, MaterialId, ModelId, SurfaceFlags};
+use portcullis_format::{MaterialFlags, MaterialId, ModelId, SurfaceFlags, TriangleId};
 use rustc_hash::FxHashMap;
 
 /// The receiver of one side of a probe, and that of a point which faces every way.
@@ -55,6 +55,8 @@ pub struct Faces {
     pub receivers: Vec<Receiver>,
     /// For each model, the shadow that it casts.
     pub shadows: Vec<Shadow>,
+    /// The triangles of models that a BSP cannot hold, with the channels of the lights that each blocks.
+    pub faceless_casters: Vec<(TriangleId, u32)>,
 }
 
 /// What faces must have in common to share a role.
@@ -102,6 +104,19 @@ impl Receiver {
     }
 }
 
+fn faceless_casters(Space { scene, tree, .. }: &Space, lights: &Lights) -> Vec<(TriangleId, u32)> {
+    if tree.faces.iter().any(|face| face.triangle.some().is_some()) {
+        return Vec::new();
+    }
+    let caster = |index: usize| {
+        let surface = scene.triangles[index].surface.index();
+        let shading = &lights.shadings[lights.surface_shadings[surface] as usize];
+        let is_drawn = !scene.surfaces[surface].flags.contains(SurfaceFlags::NO_DRAW);
+        (is_drawn && shading.casts_shadow).then_some((TriangleId::new(index), shading.channels))
+    };
+    scene.instances.iter().flat_map(|instance| instance.triangles.range()).filter_map(caster).collect()
+}
+
 impl Faces {
     /// `own_light` has each face's light on itself.
     pub fn new(space: &Space, lights: &Lights, models: &[ModelLight], own_light: &[Vec3]) -> Self {
@@ -112,6 +127,7 @@ impl Faces {
             face_roles: vec![0; tree.faces.len()],
             receivers: vec![open_space, Receiver { is_point: true, ..open_space }],
             shadows: models.iter().map(|model| model.shadow).collect(),
+            faceless_casters: faceless_casters(space, lights),
         };
         let mut is_shadowless = vec![false; scene.sides.len()];
         for brush in &lights.shadowless_brushes {

@@ -6,12 +6,13 @@ pub use beam::{Polygons, Rays, Scratch};
 
 use crate::setup::Setup;
 use crate::setup::faces::FaceRole;
+use crate::space::Space;
 use crate::texture;
 use beam::{Filter, Quad};
 use fearless_simd::Level;
 use glam::{DVec3, Vec2, Vec3};
 use portcullis_format::lights::Shadow;
-use portcullis_format::{CellFlags, Contents, MaterialFlags, ModelId};
+use portcullis_format::{CellFlags, Contents, MaterialFlags, ModelId, Scene, SurfaceId};
 use portcullis_geom::{Aabb, DPlane, polygon};
 use rayon::prelude::*;
 use std::cell::Cell;
@@ -50,6 +51,10 @@ impl Filter for ShadowFilter<'_> {
     }
 
     fn stops(&self, quad: &Quad, point: Vec3) -> bool {
+        let Space { scene, tree, .. } = self.setup.space;
+        if let Some(triangle) = (quad.face as usize).checked_sub(tree.faces.len()) {
+            return surface_texel(scene, scene.triangles[triangle].surface, point)[3] >= 128;
+        }
         let role = self.setup.faces.of(quad.face as usize);
         let is_hole = || texel_at(self.setup, quad, point)[3] < 128;
         let is_for_others = matches!(role.shadow, Shadow::Only(models) if !models.contains(&self.model));
@@ -60,9 +65,14 @@ impl Filter for ShadowFilter<'_> {
 fn texel_at(setup: &Setup, quad: &Quad, point: Vec3) -> [u8; 4] {
     let space = &setup.space;
     let role = setup.faces.of(quad.face as usize);
-    let surface = &space.scene.surfaces[space.tree.faces[quad.face as usize].surface.index()];
-    let place = surface.axes.map(|axis| axis.axis.dot(point - space.origins[role.model.index()]) + axis.offset);
-    texture::texel(space.scene, role.material, Vec2::from_array(place))
+    let surface = space.tree.faces[quad.face as usize].surface;
+    surface_texel(space.scene, surface, point - space.origins[role.model.index()])
+}
+
+fn surface_texel(scene: &Scene, surface: SurfaceId, point: Vec3) -> [u8; 4] {
+    let surface = &scene.surfaces[surface.index()];
+    let place = surface.axes.map(|axis| axis.axis.dot(point) + axis.offset);
+    texture::texel(scene, surface.material, Vec2::from_array(place))
 }
 
 /// Stops no ray, and gathers the colour of the glass that one passes.
@@ -151,6 +161,15 @@ impl Occluders {
                 let corners = side.winding.iter().map(|corner| corner + origin).collect();
                 list.extend(quads(corners, side.plane.normal.as_vec3(), name, 1, false));
             }
+        }
+
+        // Their quads are numbered after the faces.
+        for &(id, channels) in &setup.faces.faceless_casters {
+            let triangle = &space.scene.triangles[id.index()];
+            let normal = triangle.plane().map_or(Vec3::Z, |plane| plane.normal.as_vec3());
+            let corners = triangle.corners.iter().map(|corner| corner.as_dvec3()).collect();
+            let has_holes = space.scene.material_of(triangle.surface).flags.contains(MaterialFlags::ALPHA_TESTED);
+            solid.extend(quads(corners, normal, space.tree.faces.len() as u32 + id.0, channels & !SKY, has_holes));
         }
 
         let is_open = space.tree.cells.iter().any(|cell| cell.flags.contains(CellFlags::UNBOUNDED));

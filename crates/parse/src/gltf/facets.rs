@@ -10,7 +10,7 @@ use crate::mesh::original::{Instance, Mesh, Node, Primitive};
 use crate::mesh::volumes::{self, Volume};
 use crate::mesh::{self, Facet, Purpose, Soup};
 use glam::{DAffine3, Vec2, Vec3, Vec4};
-use portcullis_format::{InstanceFlags, ModelId, SurfaceFlags, TriangleFlags, WHITE, pack_colour};
+use portcullis_format::{ModelId, WHITE, pack_colour};
 
 /// Adds to `soup` each node's triangles, and keeps the nodes and meshes that they came from.
 pub fn place(
@@ -108,14 +108,12 @@ fn add_instance(
     if member.role == Role::Trigger {
         let sides = volumes::around(&moved.collect::<Vec<_>>(), placement).filter(|_| model != ModelId::WORLD);
         soup.volumes.extend(sides.map(|sides| Volume { sides, look: shape[0].look, model, entity: member.owner }));
-        let flags = InstanceFlags::UNDRAWN | InstanceFlags::INTANGIBLE;
-        return Instance { mesh, placement, model, facets: first..first, flags };
+        return Instance { mesh, placement, model, facets: first..first };
     }
 
     let purpose = if place.is_hidden { place.purpose.max(Purpose::Collider) } else { place.purpose };
     soup.facets.extend(moved);
-    let added = &mut soup.facets[first..];
-    for facet in added.iter_mut() {
+    for facet in &mut soup.facets[first..] {
         facet.model = model;
         facet.serve(purpose);
         if let Role::Merged(flags) = member.role {
@@ -125,12 +123,7 @@ fn add_instance(
             facet.keys = member.owner;
         }
     }
-    let is_intangible =
-        |facet: &Facet| facet.flags.contains(TriangleFlags::INTANGIBLE) || facet.surface.contains(SurfaceFlags::HINT);
-    let mut flags = InstanceFlags::empty();
-    flags.set(InstanceFlags::UNDRAWN, added.iter().all(|facet| facet.surface.contains(SurfaceFlags::NO_DRAW)));
-    flags.set(InstanceFlags::INTANGIBLE, added.iter().all(is_intangible));
-    Instance { mesh, placement, model, facets: first..soup.facets.len(), flags }
+    Instance { mesh, placement, model, facets: first..soup.facets.len() }
 }
 
 /// In the mesh's own coordinates.

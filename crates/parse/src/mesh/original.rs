@@ -35,7 +35,6 @@ pub struct Instance {
     pub model: ModelId,
     /// In the soup's.
     pub facets: Range<usize>,
-    pub flags: InstanceFlags,
 }
 
 #[derive(Clone, Default)]
@@ -146,7 +145,7 @@ impl Original {
                 mesh: first_mesh + instance.mesh as u32,
                 model: instance.model,
                 triangles: (starts[instance.facets.start]..starts[instance.facets.end]).into(),
-                flags: instance.flags,
+                flags: InstanceFlags::empty(),
                 reserved: 0,
             });
             let stored = SourceNode {

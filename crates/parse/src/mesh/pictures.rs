@@ -74,6 +74,12 @@ impl<'a> Companions<'a> {
         Self { files, trust, finder: Finder::new(files), roots: [&[folder], assets].concat() }
     }
 
+    /// The same for a model at `path` that the source places. It is trusted no further than the source is.
+    pub fn beside(mut self, path: &Path) -> Self {
+        self.roots.insert(0, path.parent().unwrap_or(Path::new("")).to_owned());
+        self
+    }
+
     /// The picture, material file or buffer that the source names, if it may be taken.
     pub fn find(&mut self, written: &Path) -> Option<PathBuf> {
         let in_textures = written.file_name().map(|name| Path::new("textures").join(name));

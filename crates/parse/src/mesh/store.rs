@@ -7,8 +7,9 @@ use crate::textures::picture::Placeholder;
 use glam::{DAffine3, UVec2, Vec2};
 use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::{
-    Brush, COORDINATE_LIMIT, Contents, Entity, Finish, ImageId, Material, MaterialFlags, MaterialId, ModelId, Property,
-    Run, Scene, Side, SourceLine, SourceMaterial, Surface, SurfaceFlags, Triangle, WHITE,
+    Brush, COORDINATE_LIMIT, Contents, Entity, Finish, ImageId, InstanceFlags, Material, MaterialFlags, MaterialId,
+    ModelId, Property, Run, Scene, Side, SourceLine, SourceMaterial, Surface, SurfaceFlags, Triangle, TriangleFlags,
+    WHITE,
 };
 use rustc_hash::FxHashMap;
 
@@ -90,7 +91,18 @@ impl<'s> Store<'s> {
             }
             starts.push(self.scene.triangles.len());
         }
+        let first_instance = self.scene.instances.len();
         soup.original.store_nodes(self.scene, shared.first_mesh, outer, &starts);
+        for instance in &mut self.scene.instances.to_mut()[first_instance..] {
+            let triangles = instance.triangles.of(&self.scene.triangles);
+            let surface = |triangle: &Triangle| self.surfaces.get(triangle.surface).flags;
+            let is_intangible = |triangle: &Triangle| {
+                triangle.flags.contains(TriangleFlags::INTANGIBLE) || surface(triangle).contains(SurfaceFlags::HINT)
+            };
+            let is_undrawn = |triangle: &Triangle| surface(triangle).contains(SurfaceFlags::NO_DRAW);
+            instance.flags.set(InstanceFlags::INTANGIBLE, triangles.iter().all(is_intangible));
+            instance.flags.set(InstanceFlags::UNDRAWN, triangles.iter().all(is_undrawn));
+        }
         Ok(flat)
     }
 

@@ -83,6 +83,10 @@ impl Surfaces {
         *self.latest.insert(id)
     }
 
+    pub fn get(&self, id: SurfaceId) -> &Surface {
+        &self.table[id.index()]
+    }
+
     pub fn into_table(self) -> Vec<Surface> {
         self.table
     }

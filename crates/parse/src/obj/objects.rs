@@ -4,25 +4,22 @@ use crate::Up;
 use crate::mesh::original::{Attribute, Instance, Mesh, Node, Primitive};
 use crate::mesh::{Facet, Soup, UNITS_PER_METRE};
 use glam::{DAffine3, Vec3};
-use portcullis_format::{InstanceFlags, ModelId, SurfaceFlags, WHITE, unpack_colour};
+use portcullis_format::{ModelId, WHITE, unpack_colour};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
 /// `objects` has each one's name and first facet. A level that is all one object is exported by rooms.
 pub fn keep(objects: &[(&[u8], usize)], soup: &mut Soup) {
-    if objects.len() < 2 {
+    if objects.len() < 2 && !soup.is_prop {
         return;
     }
+    let objects = [&[(b"object".as_slice(), 0)], objects].concat();
     let placement = DAffine3::from_mat3(Up::Y.to_map() * UNITS_PER_METRE);
     soup.original.json = json!({ "name": soup.file }).to_string();
     soup.original.placement = placement;
     let ends = objects.iter().map(|&(_, first)| first).skip(1).chain([soup.facets.len()]);
     for (&(name, first), end) in objects.iter().zip(ends).filter(|&(&(_, first), end)| first < end) {
         let facets = &mut soup.facets[first..end];
-        let all = |flag| facets.iter().all(|facet| facet.surface.contains(flag));
-        let mut flags = InstanceFlags::empty();
-        flags.set(InstanceFlags::UNDRAWN, all(SurfaceFlags::NO_DRAW));
-        flags.set(InstanceFlags::INTANGIBLE, all(SurfaceFlags::HINT));
         facets.sort_by_key(|facet| facet.look);
         for (facet, number) in facets.iter_mut().zip(0..) {
             facet.number = number;
@@ -30,7 +27,7 @@ pub fn keep(objects: &[(&[u8], usize)], soup: &mut Soup) {
         let json = json!({ "name": String::from_utf8_lossy(name) }).to_string();
         let primitives = facets.chunk_by(|a, b| a.look == b.look).map(primitive).collect();
         let mesh = soup.original.meshes.len();
-        let instances = vec![Instance { mesh, placement, model: ModelId::WORLD, facets: first..end, flags }];
+        let instances = vec![Instance { mesh, placement, model: ModelId::WORLD, facets: first..end }];
         soup.original.meshes.push(Mesh { json: json.clone(), primitives });
         soup.original.nodes.push(Node { json, instances, ..Node::default() });
     }

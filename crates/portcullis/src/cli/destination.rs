@@ -34,6 +34,8 @@ impl<'a> Destination<'a> {
             wrong_usage("--bsp-format, --brush-list and the other flags for a .bsp need `-o NAME.bsp`");
         } else if flags.strip && kind != Some(Kind::Cull) {
             wrong_usage("--strip needs `-o NAME.cull`");
+        } else if flags.bake_in && !is_glb(path) {
+            wrong_usage("--bake-in needs `-o NAME.glb`");
         }
         Self { path, flags }
     }
@@ -123,7 +125,9 @@ impl<'a> Destination<'a> {
         let level = &build.level;
         if is_glb(self.path) {
             let start = Instant::now();
-            let file = glb::export(level)?;
+            let mut options = glb::Options::default();
+            options.bake_in = self.flags.bake_in;
+            let file = glb::export_with(level, &options)?;
             console.step("glb", start, Vec::new(), Vec::new());
             return output.write(self.path, |out| out.write_all(&file));
         }

@@ -24,7 +24,7 @@ pub struct SourceFlags {
     /// Build the layers that TrenchBroom marks "omit from export" too
     #[arg(long)]
     keep_omitted: bool,
-    /// Map units in one unit of a mesh file; a player is 56 tall [default: 32 for glTF, a guess for OBJ]
+    /// Map units in one unit of a mesh file, or in a metre of a map; a player is 56 tall [default: 32; a guess for OBJ]
     #[arg(long, value_name = "UNITS", value_parser = positive)]
     scale: Option<f64>,
     /// The axis that points up in a mesh file [default: y]

@@ -1,4 +1,4 @@
-//! Flags that say what a `.cull` file or a BSP holds.
+//! Flags that say what a `.cull` file, a `.glb` or a BSP holds.
 
 use super::flags::{numbers, positive};
 use clap::{Args, ValueEnum};
@@ -14,6 +14,9 @@ pub struct OutputFlags {
     /// .cull: leave out what only the compile stages need
     #[arg(long)]
     pub strip: bool,
+    /// .glb: paint the light into unlit materials, for viewers that take no lightmaps
+    #[arg(long)]
+    pub bake_in: bool,
     #[command(flatten)]
     pub bsp: BspFlags,
 }
@@ -233,6 +236,6 @@ impl BspLightFlags {
 
 impl From<BspLightFlags> for OutputFlags {
     fn from(light: BspLightFlags) -> Self {
-        Self { bsp: BspFlags { light, ..BspFlags::default() }, strip: false }
+        Self { bsp: BspFlags { light, ..BspFlags::default() }, ..Self::default() }
     }
 }

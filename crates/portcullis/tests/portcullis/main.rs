@@ -15,6 +15,7 @@ mod levels;
 mod light;
 mod limits;
 mod mirrors;
+mod models;
 mod modern_light;
 mod planted_faults;
 mod quake2;

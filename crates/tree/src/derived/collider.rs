@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 use portcullis_format::{
-    Brush, BrushFlags, BrushId, Contents, MaterialFlags, ModelId, Scene, SurfaceFlags, TRIANGLE_BACKING, Triangle,
-    TriangleFlags, TriangleId,
+    Brush, BrushFlags, BrushId, Contents, ModelId, Scene, TRIANGLE_BACKING, Triangle,
+    TriangleId,
 };
 use portcullis_geom::{Aabb, DPlane, Plane};
 use portcullis_spatial::{Builder, Hierarchy};
@@ -54,7 +54,7 @@ impl Collider {
         let boxes: Vec<Option<Aabb>> = scene.triangles.par_iter().with_min_len(1024).map(backed_bounds).collect();
         let mut kinds: BTreeMap<(ModelId, u32), Vec<(TriangleId, Aabb)>> = BTreeMap::new();
         for (index, triangle) in scene.triangles.iter().enumerate() {
-            if let (Some(contents), Some(bounds)) = (triangle_contents(scene, triangle), boxes[index]) {
+            if let (Some(contents), Some(bounds)) = (scene.contents_of(triangle), boxes[index]) {
                 kinds.entry((triangle.model, contents.bits())).or_default().push((TriangleId::new(index), bounds));
             }
         }
@@ -95,21 +95,3 @@ fn brush_contents(brush: &Brush) -> Contents {
     clips
 }
 
-fn triangle_contents(scene: &Scene, triangle: &Triangle) -> Option<Contents> {
-    let surface = scene.surfaces[triangle.surface.index()].flags;
-    let material = scene.material_of(triangle.surface).flags;
-    let is_intangible = triangle.flags.contains(TriangleFlags::INTANGIBLE);
-    if is_intangible || surface.contains(SurfaceFlags::HINT) || material.contains(MaterialFlags::LIQUID) {
-        None
-    } else if triangle.flags.contains(TriangleFlags::FENCE) {
-        Some(Contents::FENCE)
-    } else if surface.contains(SurfaceFlags::NO_DRAW) {
-        Some(Contents::PLAYER_CLIP | Contents::MONSTER_CLIP)
-    } else if material.contains(MaterialFlags::SKY) {
-        Some(Contents::SKY)
-    } else if material.intersects(MaterialFlags::SEE_THROUGH) {
-        Some(Contents::FENCE)
-    } else {
-        Some(Contents::SOLID)
-    }
-}

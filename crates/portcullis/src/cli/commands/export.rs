@@ -8,11 +8,13 @@ use crate::cli::inputs::Inputs;
 use crate::cli::output_flags::OutputFlags;
 use portcullis::{Build, tree};
 use portcullis_format::stage::Error;
+use portcullis_format::{Level, SourceLine};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
-  portcullis export level.cull -o level.glb             as glTF
+  portcullis export level.cull -o level.glb             as glTF, with lightmaps
+  portcullis export level.cull -o level.glb --bake-in   as glTF that any viewer shows lit
   portcullis export level.cull -o shipped.cull --strip  without what only the compiler needs";
 
 #[derive(clap::Args)]
@@ -37,7 +39,9 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let tree = tree::Options { fill: !args.no_fill, ..tree::Options::default() };
     let inputs = Inputs::default();
     input::with_level(&args.file, &args.source, &inputs, console, |level| {
-        let mut build = Build::from(level);
+        let name = level.scene.place(SourceLine::default()).file;
+        let units = args.source.options().units_per_metre(name.as_ref());
+        let mut build = Build::from(Level { units_per_metre: units.unwrap_or(level.units_per_metre), ..level });
         destination.convert(&mut build, tree, console)?;
         destination.save(&build, &inputs, console)
     })
