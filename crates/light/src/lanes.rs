@@ -33,8 +33,8 @@ impl Lanes {
     #[inline(always)]
     pub fn from_fn(mut value: impl FnMut(usize) -> f32) -> Self {
         let mut lanes = Self::default();
-        for lane in 0..LANES {
-            lanes.0[lane] = value(lane);
+        for (lane, slot) in lanes.0.iter_mut().enumerate() {
+            *slot = value(lane);
         }
         lanes
     }

@@ -94,7 +94,7 @@ impl Shaded<'_> {
     }
 
     /// The styles that shine on any of its samples.
-    fn styles(&self) -> SmallVec<[u8; 8]> {
+    fn styles(&self) -> SmallVec<u8, 8> {
         let mut styles = SmallVec::new();
         let mut last_packet = None;
         for (packet, _) in self.slots.iter().filter_map(|slot| slot.get()) {
@@ -169,9 +169,8 @@ impl<T: Copy> LuxelGrid<T> {
             |&at: &usize| self.luxels[at].is_none() && self.around(at).any(|near| self.luxels[near].is_some());
         let mut ring: Vec<usize> = (0..self.luxels.len()).filter(is_on_edge).collect();
         while !ring.is_empty() {
-            let blended = |&at: &usize| {
-                blend(&self.around(at).filter_map(|near| self.luxels[near]).collect::<SmallVec<[T; 9]>>())
-            };
+            let blended =
+                |&at: &usize| blend(&self.around(at).filter_map(|near| self.luxels[near]).collect::<SmallVec<T, 9>>());
             let filled: Vec<_> = ring.iter().map(blended).collect();
             for (&at, luxel) in ring.iter().zip(filled) {
                 self.luxels[at] = luxel;

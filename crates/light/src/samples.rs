@@ -46,7 +46,7 @@ pub struct Packet {
     pub smooth: Mask,
     /// In [`Faces::receivers`](crate::setup::faces::Faces::receivers).
     pub receiver: u32,
-    pub cells: SmallVec<[CellId; 4]>,
+    pub cells: SmallVec<CellId, 4>,
 }
 
 impl Packet {
@@ -227,7 +227,7 @@ impl Placer<'_> {
             let origin = space.origins[other.index()];
             bounds.overlaps(Aabb { min: own.min + origin, max: own.max + origin })
         };
-        let solids: SmallVec<[(ModelId, Child); 4]> =
+        let solids: SmallVec<(ModelId, Child), 4> =
             self.casters.iter().filter(is_near).map(|&other| (other, space.tree.models[other.index()].root)).collect();
         let open_cell = |world: Child, point: Vec3| {
             let leaf = space.leaf_below(ModelId::WORLD, world, point);

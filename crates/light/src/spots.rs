@@ -37,12 +37,12 @@ fn owners(surface: &Surface, chart: &Chart) -> Vec<Owner> {
     let mut owners = vec![Owner { face: None, outside: 0.999 }; chart.luxel_count()];
     let last = Vec2::from_array(chart.size.map(|side| side as f32)) - 1.0;
     for face in chart.faces.iter().map(|face| face.index()) {
-        let corners: SmallVec<[Vec2; 16]> = surface.corners(face).iter().map(|at| chart.place(at.position)).collect();
+        let corners: SmallVec<Vec2, 16> = surface.corners(face).iter().map(|at| chart.place(at.position)).collect();
         let winding =
             polygon::edges(&corners).map(|(a, b)| (a - corners[0]).perp_dot(b - corners[0])).sum::<f32>().signum();
         // Scaled so that a luxel whose square touches the edge is 1 outside it.
         let line = |(a, b): (Vec2, Vec2)| (a, (a - b).perp() * winding / (a - b).abs().element_sum().max(1e-3));
-        let lines: SmallVec<[_; 16]> = polygon::edges(&corners).map(line).collect();
+        let lines: SmallVec<_, 16> = polygon::edges(&corners).map(line).collect();
         let (low, high) = corners.iter().fold((Vec2::MAX, Vec2::MIN), |(low, high), &at| (low.min(at), high.max(at)));
         let [low, high] = [low.floor(), high.ceil()].map(|at| at.max(Vec2::ZERO).min(last).as_usizevec2());
         for y in low.y..=high.y {

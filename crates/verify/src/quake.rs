@@ -142,7 +142,7 @@ fn judge_sight(subject: &Subject, random: &mut Rng) -> Verdict {
         let bounds = random.choice(&tree.cells[..])?.bounds;
         let start = bounds.centre().as_dvec3() + in_cube(random) * bounds.size().as_dvec3() / 2.0;
         let is_inside = is_open(subject.leaf_at(ModelId::WORLD, start));
-        Some(Line { start, direction: in_cube(random).try_normalize()? }).filter(|_| is_inside)
+        is_inside.then_some(Line { start, direction: in_cube(random).try_normalize()? })
     };
     let Some(line) = (0..20).find_map(|_| attempt()) else { return Verdict::Skipped };
     Verdict::around(line.start, |start| {

@@ -59,6 +59,6 @@ pub fn run(args: &Args) -> Result<()> {
 /// The records in a WAD's `SEGS` lumps.
 fn count_segments(wad: &[u8]) -> Option<u32> {
     let directory = wad.get(u32::from_le_bytes(*wad.get(8..)?.first_chunk()?) as usize..)?;
-    let lumps = directory.chunks_exact(16).filter(|entry| entry.ends_with(b"SEGS\0\0\0\0"));
+    let lumps = directory.as_chunks::<16>().0.iter().filter(|entry| entry.ends_with(b"SEGS\0\0\0\0"));
     lumps.map(|entry| Some(u32::from_le_bytes(*entry[4..].first_chunk()?) / 12)).sum()
 }

@@ -104,13 +104,13 @@ impl<'a> Reader<'a> {
         let entries = entries.ok_or_else(|| damaged("the BSPX directory reaches past the end of the file".into()))?;
         self.end = self.file.len() - directory.len() + 4 + entries.len();
         let mut unclaimed = self.file.len();
-        let lump = |entry: &[u8]| {
+        let lump = |entry: &[u8; BSPX_ENTRY_SIZE]| {
             let (name, span) = entry.split_at(BSPX_ENTRY_SIZE - size_of::<Span>());
             let bytes = self.bytes("BSPX", span)?;
             unclaimed = unclaimed.checked_sub(bytes.len()).ok_or_else(|| damaged("the BSPX lumps overlap".into()))?;
             Ok(BspxLump { name: pod_read_unaligned(name), bytes: bytes.to_vec() })
         };
-        entries.chunks_exact(BSPX_ENTRY_SIZE).map(lump).collect()
+        entries.as_chunks().0.iter().map(lump).collect()
     }
 }
 

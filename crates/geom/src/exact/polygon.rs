@@ -82,7 +82,7 @@ pub struct ExactPolygon {
     corners: Vec<Corner>,
 }
 
-type Sides = SmallVec<[i8; 16]>;
+type Sides = SmallVec<i8, 16>;
 
 impl ExactPolygon {
     /// The part of `plane` inside a box that is not flat.
@@ -218,8 +218,8 @@ impl ExactPolygon {
         &self,
         planes: &Planes,
         walls: impl IntoIterator<Item = PlaneId>,
-    ) -> Option<(SmallVec<[Self; 4]>, Self)> {
-        let mut crossing: SmallVec<[PlaneId; 8]> = SmallVec::new();
+    ) -> Option<(SmallVec<Self, 4>, Self)> {
+        let mut crossing: SmallVec<PlaneId, 8> = SmallVec::new();
         for wall in walls {
             match self.position(planes, wall) {
                 Position::Front => return None,

@@ -1,17 +1,17 @@
 //! The search for a plane between two convex solids (Gilbert, Johnson and Keerthi, 1988).
 
 use glam::{DVec3, Vec3};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// Round solids converge without end; a gap not found in this many steps is within rounding.
 const STEPS: usize = 48;
 
-type Simplex = SmallVec<[DVec3; 4]>;
+type Simplex = SmallVec<DVec3, 4>;
 
 /// Whether a plane parts the origin from the convex solid whose farthest points `farthest` gives.
 pub(super) fn can_separate(farthest: impl Fn(Vec3) -> Vec3) -> bool {
     let mut nearest = farthest(Vec3::X).as_dvec3();
-    let mut simplex: Simplex = smallvec![nearest];
+    let mut simplex: Simplex = SmallVec::from([nearest]);
     for _ in 0..STEPS {
         let Some(away) = nearest.try_normalize() else { break };
         let point = farthest(-away.as_vec3()).as_dvec3();

@@ -75,7 +75,7 @@ impl<'a> ChartFilter<'a> {
     fn blur(&self, axis: usize, luxels: &mut [Vec3]) {
         let step = [1, self.width][axis];
         let length = [self.width, self.height][axis];
-        let sharp: SmallVec<[Vec3; 16]> = luxels.iter().copied().collect();
+        let sharp: SmallVec<Vec3, 16> = luxels.iter().copied().collect();
         for (luxel, light) in luxels.iter_mut().enumerate() {
             let walls = self.walls[luxel];
             if (1..length - 1).contains(&(luxel / step % length))
@@ -101,7 +101,7 @@ impl<'a> ChartFilter<'a> {
     }
 
     /// The luxels that are filtered together with `luxel`, and can be seen.
-    fn seen_around(&self, luxel: usize) -> SmallVec<[usize; 9]> {
+    fn seen_around(&self, luxel: usize) -> SmallVec<usize, 9> {
         let span = |at: usize, size: usize| at.saturating_sub(1)..size.min(at + 2);
         let row = |y: usize| span(luxel % self.width, self.width).map(move |x| y * self.width + x);
         span(luxel / self.width, self.height).flat_map(row).filter(|&near| self.is_seen(near)).collect()
@@ -121,7 +121,7 @@ impl<'a> ChartFilter<'a> {
 
     /// Where a wall runs between luxels that are filtered together, the bright side's would shine through it.
     fn stop_leaks(&self, luxels: &mut [Vec3]) {
-        let before: SmallVec<[f32; 16]> = luxels.iter().map(|light| light.element_sum()).collect();
+        let before: SmallVec<f32, 16> = luxels.iter().map(|light| light.element_sum()).collect();
         for luxel in (0..luxels.len()).filter(|&luxel| self.is_seen(luxel)) {
             let mut around = self.seen_around(luxel);
             around.retain(|near| self.walls[*near].are_any());

@@ -34,7 +34,7 @@ const FAINT_BOUNCE: f32 = 0.001;
 #[derive(Clone, Default)]
 struct Radiance {
     steady: Vec3,
-    styled: SmallVec<[(u8, Vec3); 0]>,
+    styled: SmallVec<(u8, Vec3), 0>,
 }
 
 impl Radiance {
@@ -140,7 +140,7 @@ impl<'c> Patches<'c> {
                 light / (light.max_element() / BRIGHTEST).max(1.0)
             };
             sum.steady = reflected(sum.steady);
-            sum.styled.retain(|(_, light)| {
+            sum.styled.retain_mut(|(_, light)| {
                 *light = reflected(*light);
                 light.max_element() > FAINT_STYLE
             });

@@ -1,12 +1,12 @@
 //! Quake BSP output, read back by an independent reader and held to the rules of the engines.
 
 use crate::levels::{Compiled, every_map};
-use glam::Vec3;
 use portcullis::bsp::{ExportOptions, Format, export, quake_target};
 use portcullis::format::stage::Silent;
 use portcullis::{Build, Options};
 use qbsp::data::nodes::{BspLeafContentFlags as Leaf, BspNodeRef};
 use qbsp::data::{BspFace, texture::BspTexFlags};
+use qbsp::glam::{Vec2, Vec3};
 use qbsp::{BspData, BspParseInput};
 use std::collections::HashSet;
 
@@ -104,7 +104,7 @@ fn a_sky_that_meets_a_hundred_walls_is_cut_into_faces_that_engines_take() {
 #[test]
 fn cubes_that_share_one_edge_get_a_copy_each() {
     let bsp = bsp("cubes_on_one_edge");
-    let is_on_axis = |vertex: u32| bsp.vertices[vertex as usize].truncate() == glam::Vec2::ZERO;
+    let is_on_axis = |vertex: u32| bsp.vertices[vertex as usize].truncate() == Vec2::ZERO;
     assert!(bsp.edges[1..].iter().filter(|edge| is_on_axis(edge.a.0) && is_on_axis(edge.b.0)).count() >= 2);
 }
 

@@ -52,10 +52,10 @@ impl Bits {
     /// Calls `visit` with each that is in `range`, lowest first.
     #[inline]
     pub fn for_each_in(&self, range: Range<usize>, mut visit: impl FnMut(usize)) {
-        for index in range.start / 64..range.end.div_ceil(64).min(self.0.len()) {
+        for (index, word) in self.0.iter().enumerate().take(range.end.div_ceil(64)).skip(range.start / 64) {
             let before = range.start.saturating_sub(index * 64);
             let after = (index * 64 + 64).saturating_sub(range.end);
-            for bit in ones(self.0[index] & u64::MAX << before & u64::MAX >> after) {
+            for bit in ones(word & u64::MAX << before & u64::MAX >> after) {
                 visit(index * 64 + bit);
             }
         }

@@ -82,7 +82,7 @@ impl Bvh {
         }
     }
 
-    fn children(&self, node: u32) -> SmallVec<[(u32, Aabb); WIDTH + 1]> {
+    fn children(&self, node: u32) -> SmallVec<(u32, Aabb), { WIDTH + 1 }> {
         let node = &self.nodes[node as usize];
         node.used().map(|(lane, child)| (child, node.child_bounds(lane))).collect()
     }

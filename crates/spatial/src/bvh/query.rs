@@ -7,11 +7,11 @@ use crate::walk::{Slabs, Stack, StackMemory};
 use fearless_simd::{dispatch, f32x8, prelude::*};
 use glam::Vec3;
 use portcullis_geom::{Aabb, Frustum, Ray, simd::ones};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::mem::MaybeUninit;
 
 /// What waits to be visited.
-type Waiting<T> = SmallVec<[T; 64]>;
+type Waiting<T> = SmallVec<T, 64>;
 
 impl SpatialIndex for Bvh {
     fn overlapping(&self, query: Aabb, found: impl FnMut(u32)) {
@@ -21,7 +21,7 @@ impl SpatialIndex for Bvh {
     }
 
     fn in_frustum(&self, frustum: &Frustum, mut found: impl FnMut(u32)) {
-        let mut waiting: Waiting<_> = smallvec![(0, frustum.all_planes())];
+        let mut waiting: Waiting<_> = SmallVec::from([(0, frustum.all_planes())]);
         while let Some((index, planes)) = waiting.pop() {
             let node = &self.nodes[index as usize];
             for (lane, child) in node.used() {
@@ -49,7 +49,7 @@ impl SpatialIndex for Bvh {
     }
 
     fn for_each_node(&self, mut visit: impl FnMut(Aabb, usize)) {
-        let mut waiting: Waiting<_> = smallvec![(&self.nodes[0], 0)];
+        let mut waiting: Waiting<_> = SmallVec::from([(&self.nodes[0], 0)]);
         while let Some((node, depth)) = waiting.pop().filter(|(node, _)| node.children[0] != NONE) {
             visit(node.bounds(), depth);
             if !holds_objects(node) {
@@ -61,7 +61,7 @@ impl SpatialIndex for Bvh {
 
 #[inline(always)]
 fn overlapping<S: Simd>(simd: S, bvh: &Bvh, query: Aabb, mut found: impl FnMut(u32)) {
-    let mut waiting: Waiting<u32> = smallvec![0];
+    let mut waiting: Waiting<u32> = SmallVec::from([0]);
     while let Some(index) = waiting.pop() {
         let node = &bvh.nodes[index as usize];
         for lane in ones(node.overlapping(simd, query)) {
@@ -97,7 +97,7 @@ fn along<S: Simd>(simd: S, bvh: &Bvh, mut slabs: Slabs, mut visit: impl FnMut(u3
 
 #[inline(always)]
 fn around<S: Simd>(simd: S, bvh: &Bvh, point: Vec3, mut reach: f32, mut visit: impl FnMut(u32) -> f32) {
-    let mut waiting: Waiting<(f32, u32)> = smallvec![(0.0, 0)];
+    let mut waiting: Waiting<(f32, u32)> = SmallVec::from([(0.0, 0)]);
     while let Some((distance, child)) = waiting.pop() {
         if distance > reach {
             continue;

@@ -26,7 +26,7 @@ impl Depth {
     #[inline(always)]
     fn new(projection: &Projection, outline: &Outline) -> Self {
         let toward = outline.plane.normal / -outline.plane.distance_to(projection.eye);
-        let Vec3 { x, y, z } = projection.rays.mul_transpose_vec3(toward);
+        let Vec3 { x, y, z } = projection.rays.transpose_mul_vec3(toward);
         let slope = Vec2::new(x, y);
         let start = z - slope.dot(projection.middle) - PIXEL_REACH * slope.abs().element_sum();
         let forward = projection.rows[2];

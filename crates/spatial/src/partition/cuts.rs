@@ -14,12 +14,7 @@ const CELL_COST: f32 = 4.0;
 const FEW: usize = 16;
 
 /// The planes that divide a cell whose objects fill `filled`; none for a leaf.
-pub(super) fn choose(
-    division: Division,
-    straddling: Straddling,
-    filled: Aabb,
-    entries: &[Entry],
-) -> SmallVec<[Cut; 3]> {
+pub(super) fn choose(division: Division, straddling: Straddling, filled: Aabb, entries: &[Entry]) -> SmallVec<Cut, 3> {
     let axes = match division {
         Division::KdTree => return cheapest(straddling, filled, entries).into_iter().collect(),
         _ if entries.len() <= FEW => 0,

@@ -8,7 +8,7 @@ use crate::error::check;
 use crate::{Error, threads};
 use glam::Vec3;
 use portcullis_geom::Aabb;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// No cell is deeper. It ends the division of objects that no plane can part.
@@ -139,7 +139,8 @@ fn divide(mut draft: Draft, division: Division, straddling: Straddling, depth: u
         owned = if entry.bounds.min.cmpge(region.start).all() { owned.union(entry.bounds) } else { owned };
     }
     let filled = filled.intersection(Aabb { min: region.start, max: region.end });
-    let cuts = if depth < MAX_DEPTH { cuts::choose(division, straddling, filled, &draft.entries) } else { smallvec![] };
+    let cuts =
+        if depth < MAX_DEPTH { cuts::choose(division, straddling, filled, &draft.entries) } else { SmallVec::from([]) };
 
     let pieces = |entry: &Entry| 1 << cuts.iter().filter(|cut| cut.sides(&entry.bounds) == [true; 2]).count();
     let growth = draft.entries.iter().map(pieces).sum::<usize>() as f32 / count as f32;
@@ -148,7 +149,7 @@ fn divide(mut draft: Draft, division: Division, straddling: Straddling, depth: u
         return Cell { filled, region, owned, entries: draft.entries.into(), children: Box::new([]) };
     }
     let kept = draft.entries.extract_if(.., |entry| !splits && pieces(entry) > 1).collect();
-    let mut drafts: SmallVec<[Draft; 8]> = smallvec![draft];
+    let mut drafts: SmallVec<Draft, 8> = SmallVec::from([draft]);
     for &cut in &cuts {
         drafts =
             drafts.into_iter().flat_map(|draft| draft.halves(cut)).filter(|half| !half.entries.is_empty()).collect();

@@ -100,7 +100,7 @@ impl Cell {
     }
 
     fn nearest_first(&self, distance: &impl Fn(Aabb) -> f32, reach: &mut f32, visit: &mut impl FnMut(u32) -> f32) {
-        let mut children: SmallVec<[_; 8]> = SmallVec::new();
+        let mut children: SmallVec<_, 8> = SmallVec::new();
         children.extend(
             self.children.iter().map(|child| (distance(child.filled), child)).filter(|child| child.0 <= *reach),
         );

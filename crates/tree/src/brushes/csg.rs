@@ -44,7 +44,7 @@ struct Cutter<'a> {
 }
 
 /// What is left of a side: each part, and what covers it.
-type Parts = SmallVec<[(ExactPolygon, Cover); 4]>;
+type Parts = SmallVec<(ExactPolygon, Cover), 4>;
 
 impl<'a> Carver<'a> {
     fn carve(mut self, face: &ExactPolygon, neighbours: &[usize], pieces: &mut Vec<Piece>) {
@@ -57,7 +57,7 @@ impl<'a> Carver<'a> {
         // Detail never carves structure, so a structural side is cut in two rounds.
         let is_early = |cutter: &Cutter| kind.is_detail() || !cutter.solid.kind.is_detail();
         let bounds = face.bounds().grown(SLACK);
-        let mut cutters: SmallVec<[Cutter; 16]> = SmallVec::new();
+        let mut cutters: SmallVec<Cutter, 16> = SmallVec::new();
         for &other in neighbours.iter().filter(|&&other| self.set.solids[other].bounds.overlaps(bounds)) {
             let Some(cutter) = self.cutter(other) else {
                 let other = &self.set.solids[other];

@@ -49,7 +49,7 @@ impl Solid {
 
     /// Finds its faces within `universe`, and drops the sides that have none.
     pub fn shape(&mut self, planes: &Planes, universe: &PlaneBox) {
-        let mut sides: SmallVec<[Side; 16]> = SmallVec::new();
+        let mut sides: SmallVec<Side, 16> = SmallVec::new();
         for &side in &self.sides {
             if !sides.iter().any(|known| known.plane == side.plane) {
                 sides.push(side);
@@ -204,7 +204,7 @@ impl<'a> SolidSet<'a> {
     }
 
     pub fn fill_at(&self, point: DVec3) -> Fill {
-        let mut around: SmallVec<[BrushKind; 8]> = SmallVec::new();
+        let mut around: SmallVec<BrushKind, 8> = SmallVec::new();
         self.boxes.overlapping(Aabb::around([point.as_vec3()]), |index| {
             let solid = &self.solids[index];
             if !solid.kind.contents.is_empty() && solid.contains(self.planes, point) {

@@ -1,10 +1,7 @@
 //! What one box at the bottom of the collision hierarchy holds: a brush, or a few triangles.
 
 use glam::Vec3;
-use portcullis_format::{
-    Brush, BrushFlags, BrushId, Contents, ModelId, Scene, TRIANGLE_BACKING, Triangle,
-    TriangleId,
-};
+use portcullis_format::{Brush, BrushFlags, BrushId, Contents, ModelId, Scene, TRIANGLE_BACKING, Triangle, TriangleId};
 use portcullis_geom::{Aabb, DPlane, Plane};
 use portcullis_spatial::{Builder, Hierarchy};
 use rayon::prelude::*;
@@ -21,7 +18,7 @@ pub(super) struct Collider {
 pub(super) enum Shape {
     Convex(Convex),
     /// Up to eight that lie together.
-    Triangles(SmallVec<[TriangleId; 8]>),
+    Triangles(SmallVec<TriangleId, 8>),
 }
 
 /// A brush as a solid that boxes can be swept against.
@@ -94,4 +91,3 @@ fn brush_contents(brush: &Brush) -> Contents {
     }
     clips
 }
-

@@ -92,7 +92,7 @@ fn face_vertices(scene: &Scene, tree: &Tree, face: &Face) -> impl Iterator<Item 
 
 /// Cuts ears off a convex polygon. Corners along its edges are all used, and none gives a triangle without area.
 fn triangulate(corners: &[MeshVertex], mut emit: impl FnMut([u32; 3])) {
-    let mut ring: SmallVec<[u32; 16]> = (0..corners.len() as u32).collect();
+    let mut ring: SmallVec<u32, 16> = (0..corners.len() as u32).collect();
     // How far the ear, and the nearest corners of what it leaves behind, stay clear of the cut.
     let clearance = |ring: &[u32], ear: usize| {
         let corner = |offset: usize| -> DVec3 {
@@ -103,7 +103,7 @@ fn triangulate(corners: &[MeshVertex], mut emit: impl FnMut([u32; 3])) {
         let areas = [0, 2, 4].map(|offset| cut.cross(corner(offset) - start).length_squared());
         areas.into_iter().fold(f64::INFINITY, f64::min) / cut.length_squared().max(f64::MIN_POSITIVE)
     };
-    let mut clearances: SmallVec<[f64; 16]> = (0..ring.len()).map(|ear| clearance(&ring, ear)).collect();
+    let mut clearances: SmallVec<f64, 16> = (0..ring.len()).map(|ear| clearance(&ring, ear)).collect();
     while ring.len() > 3 {
         let ear = (0..ring.len()).fold(0, |best, ear| if clearances[ear] > clearances[best] { ear } else { best });
         emit([ring.len() - 1, 0, 1].map(|offset| ring[(ear + offset) % ring.len()]));

@@ -141,7 +141,7 @@ impl<'a> Surface<'a> {
         /// The back of a two-sided face is no neighbour of its front.
         const FOLDED: f32 = -0.999;
         for same in uses.chunk_by(|a, b| a.key == b.key).map(|same| &same[..same.len().min(MOST_USES)]) {
-            let mut pairs = smallvec::SmallVec::<[(f32, Use, Use); 4]>::new();
+            let mut pairs = smallvec::SmallVec::<(f32, Use, Use), 4>::new();
             for (at, &first) in same.iter().enumerate() {
                 for &second in &same[at + 1..] {
                     let [a, b] = [first, second].map(|it| tree.faces[it.face as usize].plane.normal);

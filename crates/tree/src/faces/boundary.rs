@@ -34,7 +34,7 @@ struct Opening {
     leaves: [LeafId; 2],
     fills: [Fill; 2],
     /// The node's pieces that show in it.
-    shown: SmallVec<[usize; 2]>,
+    shown: SmallVec<usize, 2>,
 }
 
 /// What becomes of a piece where it overlaps an opening.
@@ -150,7 +150,7 @@ impl NodePlane<'_> {
                 let opening = &openings[index];
                 let Some(part) = self.part_in(piece, opening) else { continue };
                 let leaves = match overlap {
-                    Overlap::Shown => seen_from(&part, opening.leaves).map(|leaf| Leaves::from_slice(&[leaf])),
+                    Overlap::Shown => seen_from(&part, opening.leaves).map(|leaf| Leaves::from([leaf])),
                     _ => Default::default(),
                 };
                 let mut face = self.piece_face(piece, part, leaves);
@@ -185,7 +185,7 @@ impl NodePlane<'_> {
         if front == back || (front.is_opaque() && back.is_opaque()) {
             return;
         }
-        let mut uncovered: SmallVec<[ExactPolygon; 4]> = SmallVec::from_iter([opening.polygon.clone()]);
+        let mut uncovered: SmallVec<ExactPolygon, 4> = SmallVec::from_iter([opening.polygon.clone()]);
         for piece in opening.shown.iter().map(|&number| &self.pieces[number]) {
             for part in std::mem::take(&mut uncovered) {
                 match part.carved(self.planes, piece.polygon.edge_planes()) {
@@ -201,7 +201,7 @@ impl NodePlane<'_> {
         uncovered.retain(|part| is_opaque || is_narrow(part));
         for part in uncovered {
             let Some(painted) = paint::nearest_side(self.solids, part, opening.fills) else { continue };
-            let leaves = seen_from(&painted.polygon, opening.leaves).map(|leaf| Leaves::from_slice(&[leaf]));
+            let leaves = seen_from(&painted.polygon, opening.leaves).map(|leaf| Leaves::from([leaf]));
             let mut face = self.face(painted.polygon, painted.side, painted.is_two_sided, leaves);
             face.info.is_opaque = is_opaque;
             faces.push(face);

@@ -14,7 +14,7 @@ const PARALLEL: f64 = 0.99;
 /// The open leaves below `top` that touch the front of a polygon with these `corners` and this `normal`.
 pub(super) fn leaves_before(tree: &Tree, top: Child, corners: &[DVec3], normal: DVec3) -> Leaves {
     let mut leaves = Leaves::new();
-    let mut stack: SmallVec<[_; 4]> = SmallVec::new();
+    let mut stack: SmallVec<_, 4> = SmallVec::new();
     stack.push((top, Cow::Borrowed(corners)));
     while let Some((child, part)) = stack.pop() {
         let node = match child.get() {

@@ -17,7 +17,7 @@ const STRAIGHT: f64 = THIN / 4.0;
 pub(crate) struct Merged {
     pub winding: Winding,
     /// The indices of those others.
-    pub parts: SmallVec<[usize; 4]>,
+    pub parts: SmallVec<usize, 4>,
 }
 
 /// The plane that some windings lie in.
@@ -38,7 +38,7 @@ pub(crate) fn merge_windings(
     let mut done: Vec<Option<Merged>> = Vec::new();
     let mut owners: FxHashMap<(u32, u32), usize> = FxHashMap::default();
     for (index, winding) in windings.into_iter().enumerate() {
-        let mut growing = Merged { winding, parts: SmallVec::from_slice(&[index]) };
+        let mut growing = Merged { winding, parts: SmallVec::from([index]) };
         loop {
             let joined = polygon::edges(&growing.winding).enumerate().find_map(|(edge, (from, to))| {
                 let owner = *owners.get(&(to, from))?;

@@ -36,7 +36,7 @@ use portcullis_geom::exact::{ExactPolygon, Planes};
 use smallvec::SmallVec;
 
 /// The open leaves that touch one side of a face.
-type Leaves = SmallVec<[LeafId; 4]>;
+type Leaves = SmallVec<LeafId, 4>;
 
 /// All that is known of a face but its corners.
 #[derive(Clone, Debug)]

@@ -21,7 +21,7 @@ pub(super) fn rejoin(mesh: &mut FaceMesh, tree: &Tree) {
     let mut parts: Vec<_> = parts.collect();
     parts.sort_unstable();
     let rejoined = parts.par_chunk_by(|a, b| a.0 == b.0).filter_map(|whole| {
-        let mut faces: SmallVec<[&MeshFace; 16]> = whole.iter().map(|&(_, at)| &mesh.faces[at]).collect();
+        let mut faces: SmallVec<&MeshFace, 16> = whole.iter().map(|&(_, at)| &mesh.faces[at]).collect();
         faces.sort_by_cached_key(|face| face.info.surroundings(tree));
         let mut alike = faces.chunk_by(|a, b| a.info.surroundings(tree) == b.info.surroundings(tree));
         if !alike.all(|alike| is_flat_and_wide(mesh, alike)) {

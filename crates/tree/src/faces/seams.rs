@@ -95,7 +95,7 @@ fn beside(edge: Edge, vertices: &[Vec3], candidates: &[u32], boxes: &BoxTree) ->
         off_line.length_squared() <= reach * reach * along.length_squared()
     };
 
-    let mut found: SmallVec<[(f64, u32); 8]> = SmallVec::new();
+    let mut found: SmallVec<(f64, u32), 8> = SmallVec::new();
     boxes.search(
         |bounds| bounds.overlaps(around) && is_passed(bounds),
         |index| {

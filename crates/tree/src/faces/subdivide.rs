@@ -157,7 +157,7 @@ impl Cutter {
     fn with_splits(&self, winding: &[u32]) -> Winding {
         let mut full = Winding::new();
         for (mut from, to) in polygon::edges(winding) {
-            let mut ends = Winding::from_slice(&[to]);
+            let mut ends = Winding::from([to]);
             while let Some(&end) = ends.last() {
                 if let Some(&middle) = self.splits.get(&undirected(from, end)) {
                     ends.push(middle);

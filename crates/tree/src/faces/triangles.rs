@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-type Corners = SmallVec<[DVec3; 3]>;
+type Corners = SmallVec<DVec3, 3>;
 
 impl FaceMesh {
     /// The faces of those `triangles` that are drawn, each on the deepest node that holds all of it.
@@ -51,7 +51,7 @@ fn hang(
         let Subtree::Node(root) = tree.models[triangle.model.index()].root.get() else { return faces };
         let is_loose = triangle.flags.contains(TriangleFlags::LOOSE);
         let is_two_sided = triangle.flags.contains(TriangleFlags::TWO_SIDED);
-        let corners = Corners::from_buf(triangle.corners.map(|corner| corner.as_dvec3()));
+        let corners = Corners::from(triangle.corners.map(|corner| corner.as_dvec3()));
         for (node, shape) in settle(tree, root, corners, plane.normal, |node| !is_loose && splits(node)) {
             let leaves_along = |normal| listing::leaves_before(tree, node.into(), &shape, normal);
             let info = FaceInfo {
@@ -82,9 +82,9 @@ fn settle(
     corners: Corners,
     normal: DVec3,
     splits: impl Fn(NodeId) -> bool,
-) -> SmallVec<[(NodeId, Corners); 1]> {
+) -> SmallVec<(NodeId, Corners), 1> {
     let mut settled = SmallVec::new();
-    let mut sinking: SmallVec<[_; 2]> = SmallVec::from_iter([(root, corners)]);
+    let mut sinking: SmallVec<_, 2> = SmallVec::from_iter([(root, corners)]);
     while let Some((node, corners)) = sinking.pop() {
         let divider = tree.nodes[node.index()].plane.as_dplane();
         let [front, back] = tree.nodes[node.index()].children;

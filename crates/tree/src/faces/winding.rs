@@ -5,7 +5,7 @@ use portcullis_geom::polygon;
 use smallvec::SmallVec;
 
 /// The vertices around a face, counter-clockwise from the front.
-pub(crate) type Winding = SmallVec<[u32; 8]>;
+pub(crate) type Winding = SmallVec<u32, 8>;
 
 /// An edge without its direction: the lower vertex, and the higher.
 pub(super) type Edge = [u32; 2];
@@ -15,7 +15,7 @@ pub(super) fn undirected(from: u32, to: u32) -> Edge {
 }
 
 /// Where the corners of `winding` are.
-pub(super) fn positions(winding: &[u32], vertices: &[Vec3]) -> SmallVec<[DVec3; 16]> {
+pub(super) fn positions(winding: &[u32], vertices: &[Vec3]) -> SmallVec<DVec3, 16> {
     winding.iter().map(|&vertex| vertices[vertex as usize].as_dvec3()).collect()
 }
 
@@ -25,7 +25,7 @@ pub(super) fn with_split_edges<'a>(winding: &[u32], inner: impl Fn(Edge) -> &'a 
     for (from, to) in polygon::edges(winding) {
         split.push(from);
         let first = split.len();
-        split.extend_from_slice(inner(undirected(from, to)));
+        split.extend(inner(undirected(from, to)));
         if from > to {
             split[first..].reverse();
         }
@@ -35,7 +35,7 @@ pub(super) fn with_split_edges<'a>(winding: &[u32], inner: impl Fn(Edge) -> &'a 
 
 /// Whether `winding` visits no vertex twice.
 pub(super) fn is_simple(winding: &[u32]) -> bool {
-    let mut sorted = SmallVec::<[u32; 16]>::from_slice(winding);
+    let mut sorted = SmallVec::<u32, 16>::from(winding);
     sorted.sort_unstable();
     sorted.windows(2).all(|pair| pair[0] != pair[1])
 }

@@ -53,7 +53,7 @@ impl Slab {
         }
         let surface: Vec<_> = corners.map(|corners| corners.map(|corner| corner.as_dvec3())).collect();
         let axes = own_axes(&surface)?;
-        let to_own = |corners: &[DVec3; 3]| corners.map(|corner| axes.mul_transpose_vec3(corner));
+        let to_own = |corners: &[DVec3; 3]| corners.map(|corner| axes.transpose_mul_vec3(corner));
         let mut closed: Vec<_> = surface.iter().map(to_own).collect();
         let mut slab = Self { axes, extent: extent(&closed), polygons: Vec::new() };
         if slab.size().min_element() > THICKEST {
@@ -92,7 +92,7 @@ impl Slab {
 
     /// Whether `point` is in its box.
     pub fn holds(&self, point: DVec3) -> bool {
-        let own = self.axes.mul_transpose_vec3(point);
+        let own = self.axes.transpose_mul_vec3(point);
         own.cmpge(self.extent[0]).all() && own.cmple(self.extent[1]).all()
     }
 

@@ -152,7 +152,7 @@ pub(super) fn find(scene: &Scene) -> Walls {
     let plain: Vec<&Triangle> = plain.into_iter().map(|triangle| walls[triangle]).collect();
     let mut plain = without_props(&plain);
     let kit = slabs.kit_axes(plain.iter().map(|wall| polygon::area(&wall.points)).sum()).map(|axes| {
-        let corners = mesh.as_flattened().iter().map(|&corner| axes.as_mat3().mul_transpose_vec3(corner));
+        let corners = mesh.as_flattened().iter().map(|&corner| axes.as_mat3().transpose_mul_vec3(corner));
         Kit { axes, volume: Aabb::around(corners).size().as_dvec3().element_product() }
     });
     // Like furniture stands at one height in every room, and that plane would cut across the kit's walls.

@@ -184,9 +184,9 @@ impl Bsp {
     }
 
     /// The leaves within `reach` of `point`.
-    pub fn leaves_at(&self, planes: &Planes, point: DVec3, reach: f64) -> SmallVec<[usize; 4]> {
+    pub fn leaves_at(&self, planes: &Planes, point: DVec3, reach: f64) -> SmallVec<usize, 4> {
         let mut leaves = SmallVec::new();
-        let mut stack = SmallVec::<[usize; 8]>::from_slice(&[0]);
+        let mut stack = SmallVec::<usize, 8>::from([0]);
         while let Some(mut at) = stack.pop() {
             while let Some(node) = self.node(at) {
                 let height = planes.unit(node.plane).distance_to(point);
@@ -211,7 +211,7 @@ impl Bsp {
         passes: impl Fn(&Node) -> bool,
         mut found: impl FnMut(usize, &ExactPolygon) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let mut stack: SmallVec<[(usize, Cow<ExactPolygon>); 8]> = SmallVec::new();
+        let mut stack: SmallVec<(usize, Cow<ExactPolygon>), 8> = SmallVec::new();
         stack.push((from, Cow::Borrowed(polygon)));
         while let Some((mut at, mut part)) = stack.pop() {
             while let Some(node) = self.node(at).filter(|node| passes(node)) {

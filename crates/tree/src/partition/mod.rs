@@ -100,7 +100,7 @@ impl Partition<'_> {
     /// What fills most of the job's region. Slivers that were passed over may hold something else.
     fn fill(&self, job: &Job) -> Option<Fill> {
         let fill_at = self.fill_at.filter(|_| !(self.is_open_around)(job.surface_point))?;
-        let fills: SmallVec<[Fill; 8]> =
+        let fills: SmallVec<Fill, 8> =
             job.region.inner_points(self.planes, job.surface_point).into_iter().map(fill_at).collect();
         fills.iter().copied().max_by_key(|fill| fills.iter().filter(|other| *other == fill).count())
     }

@@ -4,13 +4,13 @@ use crate::tolerance::{SHAVING, THIN};
 use glam::DVec3;
 use portcullis_geom::exact::{ExactPolygon, PlaneBox, PlaneId, Planes};
 use portcullis_geom::{Aabb, DPlane};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// The space behind a box of axial planes and any number of others.
 #[derive(Clone, Debug)]
 pub(crate) struct Region {
     axial: PlaneBox,
-    slanted: SmallVec<[PlaneId; 12]>,
+    slanted: SmallVec<PlaneId, 12>,
 }
 
 impl Region {
@@ -57,7 +57,7 @@ impl Region {
         let mut next = 0;
         while let Some(face) = faces.get(next) {
             next += 1;
-            let neighbours: SmallVec<[PlaneId; 8]> = face.edge_planes().collect();
+            let neighbours: SmallVec<PlaneId, 8> = face.edge_planes().collect();
             for wall in neighbours {
                 if faces.len() < most && faces.iter().all(|known| known.plane() != wall) {
                     faces.extend(self.section(planes, wall));
@@ -70,7 +70,7 @@ impl Region {
     /// The smallest box around it along the columns of `axes`, rounded to the nearest.
     pub fn bounds_along(&self, planes: &Planes, axes: glam::DMat3) -> Aabb {
         let faces: Vec<_> = self.walls().filter_map(|wall| self.section(planes, wall)).collect();
-        Aabb::around(faces.iter().flat_map(ExactPolygon::points).map(|point| axes.mul_transpose_vec3(point).as_vec3()))
+        Aabb::around(faces.iter().flat_map(ExactPolygon::points).map(|point| axes.transpose_mul_vec3(point).as_vec3()))
     }
 
     /// Whether it has volume on both sides of `plane`.
@@ -83,28 +83,28 @@ impl Region {
         /// The cosine of 155°. Between walls that meet more bluntly, a sliver only shaves off an edge.
         const FACING: f64 = -0.9;
         let is_close = |wall: &DPlane| polygon.points().any(|point| wall.distance_to(point) > -2.0 * SHAVING);
-        let close: SmallVec<[DPlane; 8]> = self.walls().map(|wall| planes.unit(wall)).filter(is_close).collect();
+        let close: SmallVec<DPlane, 8> = self.walls().map(|wall| planes.unit(wall)).filter(is_close).collect();
         close.iter().any(|a| close.iter().any(|b| a.normal.dot(b.normal) < FACING))
     }
 
     /// A point well inside it or, where it is too thin to have one, several. `start` is any point on its surface.
-    pub fn inner_points(&self, planes: &Planes, start: DVec3) -> SmallVec<[DVec3; FACES + 1]> {
-        let walls: SmallVec<[DPlane; 24]> = self.walls().map(|wall| planes.unit(wall)).collect();
+    pub fn inner_points(&self, planes: &Planes, start: DVec3) -> SmallVec<DVec3, { FACES + 1 }> {
+        let walls: SmallVec<DPlane, 24> = self.walls().map(|wall| planes.unit(wall)).collect();
         let stepped = step_inward(&walls, start);
         if clearance(&walls, stepped) > SHAVING {
-            return smallvec![stepped];
+            return SmallVec::from([stepped]);
         }
         // The steps may have stuck in a sharp corner. The mean of a face and its neighbours is clear of that.
-        let mut nearest: SmallVec<[PlaneId; 24]> = self.walls().collect();
+        let mut nearest: SmallVec<PlaneId, 24> = self.walls().collect();
         nearest.sort_by(|&a, &b| planes.unit(b).distance_to(start).total_cmp(&planes.unit(a).distance_to(start)));
         let Some(face) = nearest.into_iter().find_map(|wall| self.section(planes, wall)) else {
-            return smallvec![stepped];
+            return SmallVec::from([stepped]);
         };
         let faces = self.faces_around(planes, face, FACES);
         let middle = faces.iter().map(ExactPolygon::centre).sum::<DVec3>() / faces.len() as f64;
         let restarted = step_inward(&walls, middle);
         if clearance(&walls, restarted) > SHAVING {
-            return smallvec![restarted];
+            return SmallVec::from([restarted]);
         }
         faces.iter().map(|face| face.centre().lerp(middle, 0.5)).chain([middle]).collect()
     }

@@ -55,7 +55,7 @@ impl<F: Flat> Sheet<'_, F> {
 
 /// The planes that were kept, by their rough direction and distance.
 #[derive(Default)]
-struct Kept(FxHashMap<IVec4, SmallVec<[PlaneId; 4]>>);
+struct Kept(FxHashMap<IVec4, SmallVec<PlaneId, 4>>);
 
 impl Kept {
     fn key(normal: DVec3, distance: f64) -> IVec4 {

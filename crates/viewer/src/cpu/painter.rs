@@ -102,7 +102,7 @@ impl<'r> Painter<'r> {
             projection,
             rays,
             is_mirrored: !self.is_mirrored,
-            mirror_nearness: Some(rays.mul_transpose_vec3(plane.normal) / height),
+            mirror_nearness: Some(rays.transpose_mul_vec3(plane.normal) / height),
             ..*self
         }
     }

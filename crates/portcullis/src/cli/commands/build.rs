@@ -114,7 +114,7 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Error> {
     loop {
         let files = Inputs::default();
         let result = build(previous.as_ref(), &files).map(|level| previous = Some(level));
-        console.conclude(result);
+        let _status = console.conclude(result);
         let _ = writeln!(std::io::stderr(), "watching for changes; Ctrl+C stops");
         files.wait_for_change();
     }

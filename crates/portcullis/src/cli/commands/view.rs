@@ -104,7 +104,7 @@ mod with_window {
                 let console = Console::new(false);
                 let result = self.load(&files, &console);
                 if let Err(error) = &result {
-                    console.conclude(Err(error.clone()));
+                    let _status = console.conclude(Err(error.clone()));
                 }
                 if window.send(result.map_err(|error| error.to_string())).is_err() {
                     return;
