@@ -56,7 +56,7 @@ pub use controller::{Character, Controller, Ground, Input};
 pub use entity::EntityView;
 pub use file::{LevelFile, LoadError};
 pub use frame::{Batch, Blended, Camera, Counts, Culling, Frame, MIRROR_DEPTH, MIRRORS_IN_VIEW, Reflection, View};
-pub use light::{AmbientCube, LightStyles};
+pub use light::{AmbientCube, LightStyles, SHOULDER, tone_mapped};
 pub use objects::{Object, ObjectId, Objects, Pose};
 pub use world::World;
 

@@ -20,6 +20,16 @@ const PATTERNS: [&[u8]; 12] = [
     b"abcdefghijklmnopqrrqponmlkjihgfedcba",
 ];
 
+/// [`tone_mapped`] leaves light below this as it is.
+pub const SHOULDER: f32 = 0.6;
+
+/// Linear light of any brightness, as one below 1. Physical light is shown this way.
+#[inline]
+pub fn tone_mapped(light: Vec3) -> Vec3 {
+    let above = (light - SHOULDER).max(Vec3::ZERO);
+    light.min(Vec3::splat(SHOULDER)) + above / (1.0 + above / (1.0 - SHOULDER))
+}
+
 /// How bright each light style is, by its number; 1 is as it was baked. A game switches a light by writing here.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LightStyles(pub [f32; 256]);

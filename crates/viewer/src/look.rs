@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use portcullis_format::{CellId, Image, Level};
+use portcullis_runtime::tone_mapped;
 
 /// What shows where nothing is drawn, from 0 to 1.
 pub const BACKGROUND: Vec3 = Vec3::new(0.09, 0.10, 0.13);
@@ -34,18 +35,9 @@ pub const RIPPLE: f32 = 0.04;
 /// The mean of a level's colours once they are exposed, from 0 to 1.
 const EXPOSED: f32 = 0.42;
 
-/// Physical light above this is compressed, so that none is cut off.
-pub const SHOULDER: f32 = 0.6;
-
 /// What shows behind `level`, from 0 to 1: its sky, if that has lit it.
 pub fn background(level: &Level) -> Vec3 {
-    level.light.exposure.first().map_or(BACKGROUND, |exposure| to_srgb(compressed(exposure.sky / exposure.white)))
-}
-
-/// Linear light of any brightness as one below 1.
-pub fn compressed(light: Vec3) -> Vec3 {
-    let above = (light - SHOULDER).max(Vec3::ZERO);
-    light.min(Vec3::splat(SHOULDER)) + above / (1.0 + above / (1.0 - SHOULDER))
+    level.light.exposure.first().map_or(BACKGROUND, |exposure| to_srgb(tone_mapped(exposure.sky / exposure.white)))
 }
 
 /// What a level's light is multiplied by. Many games' textures are painted dark, to be lit.

@@ -40,7 +40,7 @@ pub struct Layout {
 }
 
 /// A triangle at the size that it is laid out for, in units.
-struct Solid {
+struct Facet {
     part: usize,
     index: usize,
     corners: [Vec3; 3],
@@ -63,8 +63,8 @@ impl Layout {
         margin: u32,
         longest: u32,
     ) -> Self {
-        let solids = solids(shape, lit, scale);
-        let flat: Vec<_> = grow(&solids).iter().map(|members| flatten(&solids, members)).collect();
+        let facets = facets(shape, lit, scale);
+        let flat: Vec<_> = grow(&facets).iter().map(|members| flatten(&facets, members)).collect();
         let mut density = density;
         loop {
             // The outline passes through the centres of the outer texels, so that filtering reads no others.
@@ -116,9 +116,9 @@ impl Layout {
 }
 
 /// Those with any area.
-fn solids(shape: &Shape, lit: impl Fn(&Part) -> bool, scale: Vec3) -> Vec<Solid> {
+fn facets(shape: &Shape, lit: impl Fn(&Part) -> bool, scale: Vec3) -> Vec<Facet> {
     let mut known = HashMap::new();
-    let mut solids = Vec::new();
+    let mut facets = Vec::new();
     for (number, part) in shape.parts.iter().enumerate().filter(|(_, part)| lit(part)) {
         let normals = part.attributes.iter().find(|attribute| attribute.name == "NORMAL" && attribute.width == 3);
         for (index, vertices) in part.triangles().iter().enumerate() {
@@ -131,36 +131,36 @@ fn solids(shape: &Shape, lit: impl Fn(&Part) -> bool, scale: Vec3) -> Vec<Solid>
             });
             let area = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
             if area.try_normalize().is_some() {
-                solids.push(Solid { part: number, index, corners, keys, has_normals: normals.is_some(), area });
+                facets.push(Facet { part: number, index, corners, keys, has_normals: normals.is_some(), area });
             }
         }
     }
-    solids
+    facets
 }
 
 /// The members of each chart. Each grows from the largest triangle left, across edges where the shading is smooth.
-fn grow(solids: &[Solid]) -> Vec<Vec<usize>> {
-    let edges = |solid: &Solid| [(0, 1), (1, 2), (2, 0)].map(|(from, to)| [solid.keys[from], solid.keys[to]]);
+fn grow(facets: &[Facet]) -> Vec<Vec<usize>> {
+    let edges = |facet: &Facet| [(0, 1), (1, 2), (2, 0)].map(|(from, to)| [facet.keys[from], facet.keys[to]]);
     let owners: HashMap<_, _> =
-        solids.iter().enumerate().flat_map(|(owner, solid)| edges(solid).map(|edge| (edge, owner))).collect();
-    let mut seeds: Vec<_> = (0..solids.len()).collect();
-    seeds.sort_by(|&a, &b| solids[b].area.length_squared().total_cmp(&solids[a].area.length_squared()));
-    let mut is_taken = vec![false; solids.len()];
+        facets.iter().enumerate().flat_map(|(owner, facet)| edges(facet).map(|edge| (edge, owner))).collect();
+    let mut seeds: Vec<_> = (0..facets.len()).collect();
+    seeds.sort_by(|&a, &b| facets[b].area.length_squared().total_cmp(&facets[a].area.length_squared()));
+    let mut is_taken = vec![false; facets.len()];
     let mut charts = Vec::new();
     for seed in seeds {
         if std::mem::replace(&mut is_taken[seed], true) {
             continue;
         }
-        let normal = solids[seed].area.normalize();
-        let fits = |other: &Solid| {
+        let normal = facets[seed].area.normalize();
+        let fits = |other: &Facet| {
             other.area.normalize().dot(normal) >= if other.has_normals { LEAST_COSINE } else { FLAT_COSINE }
-                && other.corners.iter().all(|&corner| (corner - solids[seed].corners[0]).dot(normal).abs() <= DEPTH)
+                && other.corners.iter().all(|&corner| (corner - facets[seed].corners[0]).dot(normal).abs() <= DEPTH)
         };
         let mut members = vec![seed];
         let mut next = 0;
         while let Some(&member) = members.get(next) {
-            for &other in edges(&solids[member]).iter().filter_map(|&[from, to]| owners.get(&[to, from])) {
-                if !is_taken[other] && fits(&solids[other]) {
+            for &other in edges(&facets[member]).iter().filter_map(|&[from, to]| owners.get(&[to, from])) {
+                if !is_taken[other] && fits(&facets[other]) {
                     is_taken[other] = true;
                     members.push(other);
                 }
@@ -173,13 +173,13 @@ fn grow(solids: &[Solid]) -> Vec<Vec<usize>> {
 }
 
 /// A chart's width and height and its triangles, in units. It is turned so that it takes little room.
-fn flatten(solids: &[Solid], members: &[usize]) -> (Vec2, Vec<FlatTriangle>) {
-    let seed = &solids[members[0]];
+fn flatten(facets: &[Facet], members: &[usize]) -> (Vec2, Vec<FlatTriangle>) {
+    let seed = &facets[members[0]];
     let [a, b, c] = seed.corners;
     let normal = seed.area.normalize();
     let project = |across: Vec3, point: Vec3| Vec2::new((point - a).dot(across), (point - a).dot(normal.cross(across)));
     let bounds = |across: Vec3| {
-        let points = members.iter().flat_map(|&member| solids[member].corners).map(|point| project(across, point));
+        let points = members.iter().flat_map(|&member| facets[member].corners).map(|point| project(across, point));
         let (min, max) = points.fold((Vec2::ZERO, Vec2::ZERO), |(min, max), point| (min.min(point), max.max(point)));
         (across, min, (max - min).max(Vec2::splat(1e-6)))
     };
@@ -191,7 +191,7 @@ fn flatten(solids: &[Solid], members: &[usize]) -> (Vec2, Vec<FlatTriangle>) {
     let (across, min, extent) = tried.into_iter().fold(bounds(level), smaller);
     let lying = |point: Vec2| if extent.x < extent.y { Vec2::new(point.y, point.x) } else { point };
     let flat = |&member: &usize| {
-        let Solid { part, index, corners, .. } = solids[member];
+        let Facet { part, index, corners, .. } = facets[member];
         FlatTriangle { part, index, corners: corners.map(|corner| lying(project(across, corner) - min)) }
     };
     (lying(extent), members.iter().map(flat).collect())

@@ -15,7 +15,7 @@ use crate::objects::{Objects, Occurrence};
 use crate::shape::{Part, Shape};
 use charts::{Chart, Layout};
 use glam::{UVec2, Vec2, Vec3, Vec4};
-use portcullis_format::{Level, MaterialFlags, srgb};
+use portcullis_format::{FULL_LIGHT, Level, Lighting, MaterialFlags, srgb};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use surface::Surfaces;
@@ -30,6 +30,8 @@ const BUDGET: f32 = 8_000_000.0;
 const PAINTED_BUDGET: f32 = 24_000_000.0;
 /// The brightest light that a lightmap holds. Its eight bits would show steps in the shade if this were more.
 const BRIGHTEST: f32 = 16.0;
+/// One luxel in this many may be brighter than the lightmap holds, as those beside a lamp are.
+const LUXELS_PER_GLARE: usize = 2000;
 /// The back of a mesh gets light of its own if any of it is brighter than this.
 const DARK: f32 = 1.0 / 64.0;
 
@@ -69,12 +71,12 @@ impl Lightmaps {
         let layouts = lay_out(level, &surfaces, objects, bake_in);
         let sheets = sheets(&surfaces, objects, &layouts);
         let packing = pack::pack(&sheets.iter().map(|sheet| sheet.layout.size).collect::<Vec<_>>(), PAGE);
-        let intensity = (!bake_in).then(|| intensity(level));
+        let intensity = (!bake_in).then(|| intensity(&level.light));
 
         let mut textures = Vec::new();
         for (page, &size) in packing.pages.iter().enumerate() {
             let here = sheets.iter().zip(&packing.places).filter(|(_, place)| place.0 == page);
-            let texels = develop(&surfaces, here.map(|(sheet, place)| (sheet, place.1)).collect(), size, intensity);
+            let texels = page_texels(&surfaces, here.map(|(sheet, place)| (sheet, place.1)).collect(), size, intensity);
             // Mip levels would mix the charts of a lightmap, which have no margin.
             let (name, filter) = if bake_in { ("baked", LINEAR_MIPMAP_LINEAR) } else { ("lightmap", LINEAR) };
             let sampler =
@@ -110,7 +112,9 @@ impl Lightmaps {
     /// The extras that say where a copy's light is.
     pub fn describe_copy(&self, object: usize, copy: usize) -> Value {
         let sides = ["lightmap", "backLightmap"].into_iter().zip(self.sides(object, copy));
-        let describe = |place: &Place| json!({ "texture": place.texture, "scale": place.scale.to_array(), "offset": place.offset.to_array() });
+        let describe = |&Place { texture, scale, offset }| {
+            json!({ "texture": texture, "scale": scale.to_array(), "offset": offset.to_array() })
+        };
         sides.filter(|_| self.takes_second_set()).map(|(key, place)| (key, describe(place))).collect()
     }
 }
@@ -155,17 +159,20 @@ fn sheets<'a>(surfaces: &Surfaces, objects: &'a Objects, layouts: &'a [Layout]) 
 }
 
 /// The light that a lightmap's white stands for.
-fn intensity(level: &Level) -> f32 {
-    let plain = 1.0 / srgb::to_linear(portcullis_format::FULL_LIGHT as u8);
-    let brightest = level.light.atlas.first().map(|_| plain);
-    brightest.unwrap_or(plain).clamp(1.0, BRIGHTEST)
+fn intensity(light: &Lighting) -> f32 {
+    if light.hdr_atlas.is_empty() {
+        return srgb::to_linear(FULL_LIGHT as u8).recip();
+    }
+    let mut peaks: Vec<f32> = light.hdr_atlas.iter().map(|luxel| luxel.get().max_element()).collect();
+    let rank = peaks.len() - 1 - peaks.len() / LUXELS_PER_GLARE;
+    peaks.select_nth_unstable_by(rank, f32::total_cmp).1.clamp(1.0, BRIGHTEST)
 }
 
 /// The texels of a page with these sheets at these corners: their light over `intensity`, or else their lit colours.
-fn develop(surfaces: &Surfaces, sheets: Vec<(&Sheet, UVec2)>, size: UVec2, intensity: Option<f32>) -> Vec<[u8; 4]> {
+fn page_texels(surfaces: &Surfaces, sheets: Vec<(&Sheet, UVec2)>, size: UVec2, intensity: Option<f32>) -> Vec<[u8; 4]> {
     let charts = sheets.into_par_iter().flat_map(|(sheet, corner)| {
         let of_chart =
-            move |chart: &Chart| (corner + chart.corner, chart.size.x, sheet.develop(surfaces, chart, intensity));
+            move |chart: &Chart| (corner + chart.corner, chart.size.x, sheet.chart_texels(surfaces, chart, intensity));
         sheet.layout.charts.par_iter().map(of_chart)
     });
     let mut page = vec![[0, 0, 0, u8::MAX]; size.x as usize * size.y as usize];
@@ -178,7 +185,7 @@ fn develop(surfaces: &Surfaces, sheets: Vec<(&Sheet, UVec2)>, size: UVec2, inten
 }
 
 impl Sheet<'_> {
-    fn develop(&self, surfaces: &Surfaces, chart: &Chart, intensity: Option<f32>) -> Vec<[u8; 4]> {
+    fn chart_texels(&self, surfaces: &Surfaces, chart: &Chart, intensity: Option<f32>) -> Vec<[u8; 4]> {
         let placed = |flat: &charts::FlatTriangle| {
             let part = &self.shape.parts[flat.part];
             let place = |vertex| self.occurrence.placement.transform_point3(part.position(vertex).as_dvec3()).as_vec3();

@@ -4,6 +4,7 @@ use crate::objects::Patch;
 use glam::{Vec2, Vec3, Vec4};
 use image::{RgbaImage, imageops};
 use portcullis_format::{FULL_LIGHT, Level, MaterialId, NO_STYLE, Sampler, Triangle, srgb, unpack_colour};
+use portcullis_runtime::tone_mapped;
 use std::sync::OnceLock;
 
 /// A picture, and the smaller ones that are made of it when they are needed.
@@ -130,12 +131,15 @@ impl<'a> Surfaces<'a> {
         let layers = first.styles.iter().take_while(|&&style| style != NO_STYLE).zip(0_u8..);
         let shining = layers.filter(|(style, _)| !light.off_styles.contains(style));
         let sum: Vec3 = shining.map(|(_, layer)| self.luxels(uv + Vec2::X * first.layer_step * f32::from(layer))).sum();
+        if !light.hdr_atlas.is_empty() {
+            return sum;
+        }
         // Quake's light multiplies colours as they are stored.
         let linear = |value: f32| srgb::to_linear((value + 0.5) as u8) / srgb::to_linear(FULL_LIGHT as u8);
         sum.map(linear)
     }
 
-    /// The atlas, filtered.
+    /// The atlas, filtered: the one with high dynamic range if there is one, or else the bytes of the other.
     fn luxels(&self, uv: Vec2) -> Vec3 {
         let light = &self.level.light;
         let size = glam::UVec2::from(light.bake[0].atlas_size);
@@ -145,7 +149,7 @@ impl<'a> Surfaces<'a> {
             let index = place.y as usize * size.x as usize + place.x as usize;
             let plain = || Vec3::from_slice(&light.atlas[index].map(f32::from));
             let share = (1.0 - (at - at.floor() - step).abs()).element_product();
-            plain() * share
+            light.hdr_atlas.get(index).map_or_else(plain, |luxel| luxel.get()) * share
         };
         [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE].map(luxel).into_iter().sum()
     }
@@ -161,7 +165,8 @@ impl<'a> Surfaces<'a> {
         let tint = spot.blend(|vertex| mesh.colours.get(vertex).copied().map_or(Vec4::ONE, unpack_colour));
         let own = sample(base, &|vertex| mesh.vertices[vertex].uv) * tint;
         let emitted = sample(emission, &|vertex| self.emission_uv(vertex)).truncate();
-        (own.truncate() * self.light(spot) + emitted * self.level.scene.finish(material).emission).extend(own.w)
+        let seen = own.truncate() * self.light(spot) + emitted * self.level.scene.finish(material).emission;
+        if self.level.light.exposure.is_empty() { seen } else { tone_mapped(seen) }.extend(own.w)
     }
 
     fn emission_uv(&self, vertex: usize) -> Vec2 {

@@ -155,8 +155,7 @@ fn lights_at(level: &Level, point: Vec3) -> Vec<Vec3> {
         let is_on =
             triangle.plane()?.distance_to(point.as_dvec3()).abs() < 0.01 && weights.iter().all(|&share| share > -1e-3);
         let uv: glam::Vec2 = (0..3).map(|at| level.light.vertices[indices[at] as usize].uv * weights[at]).sum();
-        is_on
-            .then(|| srgb::colour(level.light.atlas[((uv.y * height).floor() * width + uv.x * width) as usize]) / 0.216)
+        is_on.then(|| level.light.hdr_atlas[((uv.y * height).floor() * width + uv.x * width) as usize].get())
     };
     level.mesh.indices.as_chunks().0.iter().filter_map(on_triangle).collect()
 }
@@ -211,7 +210,8 @@ fn an_artists_scene_is_kept_and_gains_light() {
 fn light_that_is_baked_in_looks_as_the_level_does() {
     for level in [gallery::build(Stage::Light), lit_map()] {
         let again = read_back(bake_in(&level));
-        assert!(again.scene.materials.iter().all(|material| material.flags.contains(MaterialFlags::UNLIT)));
+        let mut drawn = again.tree.faces.iter().map(|face| again.scene.material_of(face.surface));
+        assert!(drawn.all(|material| material.flags.contains(MaterialFlags::UNLIT)));
         let world = World::new(level);
         let shot = Shot { size: [96, 54], ..Shot::from_start(&world) };
         let [wanted, found] = [world, World::new(again)].map(|world| Renderer::new(&world).render(&shot).image);

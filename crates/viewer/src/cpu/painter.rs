@@ -178,7 +178,7 @@ impl<'r> Painter<'r> {
         }
         let colour = seen.blend(colours, unpack_colour, x, y).unwrap_or(Vec4::ONE);
         let reflected = if is_physical {
-            look::compressed(look::to_linear(texel.truncate() / 255.0) * light * colour.truncate())
+            portcullis_runtime::tone_mapped(look::to_linear(texel.truncate() / 255.0) * light * colour.truncate())
         } else {
             look::to_linear(texel.truncate() * light / 255.0) * colour.truncate()
         };

@@ -103,6 +103,7 @@ impl Pipelines {
 /// The shader with the constants that it shares with the CPU back end.
 fn source() -> String {
     use look::*;
+    use portcullis_runtime::SHOULDER;
     let sky = MaterialFlags::SKY.bits();
     let liquid = MaterialFlags::LIQUID.bits();
     let unlit = MaterialFlags::UNLIT.bits();
