@@ -3,6 +3,7 @@
 use crate::document::{Document, kept, png};
 use crate::extras;
 use portcullis_format::{ImageId, Level, MaterialFlags, MaterialId, Run, Sampler, Scene, Wrap, srgb};
+use portcullis_runtime::flattened_texels;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
@@ -115,13 +116,13 @@ impl<'a> Materials<'a> {
         let mut texture = |key: (ImageId, MaterialFlags, Sampler), size, texels: &[[u8; 4]]| {
             *self.textures.entry(key).or_insert_with(|| document.add_texture(&name, &png(size, texels), sampler(key.2)))
         };
-        let (size, texels) = scene.texels(id).unwrap_or(([1, 1], vec![[u8::MAX; 4]]));
+        let (size, texels) = flattened_texels(scene, id).unwrap_or(([1, 1], vec![[u8::MAX; 4]]));
         if texels.len() <= PLAIN_TEXELS && texels.iter().all(|&texel| texel == texels[0]) {
             let colour = srgb::colour(texels[0]).extend(f32::from(texels[0][3]) / 255.0);
             written["pbrMetallicRoughness"]["baseColorFactor"] = json!(colour.to_array());
         } else {
             let index =
-                texture((material.image, material.flags & MaterialFlags::SEE_THROUGH, finish.sampler), size, &texels);
+                texture((material.image, material.flags & (MaterialFlags::SEE_THROUGH | MaterialFlags::SKY), finish.sampler), size, &texels);
             written["pbrMetallicRoughness"]["baseColorTexture"] = json!({ "index": index });
         }
         let strength = finish.emission.max_element().max(1.0);

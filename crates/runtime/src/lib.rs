@@ -47,6 +47,7 @@ mod light;
 mod made_for;
 mod mirrors;
 mod objects;
+mod sky;
 mod world;
 
 pub use areas::AreaPortals;
@@ -58,6 +59,7 @@ pub use file::{LevelFile, LoadError};
 pub use frame::{Batch, Blended, Camera, Counts, Culling, Frame, MIRROR_DEPTH, MIRRORS_IN_VIEW, Reflection, View};
 pub use light::{AmbientCube, LightStyles, SHOULDER, tone_mapped};
 pub use objects::{Object, ObjectId, Objects, Pose};
+pub use sky::flattened_texels;
 pub use world::World;
 
 pub use portcullis_format::{self as format, CellId, Contents, EntityId, FaceId, Level, MaterialId, MirrorId, ModelId};

@@ -90,24 +90,13 @@ impl Mip {
     }
 
     fn decode(scene: &Scene, material: MaterialId) -> Option<Self> {
-        let ([width, height], texels) = scene.texels(material)?;
+        let ([width, height], texels) = portcullis_runtime::flattened_texels(scene, material)?;
         let whole = Self { width, height, texels };
         Some(if scene.materials[material.index()].flags.contains(MaterialFlags::SKY) {
-            whole.with_clouds_laid_over()
+            whole
         } else {
             whole.with_holes_filled()
         })
-    }
-
-    /// Quake's sky is two squares side by side: clouds, with black or clear gaps, and what lies behind them.
-    fn with_clouds_laid_over(self) -> Self {
-        if self.width / 2 != self.height {
-            return self;
-        }
-        let rows = self.texels.chunks(self.width as usize).map(|row| row.split_at(self.height as usize));
-        let pairs = rows.flat_map(|(clouds, behind)| clouds.iter().zip(behind));
-        let texels = pairs.map(|(&cloud, &behind)| if let [0, 0, 0, _] | [.., 0] = cloud { behind } else { cloud });
-        Self { width: self.height, height: self.height, texels: texels.collect() }
     }
 
     /// Gives holes the mean colour of the rest, or their own would fringe the edges when filtered.

@@ -47,8 +47,9 @@ fn middle(points: &[DVec3]) -> Vec3 {
 
 /// The lamps on every face of `light`. Each face that glows gets its light on itself in `own_light`.
 pub fn lamps(space: &Space, light: &SurfaceLight, own_light: &mut [Vec3]) -> Vec<Lamp> {
+    let glows = matches!(light.kind, SurfaceLightKind::Glow { .. });
     let emits = |placed: &PlacedFace| {
-        light.surfaces.binary_search(&placed.face.surface).is_ok() && !is_submerged(space, placed)
+        light.surfaces.binary_search(&placed.face.surface).is_ok() && (glows || !is_submerged(space, placed))
     };
     let faces: Vec<PlacedFace> = space.faces().filter(emits).collect();
     let area: f64 = faces.iter().map(|placed| polygon::area(&space.corners(placed.model, placed.face))).sum();
@@ -126,7 +127,7 @@ fn sparse_planes(tiled: &[(&PlacedFace, Vec<Tile>)]) -> BTreeSet<[i32; 4]> {
     lacks.into_iter().filter(|&(_, lack)| lack >= 1.0).map(|(plane, _)| plane).collect()
 }
 
-/// A liquid's surface is drawn from below too, but shines only outward.
+/// A liquid's surface is drawn from below too, but copies of a lamp stand only above it.
 fn is_submerged(space: &Space, placed: &PlacedFace) -> bool {
     let front = || middle(&space.corners(placed.model, placed.face)) + placed.face.plane.normal * 0.5;
     space.scene.material_of(placed.face.surface).flags.contains(MaterialFlags::LIQUID)

@@ -41,7 +41,7 @@ fn shading(reader: &Reader, keys: Keys, defaults: &Defaults, id: MaterialId) -> 
     Shading {
         channels,
         ignores_lights: keys.is_on("lightignore"),
-        is_two_sided: keys.number("light_twosided", ANY).map_or(is_liquid, |both| both > 0.0),
+        is_two_sided: keys.number("light_twosided", ANY).map_or(is_clear, |both| both > 0.0),
         takes_dirt: !is_liquid && keys.switch("dirt") != Some(false),
         minimum: if is_excluded || own.level < 0.0 { Vec3::ZERO } else { minimum.light() },
         maximum: keys.positive("maxlight").unwrap_or(defaults.maximum),

@@ -29,7 +29,7 @@ fn painted(level: &Level) -> BTreeMap<String, f32> {
     for entity in world.entities().filter(|entity| !entity.classname().starts_with("trigger")) {
         for piece in world.model_pieces(entity.model().unwrap_or(ModelId::NONE)) {
             let flags = level.scene.materials[piece.material.index()].flags - MaterialFlags::MISSING;
-            let texels = level.scene.texels(piece.material).unwrap().1;
+            let texels = portcullis::runtime::flattened_texels(&level.scene, piece.material).unwrap().1;
             let sum: u32 = texels.as_flattened().iter().map(|&byte| u32::from(byte)).sum();
             let key = format!("{} {} {flags:?} {sum}", entity.origin(), world.material_name(piece.material));
             for corners in piece.indices.of(&level.mesh.indices).as_chunks::<3>().0 {

@@ -23,8 +23,10 @@ const KIT_ROOMS_PER_ROOM: f64 = 4.0;
 const KIT_CROWD: usize = 4096;
 /// But rooms may be so long that this many cubes of their length fill the level, or an open one would take long to vis.
 const LONG_ROOMS: f64 = 140.0;
-/// A level of fewer structural brushes is a room or two, in which nothing is hidden however it is cut.
-const OPEN_LEVEL: usize = 20;
+/// A level is a room or two, in which little is hidden however it is cut, if it has fewer structural brushes than this,
+const TINY_LEVEL: usize = 16;
+/// or if it is simple and its box holds fewer long rooms than this.
+const TINY_LEVEL_ROOMS: f64 = 4.0;
 /// A level of fewer structural brushes is too simple to gain from balance, and gets the fewest faces.
 const SIMPLE_LEVEL: usize = 100;
 
@@ -110,7 +112,8 @@ impl Policy {
         let costs = if structural < SIMPLE_LEVEL { Costs::NODES } else { Costs::ROOMS };
         let volume =
             outer.iter().map(|sides| sides.iter().map(|&side| planes.unit(side).distance).sum::<f64>()).product();
-        let longest_room = longest_room(LONG_ROOM, volume).filter(|_| structural >= OPEN_LEVEL);
+        let is_small = structural < SIMPLE_LEVEL && volume < TINY_LEVEL_ROOMS * f64::from(LONG_ROOM.pow(3));
+        let longest_room = longest_room(LONG_ROOM, volume).filter(|_| structural >= TINY_LEVEL && !is_small);
         Self { longest_room, ..Self::new(cutting, costs, None, planes, outer) }
     }
 
