@@ -121,8 +121,11 @@ impl<'a> Materials<'a> {
             let colour = srgb::colour(texels[0]).extend(f32::from(texels[0][3]) / 255.0);
             written["pbrMetallicRoughness"]["baseColorFactor"] = json!(colour.to_array());
         } else {
-            let index =
-                texture((material.image, material.flags & (MaterialFlags::SEE_THROUGH | MaterialFlags::SKY), finish.sampler), size, &texels);
+            let index = texture(
+                (material.image, material.flags & (MaterialFlags::SEE_THROUGH | MaterialFlags::SKY), finish.sampler),
+                size,
+                &texels,
+            );
             written["pbrMetallicRoughness"]["baseColorTexture"] = json!({ "index": index });
         }
         let strength = finish.emission.max_element().max(1.0);

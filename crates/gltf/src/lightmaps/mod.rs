@@ -112,9 +112,7 @@ impl Lightmaps {
     /// The extras that say where a copy's light is.
     pub fn describe_copy(&self, object: usize, copy: usize) -> Value {
         let sides = ["lightmap", "backLightmap"].into_iter().zip(self.sides(object, copy));
-        let describe = |&Place { texture, scale, offset }| {
-            json!({ "texture": texture, "scale": scale.to_array(), "offset": offset.to_array() })
-        };
+        let describe = |&Place { texture, scale, offset }| json!({ "texture": texture, "scale": scale.to_array(), "offset": offset.to_array() });
         sides.filter(|_| self.takes_second_set()).map(|(key, place)| (key, describe(place))).collect()
     }
 }
