@@ -5,13 +5,18 @@
 
 use crate::beyond::Hulls;
 use crate::shaft::{Shaft, Targets};
-use crate::{Graph, Options, compute};
+use crate::{Graph, Mode, Options, Report, compute};
 use fearless_simd::dispatch;
 use portcullis_format::stage::{Built, Error, Progress};
 use portcullis_format::{CellFlags, CellId, Portal, Tree, Visibility};
 use portcullis_geom::Aabb;
 use rayon::prelude::*;
 use std::collections::HashMap;
+
+/// In a town or a landscape the exact passes take several times as long as the survey, and holes show nearly all that
+/// they hide. So a mesh with more portals than this keeps the survey's result, if that draws this share of the faces.
+const MANY_PORTALS: usize = 4096;
+const OPEN_SHARE: f64 = 0.9;
 
 pub(crate) fn is_behind(tree: &Tree, cell: usize) -> bool {
     tree.cells.get(cell).is_some_and(|cell| cell.flags.contains(CellFlags::BEHIND_WALLS))
@@ -25,8 +30,17 @@ pub(crate) fn see_through(
 ) -> Result<Built<Visibility<'static>>, Error> {
     let front = FrontGraph::new(tree);
     let graph = Graph { cell_count: front.places.len(), portals: &front.portals, points: &tree.portal_points };
-    let Built { value: direct, diagnostics } = compute(&graph, options, progress)?;
-    Ok(Built { value: add_views_through_holes(tree, &front, &direct, options), diagnostics })
+    let find = |mode: Mode| -> Result<_, Error> {
+        let Built { value: direct, diagnostics } = compute(&graph, &Options { mode, ..*options }, progress)?;
+        Ok(Built { value: add_views_through_holes(tree, &front, &direct, options), diagnostics })
+    };
+    if options.mode == Mode::Full && front.portals.len() > MANY_PORTALS {
+        let rough = find(Mode::Fast)?;
+        if Report::of_tree(tree, &rough.value).mean_share > OPEN_SHARE {
+            return Ok(rough);
+        }
+    }
+    find(options.mode)
 }
 
 /// A cell of the [`FrontGraph`]: one of the tree's that is before the walls, or a hole that leads out of one.
