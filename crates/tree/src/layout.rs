@@ -55,15 +55,12 @@ pub(crate) fn lay_out(
         models.iter().flat_map(|model| model.bsp.nodes()).map(|(_, node)| node.is_structural).collect();
 
     let planes = &brushes.solids.planes;
-    let faces_of = |(index, model): (usize, &PlacedModel)| {
+    let boundary_of = |(index, model): (usize, &PlacedModel)| {
         let solids = brushes.solids.of_model(ModelId::new(index));
         let boundary = Boundary::new(scene, &solids, &model.bsp, model.first_node, &model.leaf_ids);
-        let splits = |node: NodeId| split_triangles && parts_rooms[node.index()];
-        let mut mesh = FaceMesh::of_boundary(&tree, planes, boundary.faces);
-        mesh.append(FaceMesh::of_triangles(scene, &tree, &model.triangles, splits));
-        (mesh, boundary.leaf_boxes)
+        (FaceMesh::of_boundary(&tree, planes, boundary.faces), boundary.leaf_boxes)
     };
-    let (meshes, leaf_boxes): (Vec<_>, Vec<_>) = models.par_iter().enumerate().map(faces_of).unzip();
+    let (mut meshes, leaf_boxes): (Vec<_>, Vec<_>) = models.par_iter().enumerate().map(boundary_of).unzip();
     for (leaf, bounds) in leaf_boxes.into_iter().flatten().filter(|&(leaf, _)| leaf != LeafId::SOLID) {
         let leaf = &mut tree.leaves.to_mut()[leaf.index()];
         leaf.bounds = leaf.bounds.union(bounds);
@@ -74,6 +71,14 @@ pub(crate) fn lay_out(
         Some(rooms) => rooms.add_cells(&mut tree, &world.bsp, &world.leaf_ids),
         None => brushes::add_cells(&mut tree, planes, &world.bsp, &world.leaf_ids),
     }
+
+    // A large mesh's planes take as much memory as its faces will.
+    drop(brushes);
+    let triangles: Vec<_> = models.into_iter().map(|model| model.triangles).collect();
+    let splits = |node: NodeId| split_triangles && parts_rooms[node.index()];
+    meshes.par_iter_mut().zip(triangles).for_each(|(mesh, triangles)| {
+        mesh.append(FaceMesh::of_triangles(scene, &tree, &triangles, splits));
+    });
     faces::store(&mut tree, meshes);
     tree
 }

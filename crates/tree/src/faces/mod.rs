@@ -95,6 +95,10 @@ impl FaceMesh {
 
     /// Adds the faces of `other`, which share no vertex with its own.
     pub fn append(&mut self, mut other: Self) {
+        if self.vertices.is_empty() && self.faces.is_empty() {
+            *self = other;
+            return;
+        }
         for vertex in other.faces.iter_mut().flat_map(|face| &mut face.winding) {
             *vertex += self.vertices.len() as u32;
         }

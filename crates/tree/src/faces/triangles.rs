@@ -11,6 +11,9 @@ use smallvec::SmallVec;
 
 type Corners = SmallVec<DVec3, 3>;
 
+/// This many triangles are placed at once: enough for all threads, and few enough to stay in the cache.
+const BATCH: usize = 8192;
+
 impl FaceMesh {
     /// The faces of those `triangles` that are drawn, each on the deepest node that holds all of it.
     ///
@@ -23,7 +26,7 @@ impl FaceMesh {
     ) -> Self {
         let mut mesh = Self { vertices: Vec::new(), faces: Vec::with_capacity(triangles.len()) };
         let mut numbers = FxHashMap::with_capacity_and_hasher(triangles.len(), Default::default());
-        for (corners, info) in hang(scene, tree, triangles, splits) {
+        for (corners, info) in triangles.chunks(BATCH).flat_map(|batch| hang(scene, tree, batch, &splits)) {
             let mut winding = Winding::new();
             for corner in corners.iter().map(|corner| corner.as_vec3() + 0.0) {
                 winding.push(*numbers.entry(corner.to_array().map(f32::to_bits)).or_insert_with(|| {
@@ -33,6 +36,7 @@ impl FaceMesh {
             }
             mesh.faces.push(MeshFace { winding, info });
         }
+        drop(numbers);
         seams::close(&mut mesh);
         mesh
     }

@@ -8,6 +8,9 @@ use portcullis_geom::exact::{ExactPolygon, Planes};
 use portcullis_spatial::BoxTree;
 use rayon::prelude::*;
 
+/// The passages of this many entries are found at once, so that no more than those are ever held twice.
+const BATCH: usize = 65_536;
+
 /// Where two leaves meet. Each pair is of the leaf in front and the one behind.
 pub(super) struct Passage {
     pub leaves: [usize; 2],
@@ -51,7 +54,13 @@ pub(super) fn find(planes: &Planes, bsp: &Bsp) -> Vec<Passage> {
         bsp.openings(planes, at, |_| true, |_| true, add);
         passages
     };
-    (0..bsp.entries.len()).into_par_iter().fold(Vec::new, of_node).flatten_iter().collect()
+    let mut passages = Vec::new();
+    for first in (0..bsp.entries.len()).step_by(BATCH) {
+        let batch = first..bsp.entries.len().min(first + BATCH);
+        let found: Vec<_> = batch.into_par_iter().fold(Vec::new, of_node).collect();
+        passages.extend(found.into_iter().flatten());
+    }
+    passages
 }
 
 /// The parts of `opening` that no wall of `node` covers when seen from its front (`side` 0) or its back.

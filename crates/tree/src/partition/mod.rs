@@ -175,6 +175,8 @@ impl Partition<'_> {
                 }
             }
         }
+        // Most nodes of a mesh have one, and are kept until the tree is done.
+        faces.shrink_to_fit();
         let surface_point = match largest_in_plane {
             Some((_, centre)) => centre,
             None => job.region.section(self.planes, plane).map_or(job.surface_point, |section| section.centre()),
