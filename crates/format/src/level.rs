@@ -1,8 +1,10 @@
 //! A whole level, and the list of its sections.
 
-use crate::stage::Error;
+use crate::pack::{self, Head, PACKED};
+use crate::stage::{Diagnostic, Error};
+use crate::table::AnyTable;
 use crate::{
-    Areas, Collision, Lighting, Mesh, Mirrors, Occlusion, OpenError, OpenedFrom, Scene, Table, Tree, Visibility,
+    Areas, Collision, Lighting, Mesh, Mirrors, Occlusion, OpenError, OpenedFrom, Scene, Tree, Unpacked, Visibility,
 };
 use bytemuck::Pod;
 
@@ -50,20 +52,32 @@ pub struct Section<'a> {
     pub bytes: &'a [u8],
 }
 
-/// Whether a section stays in a stripped file.
-#[derive(PartialEq)]
-enum Needed {
-    ToPlay,
-    ToCompile,
+/// What a section is for, which decides whether it stays in a stripped file.
+enum Purpose {
+    Playing,
+    Compiling,
+    /// To compile, and to unpack the other tables if they are packed.
+    Unpacking,
+}
+
+impl Purpose {
+    fn stays(self, is_packed: bool) -> bool {
+        match self {
+            Self::Playing => true,
+            Self::Compiling => false,
+            Self::Unpacking => is_packed,
+        }
+    }
 }
 
 /// Derives from one list all that is done to every section. A section is named `group.table`.
 macro_rules! sections {
-    ($($group:ident { $($table:ident: $needed:ident,)+ })+) => {
+    ($($group:ident { $($table:ident: $purpose:ident,)+ })+) => {
         impl<'a> Level<'a> {
-            /// The sections that hold anything, in the order in which they are written.
+            /// The sections that hold anything, in the order in which they are written. Those that were packed in the
+            /// file that it was opened from are given packed.
             pub fn sections(&self) -> Vec<Section<'_>> {
-                let known = [$($(Section::of(section_name!($group.$table), &self.$group.$table),)+)+];
+                let known = [$($(Section::holding(section_name!($group.$table), &self.$group.$table),)+)+];
                 known.into_iter().filter(|section| !section.bytes.is_empty()).chain(self.unknown.clone()).collect()
             }
 
@@ -76,8 +90,9 @@ macro_rules! sections {
             /// Removes what only the compile stages need, for shipping.
             pub fn strip(&mut self) {
                 self.stripped = true;
-                $($(if Needed::$needed == Needed::ToCompile {
-                    self.$group.$table = Table::default();
+                let is_packed = self.is_mostly_placed();
+                $($(if !Purpose::$purpose.stays(is_packed) {
+                    self.$group.$table = Default::default();
                 })+)+
             }
 
@@ -86,7 +101,7 @@ macro_rules! sections {
                 let Self { units_per_metre, stripped, opened_from, .. } = *self;
                 let unknown = self.unknown.clone();
                 let mut level = Level { units_per_metre, stripped, unknown, opened_from, ..Level::default() };
-                $($(level.$group.$table = Table::Borrowed(&self.$group.$table);)+)+
+                $($(level.$group.$table = self.$group.$table.borrowed();)+)+
                 level
             }
 
@@ -94,12 +109,15 @@ macro_rules! sections {
             pub fn into_owned(self) -> Level<'static> {
                 let Self { units_per_metre, stripped, .. } = self;
                 let mut level = Level { units_per_metre, stripped, ..Level::default() };
-                $($(level.$group.$table = Table::Owned(self.$group.$table.into_owned());)+)+
+                $($(level.$group.$table = self.$group.$table.into_owned().into();)+)+
                 level
             }
 
             /// Takes `section` as the table of its name.
-            pub(crate) fn adopt(&mut self, section: Section<'a>) -> Result<(), OpenError> {
+            pub(crate) fn adopt(&mut self, section: Section<'a>, unpacked: &Unpacked) -> Result<(), OpenError> {
+                if section.is_packed() {
+                    return self.adopt_packed(section, unpacked);
+                }
                 match section.name {
                     $($(section_name!($group.$table) => self.$group.$table = section.records()?.into(),)+)+
                     _ => self.unknown.push(section),
@@ -123,102 +141,114 @@ pub(crate) use section_name;
 
 sections! {
     scene {
-        text: ToPlay,
-        files: ToPlay,
-        entities: ToPlay,
-        properties: ToPlay,
-        occupants: ToCompile,
-        brushes: ToCompile,
-        sides: ToCompile,
-        triangles: ToCompile,
-        surfaces: ToPlay,
-        materials: ToPlay,
-        images: ToPlay,
-        pixels: ToPlay,
-        palettes: ToPlay,
-        game: ToCompile,
-        game_contents: ToCompile,
-        game_materials: ToCompile,
-        finishes: ToPlay,
-        colours: ToCompile,
-        emission_uvs: ToCompile,
-        instances: ToCompile,
-        source_triangles: ToCompile,
-        source_roots: ToCompile,
-        source_nodes: ToCompile,
-        source_meshes: ToCompile,
-        source_primitives: ToCompile,
-        source_attributes: ToCompile,
-        source_numbers: ToCompile,
-        source_indices: ToCompile,
-        source_materials: ToCompile,
-        source_images: ToCompile,
-        source_bytes: ToCompile,
+        text: Playing,
+        files: Playing,
+        entities: Playing,
+        properties: Playing,
+        occupants: Compiling,
+        brushes: Compiling,
+        sides: Compiling,
+        triangles: Unpacking,
+        surfaces: Playing,
+        materials: Playing,
+        images: Playing,
+        pixels: Playing,
+        palettes: Playing,
+        game: Compiling,
+        game_contents: Compiling,
+        game_materials: Compiling,
+        finishes: Playing,
+        colours: Unpacking,
+        emission_uvs: Unpacking,
+        instances: Compiling,
+        source_triangles: Compiling,
+        source_roots: Compiling,
+        source_nodes: Compiling,
+        source_meshes: Compiling,
+        source_primitives: Compiling,
+        source_attributes: Compiling,
+        source_numbers: Compiling,
+        source_indices: Compiling,
+        source_materials: Compiling,
+        source_images: Compiling,
+        source_bytes: Compiling,
+        pictures: Playing,
+        picture_files: Playing,
+        prototypes: Playing,
+        prototype_parts: Playing,
+        prototype_indices: Playing,
+        prototype_vertices: Playing,
+        prototype_colours: Playing,
+        prototype_emission_uvs: Playing,
+        prototype_instances: Playing,
+        prototype_gaps: Playing,
     }
     tree {
-        models: ToPlay,
-        nodes: ToPlay,
-        node_bounds: ToPlay,
-        leaves: ToPlay,
-        leaf_faces: ToPlay,
-        cells: ToPlay,
-        portals: ToCompile,
-        portal_points: ToCompile,
-        faces: ToPlay,
-        corners: ToPlay,
-        vertices: ToPlay,
-        leak_path: ToCompile,
+        models: Playing,
+        nodes: Playing,
+        node_bounds: Playing,
+        leaves: Playing,
+        leaf_faces: Playing,
+        cells: Playing,
+        portals: Compiling,
+        portal_points: Compiling,
+        faces: Playing,
+        corners: Playing,
+        vertices: Playing,
+        leak_path: Compiling,
     }
     mesh {
-        vertices: ToPlay,
-        indices: ToPlay,
-        pieces: ToPlay,
-        model_pieces: ToPlay,
-        face_pieces: ToPlay,
-        colours: ToPlay,
-        emission_uvs: ToPlay,
+        vertices: Playing,
+        indices: Playing,
+        pieces: Playing,
+        model_pieces: Playing,
+        face_pieces: Playing,
+        colours: Playing,
+        emission_uvs: Playing,
     }
     collision {
-        roots: ToPlay,
-        nodes: ToPlay,
-        solids: ToPlay,
-        planes: ToPlay,
-        more_planes: ToPlay,
-        points: ToPlay,
-        triangles: ToPlay,
+        roots: Playing,
+        nodes: Playing,
+        solids: Playing,
+        planes: Playing,
+        more_planes: Playing,
+        points: Playing,
+        triangles: Playing,
+        instances: Playing,
+        gaps: Playing,
     }
     occlusion {
-        nodes: ToPlay,
-        faces: ToPlay,
-        occluders: ToPlay,
-        model_occluders: ToPlay,
-        edges: ToPlay,
+        nodes: Playing,
+        faces: Playing,
+        occluders: Playing,
+        model_occluders: Playing,
+        edges: Playing,
     }
     mirrors {
-        mirrors: ToPlay,
-        faces: ToPlay,
-        cells: ToPlay,
+        mirrors: Playing,
+        faces: Playing,
+        cells: Playing,
     }
     areas {
-        areas: ToPlay,
-        neighbours: ToPlay,
-        cell_areas: ToPlay,
+        areas: Playing,
+        neighbours: Playing,
+        cell_areas: Playing,
     }
     visibility {
-        rows: ToPlay,
-        blocks: ToPlay,
-        words: ToPlay,
+        rows: Playing,
+        blocks: Playing,
+        words: Playing,
     }
     light {
-        bake: ToPlay,
-        atlas: ToPlay,
-        vertices: ToPlay,
-        off_styles: ToPlay,
-        probe_places: ToPlay,
-        probes: ToPlay,
-        exposure: ToPlay,
-        hdr_atlas: ToPlay,
-        hdr_probes: ToPlay,
+        bake: Playing,
+        atlas: Playing,
+        vertices: Playing,
+        off_styles: Playing,
+        probe_places: Playing,
+        probes: Playing,
+        exposure: Playing,
+        hdr_atlas: Playing,
+        hdr_probes: Playing,
     }
 }
 
@@ -231,15 +261,26 @@ impl Level<'_> {
     /// Checks that it has all that the stages after the tree need.
     ///
     /// # Errors
-    /// If it is stripped, or has no tree.
+    /// If it is stripped, has no tree, or has packed tables that are damaged.
     pub fn require_tree(&self) -> Result<(), Error> {
         if self.stripped {
             Err(Error::Stripped)
         } else if !self.has_tree() {
             Err(Error::NoTree)
         } else {
-            Ok(())
+            self.require_unpacked()
         }
+    }
+
+    /// Unpacks and [checks](Self::check) it if any table is packed, since opening checks only the others.
+    ///
+    /// # Errors
+    /// If it is damaged.
+    pub fn require_unpacked(&self) -> Result<(), Error> {
+        if self.sections().iter().any(Section::is_packed) {
+            self.check().map_err(|error| Diagnostic::error(error.to_string()))?;
+        }
+        Ok(())
     }
 }
 
@@ -264,11 +305,32 @@ impl Default for Level<'_> {
 }
 
 impl<'a> Section<'a> {
-    /// The version of every known section.
+    /// The version of every known section that is not packed.
     const VERSION: u32 = 1;
 
     fn of<T: Pod>(name: &'a str, records: &'a [T]) -> Self {
         Self { name, version: Self::VERSION, record_size: size_of::<T>() as u32, bytes: bytemuck::cast_slice(records) }
+    }
+
+    pub(crate) fn packed(name: &'a str, bytes: &'a [u8]) -> Self {
+        Self { name, version: PACKED, record_size: 1, bytes }
+    }
+
+    pub(crate) fn holding(name: &'a str, table: &'a impl AnyTable) -> Self {
+        match table.packed_bytes() {
+            Some(bytes) => Self::packed(name, bytes),
+            None => Self::of(name, table.records_at_hand().unwrap_or_default()),
+        }
+    }
+
+    /// Whether its bytes are its records in packed form.
+    pub fn is_packed(&self) -> bool {
+        self.version == PACKED && self.record_size == 1 && pack::NAMES.contains(&self.name)
+    }
+
+    /// `None` unless it is packed.
+    pub(crate) fn head(&self) -> Option<Head> {
+        self.is_packed().then(|| Head::of(self.bytes))?
     }
 
     fn records<T: Pod>(&self) -> Result<&'a [T], OpenError> {
@@ -283,6 +345,6 @@ impl<'a> Section<'a> {
 
     /// How many records it holds.
     pub fn count(&self) -> usize {
-        self.bytes.len() / self.record_size.max(1) as usize
+        self.head().map_or(self.bytes.len() / self.record_size.max(1) as usize, |head| head.count as usize)
     }
 }

@@ -129,6 +129,7 @@ impl<'a> Build<'a> {
         if self.level.stripped {
             return Err(Error::Stripped);
         }
+        self.level.require_unpacked()?;
         let start = Instant::now();
         let Built { value, diagnostics } =
             tree::build_for(&self.level.scene, &options.target, &options.tree, observer)?;
@@ -259,7 +260,7 @@ impl<'a> Build<'a> {
         let mirrors = tree::derived::mirrors(scene, tree);
         let counts = vec![
             ("triangles", mesh.indices.len() / 3),
-            ("solids", collision.solids.len() + collision.triangles.len()),
+            ("solids", collision.solids.len() + collision.triangles.len() + collision.instances.len()),
             ("occluders", occlusion.occluders.len()),
         ];
         level.mesh = mesh;

@@ -2,7 +2,7 @@
 
 use crate::World;
 use memmap2::Mmap;
-use portcullis_format::{AlignedBytes, Level, OpenError};
+use portcullis_format::{AlignedBytes, Level, OpenError, Unpacked};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs::File, io};
 
@@ -10,7 +10,11 @@ use std::{fmt, fs::File, io};
 ///
 /// A file from disk is mapped: its pages are read when they are first used, and shared between processes. It must not
 /// be written to meanwhile. The compiler never does: it renames a new file into place.
-pub struct LevelFile(Storage);
+pub struct LevelFile {
+    storage: Storage,
+    /// Shared by all its worlds, so that each packed table is unpacked once.
+    unpacked: Unpacked,
+}
 
 enum Storage {
     Mapped(Mmap),
@@ -63,19 +67,23 @@ impl LevelFile {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, OpenError> {
         let bytes = AlignedBytes::new(bytes);
         Level::open(&bytes)?;
-        Ok(Self(Storage::Copied(bytes)))
+        Ok(Self::new(Storage::Copied(bytes)))
     }
 
     fn mapped(path: &Path, check: impl Fn(&[u8]) -> Result<(), OpenError>) -> Result<Self, LoadError> {
         let map = map(path).map_err(|cause| LoadError::Io { path: path.to_owned(), cause })?;
         check(&map).map_err(|cause| LoadError::Open { path: path.to_owned(), cause })?;
-        Ok(Self(Storage::Mapped(map)))
+        Ok(Self::new(Storage::Mapped(map)))
+    }
+
+    fn new(storage: Storage) -> Self {
+        Self { storage, unpacked: Unpacked::default() }
     }
 
     /// Its tables, borrowed in constant time.
     pub fn level(&self) -> Level<'_> {
         // Opening has shown that this succeeds.
-        Level::open_trusted(self.bytes()).unwrap_or_default()
+        Level::open_trusted_with(self.bytes(), &self.unpacked).unwrap_or_default()
     }
 
     /// The level, ready for queries. It takes constant time, so a game may keep the file and ask once a frame.
@@ -85,7 +93,7 @@ impl LevelFile {
 
     /// The whole file.
     pub fn bytes(&self) -> &[u8] {
-        match &self.0 {
+        match &self.storage {
             Storage::Mapped(map) => map,
             Storage::Copied(bytes) => bytes,
         }

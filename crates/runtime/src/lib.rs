@@ -1,7 +1,8 @@
 //! Visibility and collision queries on a memory-mapped level: what a first-person game needs from its map.
 //!
 //! A [`World`] borrows the file and never changes. What the game changes is kept beside it, in [`Objects`] and
-//! [`AreaPortals`]. Queries take `&self`, allocate nothing, and may run on many threads at once.
+//! [`AreaPortals`]. Queries take `&self`, allocate nothing, and may run on many threads at once. In a level made of
+//! meshes, the tables that list every face are unpacked once, by the first call that needs them.
 //!
 //! Those two and a [`Frame`] belong to the level that they were made for. Using one with another level panics.
 //!
@@ -43,6 +44,7 @@ mod controller;
 mod entity;
 mod file;
 mod frame;
+mod instances;
 mod light;
 mod made_for;
 mod mirrors;
@@ -57,12 +59,15 @@ pub use controller::{Character, Controller, Ground, Input};
 pub use entity::EntityView;
 pub use file::{LevelFile, LoadError};
 pub use frame::{Batch, Blended, Camera, Counts, Culling, Frame, MIRROR_DEPTH, MIRRORS_IN_VIEW, Reflection, View};
+pub use instances::{Instance, PrototypeBuffers};
 pub use light::{AmbientCube, LightStyles, SHOULDER, tone_mapped};
 pub use objects::{Object, ObjectId, Objects, Pose};
 pub use sky::flattened_texels;
 pub use world::World;
 
-pub use portcullis_format::{self as format, CellId, Contents, EntityId, FaceId, Level, MaterialId, MirrorId, ModelId};
+pub use portcullis_format::{
+    self as format, CellId, Contents, EntityId, FaceId, Level, MaterialId, MirrorId, ModelId, PrototypeId,
+};
 pub use portcullis_geom::{Aabb, Frustum, Sphere};
 pub use portcullis_spatial as spatial;
 pub use portcullis_spatial::OcclusionBuffer;

@@ -36,7 +36,7 @@ impl<'a> World<'a> {
         &self.level
     }
 
-    /// The vertex buffer to upload: [`MeshVertex`](portcullis_format::MeshVertex) records.
+    /// The vertex buffer to upload, with every instance in its place: [`MeshVertex`](portcullis_format::MeshVertex) records.
     pub fn vertex_bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.level.mesh.vertices)
     }

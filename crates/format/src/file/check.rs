@@ -1,8 +1,10 @@
 //! The rules that tie the tables together, on which the stages and the runtime rely.
 //!
 //! Rules are joined with `&` and not `&&`: without branches, a table is tested about as fast as it is read.
+//! Nothing here unpacks a table: of one that is still packed, only the number of records is tested.
 
 use crate::level::section_name;
+use crate::table::AnyTable;
 use crate::*;
 use glam::Vec3;
 use portcullis_geom::Plane;
@@ -12,15 +14,15 @@ type Checked = Result<(), OpenError>;
 /// Fails, naming the section and the record, unless every record of a table obeys a rule.
 macro_rules! require {
     ($level:ident.$group:ident.$table:ident, $rule:expr) => {
-        each(section_name!($group.$table), &$level.$group.$table, $rule)?
+        each(section_name!($group.$table), $level.$group.$table.records_at_hand().unwrap_or_default(), $rule)?
     };
     ($level:ident.$group:ident.$table:ident has none or $count:expr) => {
-        if !$level.$group.$table.is_empty() {
+        if $level.$group.$table.record_count() > 0 {
             require!($level.$group.$table has $count);
         }
     };
     ($level:ident.$group:ident.$table:ident has $count:expr) => {
-        if $level.$group.$table.len() != $count {
+        if $level.$group.$table.record_count() != $count {
             return Err(OpenError::damaged(section_name!($group.$table), "has the wrong number of records"));
         }
     };
@@ -36,18 +38,18 @@ fn each<T>(section: &str, table: &[T], rule: impl Fn(&T) -> bool) -> Checked {
 }
 
 #[inline]
-fn has<T>(table: &[T], index: u32) -> bool {
-    index < table.len().min(u32::MAX as usize) as u32
+fn has(table: &impl AnyTable, index: u32) -> bool {
+    index < table.record_count().min(u32::MAX as usize) as u32
 }
 
 #[inline]
-fn may_have<T>(table: &[T], index: u32) -> bool {
+fn may_have(table: &impl AnyTable, index: u32) -> bool {
     has(table, index) | (index == u32::MAX)
 }
 
 #[inline]
-fn holds<T>(table: &[T], run: Run) -> bool {
-    u64::from(run.first) + u64::from(run.count) <= table.len() as u64
+fn holds(table: &impl AnyTable, run: Run) -> bool {
+    u64::from(run.first) + u64::from(run.count) <= table.record_count() as u64
 }
 
 /// Whether no coordinate is NaN, or far past anything that a stage writes.
@@ -61,12 +63,36 @@ fn is_plane(plane: Plane) -> bool {
     ((plane.normal.length_squared() - 1.0).abs() < 1e-3) & plane.distance.is_finite()
 }
 
+#[inline]
+fn is_finite(placement: Placement) -> bool {
+    placement.0.iter().all(|column| column.is_finite())
+}
+
+/// Whether `runs` cover a table of `count` records from first to last.
+fn follow_each_other(mut runs: impl Iterator<Item = Run>, count: usize) -> bool {
+    runs.try_fold(0, |end, run| (run.first == end).then(|| end.checked_add(run.count))?) == Some(count as u32)
+}
+
+/// The `runs` must share out `gaps`, and each must ascend.
+fn check_gaps(section: &str, gaps: &[u32], mut runs: impl Iterator<Item = Run> + Clone) -> Checked {
+    if follow_each_other(runs.clone(), gaps.len()) && runs.all(|run| run.of(gaps).is_sorted_by(|a, b| a < b)) {
+        return Ok(());
+    }
+    Err(OpenError::damaged(section, "is not in order"))
+}
+
 impl Level<'_> {
     /// Tests that every index is in range, every hierarchy is a tree, and the numbers that stages work on are finite.
+    /// It unpacks every table.
     ///
     /// # Errors
     /// The first rule broken, with the section that breaks it.
     pub fn check(&self) -> Checked {
+        self.unpack()?;
+        self.check_at_hand()
+    }
+
+    pub(super) fn check_at_hand(&self) -> Checked {
         if !(self.units_per_metre > 0.0 && self.units_per_metre.is_finite()) {
             return Err(OpenError::damaged("the header", "has no usable number of units per metre"));
         }
@@ -74,6 +100,7 @@ impl Level<'_> {
         self.check_textures()?;
         self.check_finishes()?;
         self.check_source()?;
+        self.check_prototypes()?;
         self.check_tree()?;
         self.check_nodes()?;
         self.check_mesh()?;
@@ -109,6 +136,7 @@ impl Level<'_> {
         }
         require!(self.scene.sides, |side| side.points.iter().sum::<glam::DVec3>().is_finite()
             & has(surfaces, side.surface.0));
+        require!(self.scene.triangles has self.scene.triangles.count().min(SCENE_TRIANGLE_LIMIT));
         require!(self.scene.triangles, |triangle| {
             triangle.corners.iter().all(|corner| corner.abs().cmple(Vec3::splat(COORDINATE_LIMIT as f32)).all())
                 & has(surfaces, triangle.surface.0)
@@ -137,6 +165,11 @@ impl Level<'_> {
                 && holds(pixels, image.pixels)
                 && may_have(palettes, image.palette.0)
         });
+        require!(self.scene.pictures, |picture| {
+            has(images, picture.image.0)
+                & holds(&self.scene.picture_files, picture.colours)
+                & holds(&self.scene.picture_files, picture.mask)
+        });
         Ok(())
     }
 
@@ -145,17 +178,16 @@ impl Level<'_> {
         require!(self.scene.finishes, |finish| {
             finish.emission.is_finite() & may_have(&self.scene.images, finish.emission_image.0)
         });
-        require!(self.scene.colours has none or self.scene.triangles.len());
-        require!(self.scene.emission_uvs has none or self.scene.triangles.len());
-        require!(self.mesh.colours has none or self.mesh.vertices.len());
-        require!(self.mesh.emission_uvs has none or self.mesh.vertices.len());
+        require!(self.scene.colours has none or self.scene.triangles.count());
+        require!(self.scene.emission_uvs has none or self.scene.triangles.count());
+        require!(self.mesh.colours has none or self.mesh.vertices.count());
+        require!(self.mesh.emission_uvs has none or self.mesh.vertices.count());
         Ok(())
     }
 
     fn check_source(&self) -> Checked {
         let scene = &self.scene;
         let Scene { source_bytes: bytes, source_nodes: nodes, source_attributes: attributes, .. } = scene;
-        let is_finite = |placement: Placement| placement.0.iter().all(|column| column.is_finite());
         let model_count = scene.model_count();
         require!(self.scene.instances, |instance| {
             is_finite(instance.placement)
@@ -163,7 +195,7 @@ impl Level<'_> {
                 & (instance.model.index() < model_count)
                 & holds(&scene.triangles, instance.triangles)
         });
-        require!(self.scene.source_triangles has if scene.instances.is_empty() { 0 } else { scene.triangles.len() });
+        require!(self.scene.source_triangles has if scene.instances.is_empty() { 0 } else { scene.triangles.count() });
         require!(self.scene.source_roots, |root| {
             let follows_parent = |(node, number): (&SourceNode, u32)| node.parent < number || node.parent == u32::MAX;
             is_finite(root.placement)
@@ -200,6 +232,47 @@ impl Level<'_> {
             holds(bytes, material.json) & holds(&scene.source_images, material.images)
         });
         require!(self.scene.source_images, |image| holds(bytes, image.json) & holds(bytes, image.file));
+        Ok(())
+    }
+
+    fn check_prototypes(&self) -> Checked {
+        let scene = &self.scene;
+        let Scene { prototype_parts: parts, prototype_indices: indices, prototype_vertices: vertices, .. } = scene;
+        require!(self.scene.prototype_vertices, |vertex| vertex.position.is_finite());
+        require!(self.scene.prototype_colours has none or vertices.len());
+        require!(self.scene.prototype_emission_uvs has none or vertices.len());
+        if !follow_each_other(parts.iter().map(|part| part.indices), indices.len()) {
+            return Err(OpenError::damaged(section_name!(scene.prototype_parts), "does not share out the indices"));
+        }
+        require!(self.scene.prototype_parts, |part| {
+            let highest = part.indices.of(indices).iter().copied().max().unwrap_or(0);
+            part.indices.count.is_multiple_of(3)
+                & has(vertices, part.first_vertex.saturating_add(highest.into()))
+                & has(&scene.materials, part.material.0)
+        });
+        require!(self.scene.prototypes, |prototype| holds(parts, prototype.parts) & (prototype.parts.count > 0));
+
+        let gaps = scene.prototype_instances.iter().map(|instance| instance.gaps);
+        check_gaps(section_name!(scene.prototype_gaps), &scene.prototype_gaps, gaps)?;
+
+        let index_count = |prototype: &Prototype| {
+            let own = prototype.parts.of(parts);
+            own[own.len() - 1].indices.range().end - own[0].indices.range().start
+        };
+        let model_count = scene.model_count();
+        require!(self.scene.prototype_instances, |instance| {
+            let index_count = scene.prototypes.get(instance.prototype.index()).map(index_count);
+            is_finite(instance.placement)
+                & (index_count.map(|count| count / 3)
+                    == Some(instance.triangles.range().len() + instance.gaps.range().len()))
+                & (instance.model.index() < model_count)
+                & (self.stripped | holds(&scene.triangles, instance.triangles))
+        });
+        let is_in_order =
+            |[first, next]: &[PrototypeInstance; 2]| first.triangles.range().end <= next.triangles.range().start;
+        if !scene.prototype_instances.array_windows().all(is_in_order) {
+            return Err(OpenError::damaged(section_name!(scene.prototype_instances), "is not in order"));
+        }
         Ok(())
     }
 
@@ -271,13 +344,13 @@ impl Level<'_> {
         });
         require!(self.mesh.model_pieces has models.len());
         require!(self.mesh.model_pieces, |&run| holds(pieces, run));
-        require!(self.mesh.face_pieces has faces.len());
+        require!(self.mesh.face_pieces has faces.count());
         require!(self.mesh.face_pieces, |piece| has(pieces, piece.0));
         Ok(())
     }
 
     fn check_collision(&self) -> Checked {
-        let Collision { nodes, solids, more_planes, points, triangles, .. } = &self.collision;
+        let Collision { nodes, solids, more_planes, points, triangles, instances, .. } = &self.collision;
         if self.collision == Collision::default() {
             return Ok(());
         }
@@ -293,11 +366,19 @@ impl Level<'_> {
         });
         require!(self.collision.triangles, |triangle| {
             let [a, b, c] = triangle.corners;
-            has(points, a.max(b).max(c)) & (self.stripped | has(&self.scene.triangles, triangle.triangle.0))
+            has(points, a.max(b).max(c))
+        });
+        require!(self.collision.instances, |instance| {
+            has(nodes, instance.root) & instance.inverse.is_finite() & is_finite(instance.placement)
         });
         require!(self.collision.nodes, |node| {
             let are_triangles = |child: u32| BoxNode::triangles(child).is_some_and(|run| holds(triangles, run));
-            let exists = |child: u32| has(nodes, child) | has(solids, child ^ BoxNode::SOLID) | are_triangles(child);
+            let exists = |child: u32| {
+                has(nodes, child)
+                    | has(solids, child ^ BoxNode::SOLID)
+                    | has(instances, child ^ BoxNode::INSTANCE)
+                    | are_triangles(child)
+            };
             (0..LANES)
                 .fold(true, |so_far, lane| so_far & (node.contents[lane].is_empty() | exists(node.children[lane])))
         });
@@ -312,6 +393,38 @@ impl Level<'_> {
                 depths[child] = depths[index] + 1;
             }
         }
+        self.check_collision_triangles()
+    }
+
+    /// Collision must name only triangles that the scene has, and there must be nothing else below an instance.
+    fn check_collision_triangles(&self) -> Checked {
+        let Collision { nodes, triangles, instances, gaps, .. } = &self.collision;
+        check_gaps(section_name!(collision.gaps), gaps, instances.iter().map(|instance| instance.gaps))?;
+        if triangles.is_empty() && instances.is_empty() {
+            return Ok(());
+        }
+        // For each node, a number past those of all the triangles below it, and whether it has anything else.
+        let mut ends = vec![0; nodes.len()];
+        let mut has_others = vec![false; nodes.len()];
+        for (index, node) in nodes.iter().enumerate().rev() {
+            for lane in (0..LANES).filter(|&lane| !node.contents[lane].is_empty()) {
+                let child = node.children[lane];
+                if let Some(run) = BoxNode::triangles(child) {
+                    let own = run.of(triangles).iter().map(|triangle| triangle.triangle.0.saturating_add(1));
+                    ends[index] = own.fold(ends[index], u32::max);
+                } else {
+                    ends[index] = ends[index].max(ends.get(child as usize).copied().unwrap_or(0));
+                    has_others[index] |= has_others.get(child as usize).copied().unwrap_or(true);
+                }
+            }
+        }
+        let are_in_scene = |first, count| self.stripped | holds(&self.scene.triangles, Run { first, count });
+        require!(self.collision.roots, |&root| are_in_scene(0, ends[root as usize]));
+        require!(self.collision.instances, |instance| {
+            let end = ends[instance.root as usize];
+            let left_out = instance.gaps.of(gaps).partition_point(|&gap| gap < end) as u32;
+            !has_others[instance.root as usize] & are_in_scene(instance.first_triangle.0, end - left_out)
+        });
         Ok(())
     }
 
@@ -339,8 +452,9 @@ impl Level<'_> {
         require!(self.occlusion.model_occluders, |&run| holds(occluders, run));
         require!(self.occlusion.edges, |group| group.neighbours.iter().all(|&other| may_have(occluders, other)));
 
-        let mut has_parent = vec![false; nodes.len()];
-        for (index, node) in nodes.iter().enumerate() {
+        let at_hand = nodes.at_hand().unwrap_or_default();
+        let mut has_parent = vec![false; at_hand.len()];
+        for (index, node) in at_hand.iter().enumerate() {
             for child in node.children.into_iter().filter(|&child| has(nodes, child)).map(|child| child as usize) {
                 if child <= index || std::mem::replace(&mut has_parent[child], true) {
                     return Err(OpenError::damaged(section_name!(occlusion.nodes), "is not a tree"));
@@ -373,7 +487,7 @@ impl Level<'_> {
                 & is_near(bake.probe_origin)
                 & (bake.probe_spacing.is_finite() & (bake.probe_spacing > 0.0))
         });
-        require!(self.light.vertices has self.mesh.vertices.len());
+        require!(self.light.vertices has self.mesh.vertices.count());
         require!(self.light.probes has self.light.probe_places.len());
         require!(self.light.exposure has none or 1);
         require!(self.light.exposure, |exposure| {

@@ -3,10 +3,11 @@
 use super::{
     ALIGNMENT, Entry, Header, MAGIC, OpenError, OpenedFrom, SECTION_LIMIT, STRIPPED, VERSION, checksum, is_section_name,
 };
-use crate::{Level, Section};
+use crate::{Level, Section, Unpacked};
 
 impl<'a> Level<'a> {
-    /// Borrows a level from a file's bytes, after testing every checksum and all that [`check`](Self::check) tests.
+    /// Borrows a level from a file's bytes, after testing every checksum and all that [`check`](Self::check) tests
+    /// of the tables that are not packed.
     ///
     /// # Errors
     /// The first fault found, with the section that it is in.
@@ -22,7 +23,7 @@ impl<'a> Level<'a> {
                 return Err(OpenError::damaged(section.name, "does not match its checksum"));
             }
         }
-        level.check()?;
+        level.check_at_hand()?;
         Ok(level)
     }
 
@@ -33,6 +34,14 @@ impl<'a> Level<'a> {
     /// # Errors
     /// A fault in the header or the directory, or a file that is cut short.
     pub fn open_trusted(bytes: &'a [u8]) -> Result<Self, OpenError> {
+        Self::open_trusted_with(bytes, &Unpacked::default())
+    }
+
+    /// As [`open_trusted`](Self::open_trusted), sharing what is `unpacked` with other levels opened from the same bytes.
+    ///
+    /// # Errors
+    /// As [`open_trusted`](Self::open_trusted).
+    pub fn open_trusted_with(bytes: &'a [u8], unpacked: &Unpacked) -> Result<Self, OpenError> {
         let (header, entries) = directory(bytes)?;
         let mut level = Self {
             units_per_metre: header.units_per_metre,
@@ -47,7 +56,7 @@ impl<'a> Level<'a> {
                 return Err(OpenError::damaged(section.name, "overlaps what comes before it"));
             }
             free_from = entry.offset + entry.length;
-            level.adopt(section)?;
+            level.adopt(section, unpacked)?;
         }
         Ok(level)
     }

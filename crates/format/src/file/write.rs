@@ -5,12 +5,36 @@ use crate::{Level, Section};
 use std::io::{self, Write};
 
 impl Level<'_> {
-    /// Writes the file, straight from the tables. Equal levels give equal bytes.
+    /// Writes the file. Equal levels give equal bytes.
     ///
     /// # Errors
     /// Those of `out`, and [`io::ErrorKind::InvalidInput`] where [`unknown`](Self::unknown) holds what no file can.
-    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
-        let sections = self.sections();
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        self.write_with(out, |count, job| (0..count).map(job).collect())
+    }
+
+    /// As [`write`](Self::write). `run` does a number of jobs, on threads if it likes, and gives their results in order.
+    ///
+    /// # Errors
+    /// As [`write`](Self::write).
+    pub fn write_with(
+        &self,
+        out: impl Write,
+        run: impl FnOnce(usize, &(dyn Fn(usize) -> Vec<u8> + Sync)) -> Vec<Vec<u8>>,
+    ) -> io::Result<()> {
+        self.unpack().map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?;
+        let plain = self.with_plain_tables();
+        let mut sections = plain.sections();
+        let known_count = sections.len() - self.unknown.len();
+        let packed = run(known_count, &|index| plain.pack(sections[index].name).unwrap_or_default());
+        for (section, bytes) in sections.iter_mut().zip(&packed).filter(|(_, bytes)| !bytes.is_empty()) {
+            *section = Section::packed(section.name, bytes);
+        }
+        self.write_sections(&sections, out)
+    }
+
+    fn write_sections(&self, sections: &[Section], mut out: impl Write) -> io::Result<()> {
+        let needs_version_2 = !self.collision.triangles.is_empty() || sections.iter().any(Section::is_packed);
         let mut head = vec![0; size_of::<Header>()];
         let mut offset = head.len() + sections.len() * size_of::<Entry>();
         for (index, section) in sections.iter().enumerate() {
@@ -25,7 +49,7 @@ impl Level<'_> {
 
         let mut header = Header {
             magic: MAGIC,
-            version: if self.collision.triangles.is_empty() { 1 } else { VERSION },
+            version: if needs_version_2 { VERSION } else { 1 },
             section_count: sections.len() as u32,
             checksum: 0,
             flags: if self.stripped { STRIPPED } else { 0 },

@@ -1,7 +1,7 @@
 //! Collision: convex solids and triangles in a hierarchy of boxes, laid out for eight-lane SIMD.
 
-use crate::{BrushId, Contents, Run, Table, TriangleId};
-use glam::Vec3;
+use crate::{BrushId, Contents, Placement, Run, Table, TriangleId};
+use glam::{Mat3, Vec3};
 use portcullis_geom::{Aabb, Plane};
 
 /// How many boxes or planes are tested at once.
@@ -18,7 +18,7 @@ pub const TRIANGLE_BACKING: f32 = 1.0 / 16.0;
 pub struct Collision<'a> {
     /// For each model, the index of its root in [`nodes`](Self::nodes).
     pub roots: Table<'a, u32>,
-    /// Model by model; a child's index is above its parent's.
+    /// Model by model, after those of the meshes that are placed often. A child's index is above its parent's.
     pub nodes: Table<'a, BoxNode>,
     /// One for each brush that has contents and volume. A version 1 file has one for each tangible triangle too.
     pub solids: Table<'a, Solid>,
@@ -30,8 +30,12 @@ pub struct Collision<'a> {
     pub more_planes: Table<'a, PlaneGroup>,
     /// The corners of the solids and of the triangles.
     pub points: Table<'a, Vec3>,
-    /// One for each tangible triangle, in the order of the nodes.
+    /// The tangible triangles, in the order of the nodes. Those of a mesh that is placed often are there once.
     pub triangles: Table<'a, CollisionTriangle>,
+    /// Where such meshes are placed.
+    pub instances: Table<'a, CollisionInstance>,
+    /// The triangles that those leave out.
+    pub gaps: Table<'a, u32>,
 }
 
 record! {
@@ -40,7 +44,8 @@ record! {
         /// For the lowest and then the highest corner, for x, y and z, for each child.
         pub corners: [[[f32; LANES]; 3]; 2],
         /// In [`Collision::nodes`]; or, with [`BoxNode::SOLID`] added, in [`Collision::solids`]; or
-        /// [a few triangles](BoxNode::triangles), which all have the lane's contents.
+        /// [a few triangles](BoxNode::triangles), which all have the lane's contents; or, with [`BoxNode::INSTANCE`]
+        /// added, in [`Collision::instances`].
         pub children: [u32; LANES],
         /// Everything that each child holds.
         pub contents: [Contents; LANES],
@@ -66,8 +71,24 @@ record! {
     pub struct CollisionTriangle {
         /// In [`Collision::points`], counter-clockwise from the front.
         pub corners: [u32; 3],
-        /// The triangle it was made from.
+        /// The triangle it was made from. Below an instance, it is its number in its mesh.
         pub triangle: TriangleId,
+    }
+
+    /// One placing of a hierarchy of triangles, whose points and boxes are in coordinates of their own.
+    pub struct CollisionInstance {
+        /// In [`Collision::nodes`]. There is nothing but triangles below it, and its boxes leave out their backing.
+        pub root: u32,
+        /// The first of the triangles that it places.
+        pub first_triangle: TriangleId,
+        /// In [`Collision::gaps`]: the numbers of the mesh's triangles that have no area here, ascending.
+        pub gaps: Run,
+        /// Undoes the placement's turning and stretching.
+        pub inverse: Mat3,
+        /// 1 if the placement mirrors, and otherwise 0.
+        pub is_mirrored: u32,
+        /// From those coordinates to its model's.
+        pub placement: Placement,
     }
 
     /// Eight planes that face out of a solid. Spare lanes repeat an earlier plane.
@@ -83,17 +104,20 @@ impl BoxNode {
     /// The bit that marks a child as a solid.
     pub const SOLID: u32 = 1 << 31;
 
+    /// The bits that mark a child as an instance.
+    pub const INSTANCE: u32 = 5 << 29;
+
     /// The bits that mark a child as triangles. Below them are three for their count less one, and then the first.
     const TRIANGLES: u32 = 3 << 30;
-    const COUNT_SHIFT: u32 = 27;
+    const COUNT_SHIFT: u32 = crate::SCENE_TRIANGLE_LIMIT.ilog2();
 
     /// The child that stands for one to eight of [`Collision::triangles`].
     pub fn triangles_child(run: Run) -> u32 {
-        assert!((1..=LANES as u32).contains(&run.count) && run.first < 1 << Self::COUNT_SHIFT);
+        debug_assert!((1..=LANES as u32).contains(&run.count) && run.first < 1 << Self::COUNT_SHIFT);
         Self::TRIANGLES | (run.count - 1) << Self::COUNT_SHIFT | run.first
     }
 
-    /// The run in [`Collision::triangles`] that `child` stands for; `None` if it is a node or a solid.
+    /// The run in [`Collision::triangles`] that `child` stands for; `None` if it is anything else.
     #[inline]
     pub fn triangles(child: u32) -> Option<Run> {
         let bits = child.checked_sub(Self::TRIANGLES)?;
@@ -102,12 +126,28 @@ impl BoxNode {
 
     /// Fills one lane.
     pub fn set(&mut self, lane: usize, child: u32, bounds: Aabb, contents: Contents) {
-        for axis in 0..3 {
-            self.corners[0][axis][lane] = bounds.min[axis];
-            self.corners[1][axis][lane] = bounds.max[axis];
-        }
+        set_lane(&mut self.corners, lane, [bounds.min, bounds.max]);
         self.children[lane] = child;
         self.contents[lane] = contents;
+    }
+}
+
+impl CollisionInstance {
+    /// What became of the mesh's triangle of this `number`; `None` if it is one of its `gaps`, which are the level's.
+    #[inline]
+    pub fn triangle(&self, number: u32, gaps: &[u32]) -> Option<TriangleId> {
+        let passed = self.gaps.of(gaps).binary_search(&number).err()?;
+        Some(TriangleId(self.first_triangle.0.wrapping_add(number).wrapping_sub(passed as u32)))
+    }
+}
+
+/// Puts two points in one lane of their `rows` of x, y and z.
+#[inline]
+pub(super) fn set_lane(rows: &mut [[[f32; LANES]; 3]; 2], lane: usize, points: [Vec3; 2]) {
+    for (rows, point) in rows.iter_mut().zip(points) {
+        for (row, coordinate) in rows.iter_mut().zip(point.to_array()) {
+            row[lane] = coordinate;
+        }
     }
 }
 

@@ -45,6 +45,8 @@ ids! {
     SideId,
     /// Indexes [`Scene::triangles`](crate::Scene::triangles).
     TriangleId,
+    /// Indexes [`Scene::prototypes`](crate::Scene::prototypes).
+    PrototypeId,
     /// Indexes [`Scene::surfaces`](crate::Scene::surfaces).
     SurfaceId,
     /// Indexes [`Scene::materials`](crate::Scene::materials).

@@ -1,6 +1,6 @@
 //! Baked light: an atlas of lightmaps for the mesh, and probes for what moves.
 
-use crate::Table;
+use crate::{LazyTable, Table};
 use glam::{UVec3, Vec2, Vec3};
 
 /// The value of a luxel or a probe at which a texture shows its own colour.
@@ -17,7 +17,7 @@ pub struct Lighting<'a> {
     /// Red, green, blue and 255, top row first. It is sampled with bilinear filtering, and has no mip levels.
     pub atlas: Table<'a, [u8; 4]>,
     /// One for each of the mesh's vertices.
-    pub vertices: Table<'a, LightVertex>,
+    pub vertices: LazyTable<'a, LightVertex>,
     /// The styles that are dark until the game switches them on.
     pub off_styles: Table<'a, u8>,
     /// For each probe its place in the grid, counted along x, then y, then z. They ascend.

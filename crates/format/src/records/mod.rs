@@ -30,6 +30,7 @@ mod light;
 mod mesh;
 mod mirrors;
 mod occlusion;
+mod prototypes;
 mod scene;
 mod source;
 mod textures;
@@ -44,11 +45,9 @@ pub use light::*;
 pub use mesh::*;
 pub use mirrors::*;
 pub use occlusion::*;
+pub use prototypes::*;
 pub use scene::*;
 pub use source::*;
 pub use textures::*;
 pub use tree::*;
 pub use visibility::*;
-
-/// An array of records: borrowed from a file, or owned by the stage that made it.
-pub type Table<'a, T> = std::borrow::Cow<'a, [T]>;

@@ -1,24 +1,29 @@
 //! What culling from the eye needs: the world's faces in a hierarchy of boxes, and the surfaces that hide things.
 
-use crate::{FaceId, LANES, PieceId, Run, Table};
+use super::collision::set_lane;
+use crate::{FaceId, LANES, LazyTable, PieceId, Run, Table};
+use glam::Vec3;
 use portcullis_geom::{Aabb, Plane};
 
 /// No occluder has more edges than this.
 pub const OCCLUDER_EDGE_LIMIT: usize = 64;
 
+/// In units, how far a box stands off its face, so that no face is hidden by rounding in an occluder that it lies in.
+pub const FACE_PADDING: f32 = 1.0 / 16.0;
+
 /// The tables of occlusion culling. Without them a level is culled by its PVS alone.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Occlusion<'a> {
     /// The root first; a child's index is above its parent's.
-    pub nodes: Table<'a, FaceNode>,
+    pub nodes: LazyTable<'a, FaceNode>,
     /// The world's faces, in the order of a walk through the nodes.
-    pub faces: Table<'a, SortedFace>,
+    pub faces: LazyTable<'a, SortedFace>,
     /// Model by model.
-    pub occluders: Table<'a, Occluder>,
+    pub occluders: LazyTable<'a, Occluder>,
     /// For each model, its run in [`occluders`](Self::occluders).
     pub model_occluders: Table<'a, Run>,
     /// The occluders' outlines.
-    pub edges: Table<'a, EdgeGroup>,
+    pub edges: LazyTable<'a, EdgeGroup>,
 }
 
 record! {
@@ -66,6 +71,29 @@ record! {
         pub ends: [[[f32; LANES]; 3]; 2],
         /// For each edge, the occluder that has its twin: the same edge run the other way. All ones if none has.
         pub neighbours: [u32; LANES],
+    }
+}
+
+impl FaceNode {
+    /// Gives one lane its box.
+    #[inline]
+    pub fn set_bounds(&mut self, lane: usize, bounds: Aabb) {
+        set_lane(&mut self.corners, lane, [bounds.min, bounds.max]);
+    }
+}
+
+impl EdgeGroup {
+    /// The start and the end of the edge in `lane`.
+    #[inline]
+    pub fn edge(&self, lane: usize) -> [Vec3; 2] {
+        self.ends.each_ref().map(|[x, y, z]| Vec3::new(x[lane], y[lane], z[lane]))
+    }
+
+    /// Fills one lane.
+    #[inline]
+    pub fn set(&mut self, lane: usize, ends: [Vec3; 2], neighbour: u32) {
+        set_lane(&mut self.ends, lane, ends);
+        self.neighbours[lane] = neighbour;
     }
 }
 

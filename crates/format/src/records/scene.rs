@@ -1,10 +1,14 @@
 //! The scene: what the source files say, in no source's dialect.
 
 use crate::stage::Place;
-use crate::{EntityId, FileId, Image, Material, MaterialFlags, MaterialId, ModelId, Palette, Run, SurfaceId, Table};
-use crate::{Finish, Instance, VertexColour};
+use crate::{
+    EntityId, FileId, Image, LazyTable, Material, MaterialFlags, MaterialId, ModelId, Palette, Run, SurfaceId, Table,
+};
+use crate::{
+    Finish, Instance, Picture, Prototype, PrototypeInstance, PrototypePart, PrototypeVertex, Sampler, VertexColour,
+};
 use crate::{SourceAttribute, SourceImage, SourceMaterial, SourceMesh, SourceNode, SourcePrimitive, SourceRoot};
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec2, DVec3, Vec2, Vec3};
 use portcullis_geom::{DPlane, Polyhedron};
 
 /// No brush may reach farther than this many units from the origin along any axis.
@@ -12,6 +16,9 @@ pub const COORDINATE_LIMIT: f64 = 131_072.0;
 
 /// No brush may have more sides. Cutting them against each other takes the square of this.
 pub const SIDE_LIMIT: usize = 4096;
+
+/// No level has more triangles than this, with those of its patches.
+pub const SCENE_TRIANGLE_LIMIT: usize = 1 << 27;
 
 /// The parse stage's result.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,15 +38,15 @@ pub struct Scene<'a> {
     /// The brushes' sides.
     pub sides: Table<'a, Side>,
     /// Meshes and tessellated curves, in any order.
-    pub triangles: Table<'a, Triangle>,
+    pub triangles: LazyTable<'a, Triangle>,
     /// Every distinct way in which a side is painted.
-    pub surfaces: Table<'a, Surface>,
+    pub surfaces: LazyTable<'a, Surface>,
     /// Every texture named, and the animation frames of those.
     pub materials: Table<'a, Material>,
     /// The materials' pictures.
     pub images: Table<'a, Image>,
     /// The images' bytes.
-    pub pixels: Table<'a, u8>,
+    pub pixels: LazyTable<'a, u8>,
     /// The colours of indexed images. The first is the game's.
     pub palettes: Table<'a, Palette>,
     /// The number of the game whose rules the entities' keys follow. It is empty for Quake.
@@ -51,13 +58,13 @@ pub struct Scene<'a> {
     /// One for each material, or none if all are [`Finish::PLAIN`].
     pub finishes: Table<'a, Finish>,
     /// For each triangle its corners' colours, or none if all are white.
-    pub colours: Table<'a, [VertexColour; 3]>,
+    pub colours: LazyTable<'a, [VertexColour; 3]>,
     /// For each triangle its corners' places in its emission's picture, or none if all are as in its own picture.
-    pub emission_uvs: Table<'a, [Vec2; 3]>,
+    pub emission_uvs: LazyTable<'a, [Vec2; 3]>,
     /// Where meshes are placed, in the order of their triangles.
     pub instances: Table<'a, Instance>,
     /// For each triangle its number in its instance's mesh, or none if there are no instances.
-    pub source_triangles: Table<'a, u32>,
+    pub source_triangles: LazyTable<'a, u32>,
     /// The mesh files that are placed.
     pub source_roots: Table<'a, SourceRoot>,
     /// Their objects, parents first.
@@ -78,6 +85,26 @@ pub struct Scene<'a> {
     pub source_images: Table<'a, SourceImage>,
     /// The JSON, the names and the picture files of the other `source_` tables.
     pub source_bytes: Table<'a, u8>,
+    /// How the images of meshes are made from their files, in the order of the images.
+    pub pictures: Table<'a, Picture>,
+    /// Those files.
+    pub picture_files: Table<'a, u8>,
+    /// The meshes that are placed, each stored once.
+    pub prototypes: Table<'a, Prototype>,
+    /// Their triangles, by material.
+    pub prototype_parts: Table<'a, PrototypePart>,
+    /// The parts' index buffer.
+    pub prototype_indices: Table<'a, u16>,
+    /// The parts' vertex buffer.
+    pub prototype_vertices: Table<'a, PrototypeVertex>,
+    /// One for each of those vertices, or none if all are white.
+    pub prototype_colours: Table<'a, VertexColour>,
+    /// For each of those vertices its place in its emission's picture, or none if all are at their own `uv`.
+    pub prototype_emission_uvs: Table<'a, Vec2>,
+    /// Where the prototypes are placed, in the order of their triangles.
+    pub prototype_instances: Table<'a, PrototypeInstance>,
+    /// The triangles that the instances leave out.
+    pub prototype_gaps: Table<'a, u32>,
 }
 
 impl Scene<'_> {
@@ -388,6 +415,34 @@ impl Triangle {
         let weights = [b.cross(c), c.cross(a), a.cross(b)].map(|area| area.dot(facing));
         let normals = self.normals.map(|[x, y, z, _]| Vec3::new(x.into(), y.into(), z.into()));
         (normals[0] * weights[0] + normals[1] * weights[1] + normals[2] * weights[2]).try_normalize()
+    }
+}
+
+/// A direction of unit length in 127ths, and then a zero.
+#[inline]
+pub fn pack_normal(normal: Vec3) -> [i8; 4] {
+    (normal * 127.0).round().extend(0.0).to_array().map(|part| part as i8)
+}
+
+impl TextureAxis {
+    /// The axes that put `texels` of an image of this `size` at `corners`, give or take whole repeats.
+    ///
+    /// `None` if a coordinate is not a number.
+    pub fn through(corners: [DVec3; 3], texels: [DVec2; 3], size: DVec2, sampler: Sampler) -> Option<[Self; 2]> {
+        let first = corners[1] - corners[0];
+        let second = corners[2] - corners[0];
+        let normal = first.cross(second);
+        // Each grows by one along its own edge, and not at all along the other.
+        let duals = [second.cross(normal), normal.cross(first)].map(|dual| dual / normal.length_squared());
+        let [start, along_first, along_second] = texels;
+        let axes = [0, 1].map(|row| {
+            (duals[0] * (along_first[row] - start[row]) + duals[1] * (along_second[row] - start[row])).as_vec3() + 0.0
+        });
+        // Taken from the axes as they are stored, and kept small, so that rounding moves nothing far from the origin.
+        let offsets = start - DVec2::from(axes.map(|axis| axis.as_dvec3().dot(corners[0])));
+        let offsets = (offsets - sampler.whole_repeats(offsets / size) * size).as_vec2() + 0.0;
+        let is_finite = axes.iter().all(|axis| axis.is_finite()) && offsets.is_finite();
+        is_finite.then(|| [0, 1].map(|row| Self { axis: axes[row], offset: offsets[row] }))
     }
 }
 

@@ -1,6 +1,10 @@
 //! Materials and their images.
 
 use crate::{ImageId, MaterialId, PaletteId, Run, Scene};
+use glam::DVec2;
+
+/// The images of a level, with their mip levels, take no more bytes than this.
+pub const PIXEL_LIMIT: usize = 512 << 20;
 
 /// The red, green and blue of each of 256 indices.
 pub type Palette = [[u8; 3]; 256];
@@ -23,6 +27,13 @@ impl Scene<'_> {
             }
         }
         Some((size, texels))
+    }
+
+    /// The width and height of a material's picture, in texels.
+    #[inline]
+    pub(crate) fn picture_size(&self, material: MaterialId) -> Option<DVec2> {
+        let image = self.images.get(self.materials.get(material.index())?.image.index())?;
+        Some(DVec2::new(image.width.into(), image.height.into()))
     }
 
     pub(crate) fn image_texels(&self, image: ImageId, has_holes: bool) -> Option<([u32; 2], Vec<[u8; 4]>)> {
@@ -103,5 +114,23 @@ record! {
         pub palette: PaletteId,
         /// In [`Scene::pixels`](crate::Scene::pixels): the levels one after another, top row first.
         pub pixels: Run,
+    }
+
+    /// How an image is made from picture files, so that a level file need not hold its texels.
+    pub struct Picture {
+        /// Of the image's pixels as they were made. If they have changed since, they are stored as they are.
+        pub checksum: u64,
+        /// The image.
+        pub image: ImageId,
+        /// In [`Scene::picture_files`](crate::Scene::picture_files): a PNG, JPEG, WebP, KTX2 or TGA file; empty for white.
+        pub colours: Run,
+        /// Likewise the file that gives the alpha instead, by its own or else by its red; or empty.
+        pub mask: Run,
+        /// Multiplies every texel, in 255ths.
+        pub tint: [u8; 4],
+        /// Texels with less alpha become clear, and the rest solid, unless it is [`Picture::BLENDED`].
+        pub least_alpha: u32,
+        /// A file's picture is halved until no side has more texels than this.
+        pub longest_side: u32,
     }
 }

@@ -1,6 +1,8 @@
 //! The tree: convex leaves, the cells and portals that visibility works on, and the faces between.
 
-use crate::{CellId, Contents, EntityId, FaceId, LeafId, NodeId, Run, SideId, SurfaceId, Table, TriangleId, VertexId};
+use crate::{
+    CellId, Contents, EntityId, FaceId, LazyTable, LeafId, NodeId, Run, SideId, SurfaceId, Table, TriangleId, VertexId,
+};
 use glam::Vec3;
 use portcullis_geom::{Aabb, Plane, Sphere};
 
@@ -16,7 +18,7 @@ pub struct Tree<'a> {
     /// [`LeafId::SOLID`], then the others in the order of the nodes.
     pub leaves: Table<'a, Leaf>,
     /// The faces that each leaf lists.
-    pub leaf_faces: Table<'a, FaceId>,
+    pub leaf_faces: LazyTable<'a, FaceId>,
     /// The world's cells, in the order of the nodes.
     pub cells: Table<'a, Cell>,
     /// The openings between cells.
@@ -24,11 +26,11 @@ pub struct Tree<'a> {
     /// The portals' corners.
     pub portal_points: Table<'a, Vec3>,
     /// In the order of the nodes.
-    pub faces: Table<'a, Face>,
+    pub faces: LazyTable<'a, Face>,
     /// The faces' corners.
-    pub corners: Table<'a, VertexId>,
+    pub corners: LazyTable<'a, VertexId>,
     /// Welded: faces that meet share their vertices.
-    pub vertices: Table<'a, Vec3>,
+    pub vertices: LazyTable<'a, Vec3>,
     /// A path from an occupant to the void; empty if the level is sealed.
     pub leak_path: Table<'a, Vec3>,
 }
@@ -46,6 +48,31 @@ impl Tree<'_> {
             Subtree::Leaf(leaf) => leaf,
             Subtree::Node(_) => LeafId::SOLID,
         }
+    }
+
+    /// The corners of `face`.
+    #[inline]
+    pub fn positions(&self, face: &Face) -> impl Iterator<Item = Vec3> + Clone + use<'_> {
+        let vertices = &*self.vertices;
+        face.corners.of(&self.corners).iter().map(|corner| vertices.get(corner.index()).copied().unwrap_or_default())
+    }
+
+    /// That of `face`, in square units.
+    #[inline]
+    pub fn area(&self, face: &Face) -> f32 {
+        let mut corners = self.positions(face);
+        let first = corners.next().unwrap_or_default();
+        let fan = corners.clone().zip(corners.skip(1)).map(|(a, b)| (a - first).cross(b - first));
+        fan.sum::<Vec3>().length() / 2.0
+    }
+}
+
+impl Face {
+    /// Which of the six directions along the axes it is turned to most: +x, -x, +y, -y, +z or -z.
+    #[inline]
+    pub fn facing(&self) -> u8 {
+        let axis = self.plane.normal.abs().max_position();
+        2 * axis as u8 + u8::from(self.plane.normal[axis] < 0.0)
     }
 }
 

@@ -62,7 +62,7 @@ fn errors_name_the_cause() {
     let good = bytes_of(&small_level());
     let changed = |at: usize| {
         let mut bytes = good.clone();
-        bytes[at] ^= 3;
+        bytes[at] ^= 2;
         error_of(&bytes)
     };
     let mut bad_index = small_level();
@@ -83,7 +83,7 @@ fn errors_name_the_cause() {
     ];
     insta::assert_snapshot!(errors.join("\n"), @r"
     not a .cull file
-    the file is of format version 2, and this Portcullis reads up to version 1; update it
+    the file is of format version 3, and this Portcullis reads up to version 2; update it
     the file is damaged: the header does not match its checksum; build it again
     the file is damaged: scene.occupants does not match its checksum; build it again
     the file is damaged: scene.occupants is cut short; build it again

@@ -1,8 +1,9 @@
-//! Version 1 is frozen. Sections may be added, but a record that changes needs a new version and a new sample.
+//! The samples are frozen. Sections may be added, but a record that changes needs a new version and a new sample.
 
 use crate::container::bytes_of;
 use glam::Vec3;
 use portcullis_format::*;
+use std::collections::BTreeSet;
 
 fn read(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/../../formats/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -32,21 +33,32 @@ fn the_sample_opens_answers_and_is_written_back_unchanged() {
     assert_eq!((leaf(500.0, -64.0, 8.0).contents, leaf(48.0, 0.0, -8.0).contents), (Contents::WATER, Contents::SOLID));
 }
 
+/// Each packed table has a checksum, so this fails if any guess changes by one bit.
+#[test]
+fn the_sample_of_version_2_unpacks() {
+    let bytes = AlignedBytes::new(&read("sample-2.cull"));
+    let level = Level::open(&bytes).unwrap();
+    assert_eq!(level.sections().iter().filter(|section| section.is_packed()).count(), 21);
+    assert_eq!(level.check(), Ok(()));
+    assert!(level.unknown.is_empty() && Level::open(&AlignedBytes::new(&bytes_of(&level))).unwrap() == level);
+}
+
 #[test]
 fn the_specification_lists_every_section_with_its_size() {
     let bytes = numbered_file();
     let mut stripped = Level::open_trusted(&bytes).unwrap();
+    stripped.scene.prototype_instances = Table::default();
     stripped.strip();
     let row = |Section { name, record_size, .. }| {
         let mark = if stripped.sections().iter().any(|kept| kept.name == name) { "" } else { " ✂" };
         format!("`{name}`{mark} | {record_size}")
     };
-    let specification = String::from_utf8(read("cull-1.md")).unwrap();
+    let specification = String::from_utf8([read("cull-1.md"), read("cull-2.md")].concat()).unwrap();
     let rows = specification.lines().map(|line| line.trim_start_matches("| ").split(" | ").take(2).collect::<Vec<_>>());
     let listed = rows.filter(|cells| cells.len() == 2 && cells[0].starts_with('`') && cells[0].contains('.'));
     assert_eq!(
-        listed.map(|cells| cells.join(" | ")).collect::<Vec<_>>(),
-        Level::known_sections().into_iter().map(row).collect::<Vec<_>>()
+        listed.map(|cells| cells.join(" | ")).collect::<BTreeSet<_>>(),
+        Level::known_sections().into_iter().map(row).collect()
     );
 }
 

@@ -41,7 +41,8 @@ impl Assembly {
             let corners = points.map(|point| (point.position - role.origin).as_vec3() + 0.0);
             let triangle = Triangle { corners, model: role.model, flags, source: patch.source, ..Triangle::default() };
             let Some(plane) = triangle.plane() else { return };
-            let normals = points.map(|point| mesh::packed_normal(point.normal.normalize_or(plane.normal).as_vec3()));
+            let normals =
+                points.map(|point| portcullis_format::pack_normal(point.normal.normalize_or(plane.normal).as_vec3()));
             let uvs = Some(mesh::near_zero(points.map(|point| point.uv)));
             self.triangles.push(Triangle {
                 normals,

@@ -94,7 +94,7 @@ impl<'a> Textures<'a> {
         if let Some((canvas, palette)) = canvas.zip(self.palette) {
             size = canvas.size;
             look.picture = Some(soup.pictures.len());
-            soup.pictures.push(canvas.into_picture(palette, is_masked));
+            soup.pictures.push(canvas.into_picture(palette, is_masked).into());
         } else {
             look.flags |= MaterialFlags::MISSING;
             self.missing.push(look.name.clone());

@@ -65,6 +65,7 @@ pub fn place(
         soup.original.nodes.push(node);
     }
     soup.original.meshes = meshes;
+    soup.shapes = shapes;
     Ok(())
 }
 

@@ -8,10 +8,10 @@ use crate::map::shown;
 use crate::mesh::Soup;
 use crate::mesh::original::Image;
 use crate::mesh::pictures::{self, Companions, Origin, Recipe};
-use crate::textures::ktx2;
 use gltf::json::{Index, Texture};
 use image::ImageFormat;
 use portcullis_format::Sampler;
+use portcullis_format::pictures::is_ktx2;
 use portcullis_format::stage::Diagnostic;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
@@ -154,6 +154,6 @@ fn resource<'a>(data: &'a Data, image: usize) -> Result<Resource<'a>, Fault> {
 fn media_type(file: &[u8]) -> Option<&'static str> {
     match image::guess_format(file) {
         Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::WebP)) => Some(format.to_mime_type()),
-        _ => ktx2::is_ktx2(file).then_some("image/ktx2"),
+        _ => is_ktx2(file).then_some("image/ktx2"),
     }
 }

@@ -4,6 +4,7 @@ mod ears;
 mod names;
 pub mod original;
 pub mod pictures;
+mod prototypes;
 mod start;
 pub mod store;
 pub mod surfaces;
@@ -14,9 +15,9 @@ pub use names::Purpose;
 pub use start::{EYE_HEIGHT, ORIGIN_HEIGHT};
 
 use crate::textures::palette;
-use crate::textures::picture::Picture;
 use glam::{DAffine3, DMat3, DVec2, DVec3, Vec2, Vec3};
 use original::Original;
+use pictures::MeshPicture;
 use portcullis_format::stage::{Built, Diagnostic, Error};
 use portcullis_format::{
     EntityFlags, EntityId, FileId, MaterialFlags, ModelId, Run, Sampler, Scene, SourceLine, SurfaceFlags,
@@ -59,10 +60,12 @@ pub struct Soup {
     /// It is a model in a map, so its entities are not wanted and all its meshes join the world.
     pub is_prop: bool,
     pub facets: Vec<Facet>,
+    /// For each mesh of the original, its facets in its own coordinates. With none, the soup's own are placed as they are.
+    pub shapes: Vec<Vec<Facet>>,
     pub volumes: Vec<Volume>,
     pub original: Original,
     pub looks: Vec<Look>,
-    pub pictures: Vec<Picture>,
+    pub pictures: Vec<MeshPicture>,
     /// The world first.
     pub things: Vec<Thing>,
     pub diagnostics: Vec<Diagnostic>,
@@ -206,11 +209,6 @@ pub fn near_zero_for(sampler: Sampler, uvs: [DVec2; 3]) -> [Vec2; 3] {
 pub fn too_many_triangles() -> Diagnostic {
     Diagnostic::error(format!("the scene has more than the limit of {TRIANGLE_LIMIT} triangles"))
         .remedy("divide it into several levels, or leave out its smallest props")
-}
-
-/// A normal as the scene stores it.
-pub fn packed_normal(normal: Vec3) -> [i8; 4] {
-    (normal * 127.0).round().extend(0.0).to_array().map(|part| part as i8)
 }
 
 impl Soup {

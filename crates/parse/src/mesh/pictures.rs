@@ -6,16 +6,13 @@ use crate::textures::picture::{Picture, SIZE_LIMIT};
 use crate::textures::{self, PIXEL_LIMIT, loose};
 use crate::trust::Trust;
 use glam::{DVec3, UVec2, Vec3};
-use image::{RgbaImage, imageops};
+use portcullis_format::pictures::fitted;
 use portcullis_format::stage::Diagnostic;
-use portcullis_format::{MaterialFlags, MaterialId, Scene, srgb};
+use portcullis_format::{ImageId, MaterialFlags, MaterialId, Run, Scene, srgb};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-
-/// The side of a plain colour's picture: the least that a Quake BSP takes.
-const PLAIN_SIZE: u32 = 16;
 
 /// Where an image is.
 #[derive(Clone, Copy)]
@@ -33,6 +30,51 @@ pub enum Alpha {
     /// Texels with less than this are holes.
     Cutoff(u8),
     Blend,
+}
+
+impl Alpha {
+    /// As a level records it.
+    fn least(self) -> u32 {
+        match self {
+            Self::Opaque => 0,
+            Self::Cutoff(least) => least.into(),
+            Self::Blend => portcullis_format::Picture::BLENDED,
+        }
+    }
+}
+
+/// A material's picture, with what a level keeps in place of its texels, if anything.
+pub struct MeshPicture {
+    picture: Picture,
+    source: Option<Source>,
+}
+
+struct Source {
+    record: portcullis_format::Picture,
+    /// Those of its colours and its mask. Either may be empty.
+    files: [Vec<u8>; 2],
+}
+
+impl From<Picture> for MeshPicture {
+    fn from(picture: Picture) -> Self {
+        Self { picture, source: None }
+    }
+}
+
+impl MeshPicture {
+    /// Adds it to the scene's tables. `known_files` says where the files of earlier pictures went.
+    pub fn store(self, scene: &mut Scene, known_files: &mut FxHashMap<Vec<u8>, Run>) -> ImageId {
+        let image = self.picture.store(scene);
+        if let Some(Source { mut record, files }) = self.source {
+            [record.colours, record.mask] = files.map(|file| {
+                let append = |file: &Vec<u8>| Run::append(scene.picture_files.to_mut(), file.iter().copied());
+                *known_files.entry(file).or_insert_with_key(append)
+            });
+            let record = record.giving(image, scene.images[image.index()].pixels.of(&scene.pixels));
+            scene.pictures.to_mut().push(record);
+        }
+        image
+    }
 }
 
 /// How a material's picture is made.
@@ -153,17 +195,21 @@ pub fn make_pictures(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(Str
         soup.diagnostics.push(Diagnostic::warning(message).remedy("use fewer or smaller images"));
     }
     let decode = |index: usize| -> Result<_, Option<Box<Diagnostic>>> {
-        let image = found.get(&index).ok_or(None)?.read(files, loose::texels).map_err(|error| {
+        let both = |path: &Path, bytes: &[u8]| Ok((bytes.to_vec(), loose::texels(path, bytes)?));
+        found.get(&index).ok_or(None)?.read(files, both).map_err(|error| {
             let warning = Diagnostic::warning(format!("cannot read the image {}: {error}", images[index].0));
-            Box::new(warning.remedy("save it as PNG, JPEG, TGA, WebP or KTX2"))
-        })?;
-        let size = fitted(image.dimensions().into(), longest);
-        Ok(if size == image.dimensions().into() { image } else { imageops::thumbnail(&image, size.x, size.y) })
+            Some(Box::new(warning.remedy("save it as PNG, JPEG, TGA, WebP or KTX2")))
+        })
     };
     let make = |recipe: &Recipe| {
-        let image = recipe.image.map(decode).transpose()?;
-        let mask = recipe.mask.map(decode).transpose()?;
-        Ok(loose::with_levels(mixed(recipe, image, mask)))
+        let (image_file, image) = recipe.image.map(decode).transpose()?.unzip();
+        let (mask_file, mask) = recipe.mask.map(decode).transpose()?.unzip();
+        let record = portcullis_format::Picture::new(recipe.tint, recipe.alpha.least(), longest);
+        let files = [image_file, mask_file].map(Option::unwrap_or_default);
+        Ok(MeshPicture {
+            picture: loose::with_levels(record.mixed(image, mask)),
+            source: Some(Source { record, files }),
+        })
     };
     let pictures: Vec<Result<_, Option<Box<Diagnostic>>>> = distinct.par_iter().map(make).collect();
     let mut store = |picture: Result<_, Option<Box<Diagnostic>>>| {
@@ -183,9 +229,10 @@ pub fn make_pictures(soup: &mut Soup, recipes: &[Option<Recipe>], images: &[(Str
     }
 }
 
-fn dress(look: &mut Look, alpha: Alpha, picture: Option<usize>, pictures: &[Picture]) {
+fn dress(look: &mut Look, alpha: Alpha, picture: Option<usize>, pictures: &[MeshPicture]) {
     // Exporters mark many solid materials as blended, and those can hide what is behind them.
-    let is_solid = |picture: usize| pictures[picture].pixels.iter().skip(3).step_by(4).all(|&alpha| alpha == u8::MAX);
+    let is_solid =
+        |picture: usize| pictures[picture].picture.pixels.iter().skip(3).step_by(4).all(|&alpha| alpha == u8::MAX);
     let is_faded = look.flags.contains(MaterialFlags::VERTEX_ALPHA);
     let alpha =
         if alpha == Alpha::Opaque || !is_faded && picture.is_some_and(is_solid) { Alpha::Opaque } else { alpha };
@@ -195,44 +242,11 @@ fn dress(look: &mut Look, alpha: Alpha, picture: Option<usize>, pictures: &[Pict
     look.flags.set(MaterialFlags::TRANSLUCENT, alpha == Alpha::Blend);
 }
 
-/// `size`, halved until no side is longer than `longest`.
-fn fitted(mut size: UVec2, longest: u32) -> UVec2 {
-    while size.max_element() > longest {
-        size = (size / 2).max(UVec2::ONE);
-    }
-    size
-}
-
 /// The longest side at which images of `sizes`, with their mip levels, keep within the limit.
 fn longest_side(sizes: &[UVec2]) -> u32 {
     let bytes = |longest| sizes.iter().map(|&size| loose::byte_count(fitted(size, longest))).sum();
     let mut sides = (0..=SIZE_LIMIT.ilog2()).rev().map(|power| 1 << power);
     sides.find(|&longest| PIXEL_LIMIT as u64 >= bytes(longest)).unwrap_or(1)
-}
-
-fn mixed(recipe: &Recipe, image: Option<RgbaImage>, mask: Option<RgbaImage>) -> RgbaImage {
-    let mut image = image.unwrap_or_else(|| {
-        let (width, height) = mask.as_ref().map_or((PLAIN_SIZE, PLAIN_SIZE), RgbaImage::dimensions);
-        RgbaImage::from_pixel(width, height, [u8::MAX; 4].into())
-    });
-    if let Some(mask) = mask {
-        let channel = if mask.pixels().any(|texel| texel[3] < u8::MAX) { 3 } else { 0 };
-        let (width, height) = image.dimensions();
-        for (x, y, texel) in image.enumerate_pixels_mut() {
-            texel[3] = mask[(x * mask.width() / width, y * mask.height() / height)][channel];
-        }
-    }
-    for texel in image.as_chunks_mut::<4>().0 {
-        for (channel, tint) in texel.iter_mut().zip(recipe.tint) {
-            *channel = ((u16::from(*channel) * u16::from(tint) + 127) / 255) as u8;
-        }
-        texel[3] = match recipe.alpha {
-            Alpha::Blend => texel[3],
-            Alpha::Cutoff(least) if texel[3] < least => 0,
-            Alpha::Cutoff(_) | Alpha::Opaque => u8::MAX,
-        };
-    }
-    image
 }
 
 /// The mean of the picture that multiplies a material's emission, in linear light.

@@ -1,15 +1,16 @@
 //! Adds soups to a scene's tables.
 
 use super::original::store_bytes;
+use super::prototypes::{Kind, Placing, Prototypes};
 use super::surfaces::{Surfaces, Tiling};
-use super::{Facet, Soup, packed_normal};
+use super::{Facet, Soup};
 use crate::textures::picture::Placeholder;
 use glam::{DAffine3, UVec2, Vec2};
 use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::{
     Brush, COORDINATE_LIMIT, Contents, Entity, Finish, ImageId, InstanceFlags, Material, MaterialFlags, MaterialId,
     ModelId, Property, Run, Scene, Side, SourceLine, SourceMaterial, Surface, SurfaceFlags, Triangle, TriangleFlags,
-    WHITE,
+    WHITE, pack_normal,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,6 +18,9 @@ use rustc_hash::FxHashMap;
 pub struct Store<'s> {
     scene: &'s mut Scene<'static>,
     surfaces: Surfaces,
+    prototypes: Prototypes,
+    /// Where the picture files are in the scene.
+    picture_files: FxHashMap<Vec<u8>, Run>,
     /// Whether any emission's picture is laid on differently from its material's own.
     needs_emission_uvs: bool,
 }
@@ -31,7 +35,13 @@ pub struct Shared {
 impl<'s> Store<'s> {
     pub fn new(scene: &'s mut Scene<'static>) -> Self {
         let surfaces = Surfaces::after(std::mem::take(&mut scene.surfaces).into_owned());
-        Self { scene, surfaces, needs_emission_uvs: false }
+        Self {
+            scene,
+            surfaces,
+            prototypes: Prototypes::default(),
+            picture_files: FxHashMap::default(),
+            needs_emission_uvs: false,
+        }
     }
 
     /// Adds the soup's materials and meshes, and takes its pictures.
@@ -39,7 +49,8 @@ impl<'s> Store<'s> {
         let scene = &mut *self.scene;
         let first_material = scene.materials.len();
         let shared = Shared { first_material: first_material as u32, first_mesh: scene.source_meshes.len() as u32 };
-        let images: Vec<_> = soup.pictures.drain(..).map(|picture| picture.store(scene)).collect();
+        let images: Vec<_> =
+            soup.pictures.drain(..).map(|picture| picture.store(scene, &mut self.picture_files)).collect();
         let originals = soup.original.store_images(scene);
         soup.original.store_meshes(scene, shared.first_material);
         scene.finishes.to_mut().resize(first_material, Finish::PLAIN);
@@ -73,23 +84,26 @@ impl<'s> Store<'s> {
         soup: &Soup,
         shared: Shared,
         outer: DAffine3,
-        facets: impl Iterator<Item = (Facet, SourceLine)>,
+        mut facets: impl Iterator<Item = (Facet, SourceLine)>,
     ) -> Result<Vec<SourceLine>, Error> {
         let mut flat = Vec::new();
         let mut starts = vec![self.scene.triangles.len()];
         self.scene.triangles.to_mut().reserve(soup.facets.len());
-        for (facet, source) in facets {
-            if !facet.corners.iter().flat_map(|corner| corner.to_array()).all(|at| at.abs() <= COORDINATE_LIMIT as f32)
-            {
-                let message =
-                    format!("a corner is not a number, or lies over {COORDINATE_LIMIT} units from the origin");
-                let error = Diagnostic::error(message).remedy("move the scene to the origin, or lower --scale");
-                return Err(located(error, self.scene, source).into());
+        for placing in Placing::all(soup, shared.first_material, outer) {
+            let mut kinds = Vec::with_capacity(placing.shape.len());
+            let mut gaps = Vec::new();
+            for (number, (mut facet, source)) in facets.by_ref().take(placing.shape.len()).enumerate() {
+                placing.place(number, &mut facet);
+                check_corners(&facet, self.scene, source)?;
+                let material = MaterialId(shared.first_material + facet.look);
+                kinds.push(Kind { material, surface: facet.surface, flags: facet.flags });
+                if self.add_triangle(&facet, material, source).is_none() {
+                    gaps.push(number as u32);
+                    flat.push(source);
+                }
+                starts.push(self.scene.triangles.len());
             }
-            if self.add_triangle(&facet, MaterialId(shared.first_material + facet.look), source).is_none() {
-                flat.push(source);
-            }
-            starts.push(self.scene.triangles.len());
+            self.prototypes.add_instance(self.scene, &placing, kinds, gaps);
         }
         let first_instance = self.scene.instances.len();
         soup.original.store_nodes(self.scene, shared.first_mesh, outer, &starts);
@@ -120,7 +134,7 @@ impl<'s> Store<'s> {
         let tiling = Tiling { size: own_size, finest, sampler: finish.sampler };
         let plain = Surface { material, flags: facet.surface, keys: facet.keys, ..Surface::default() };
         let surface = self.surfaces.fitted(plain, corners, facet.uvs, tiling);
-        let normals = facet.normals.map(|normal| packed_normal(normal.normalize_or(plane.normal.as_vec3())));
+        let normals = facet.normals.map(|normal| pack_normal(normal.normalize_or(plane.normal.as_vec3())));
 
         let index = scene.triangles.len();
         scene.triangles.to_mut().push(Triangle { normals, surface, ..triangle });
@@ -158,6 +172,10 @@ impl<'s> Store<'s> {
         let has_colours = !scene.colours.is_empty();
         scene.colours.to_mut().resize(if_needed(has_colours), [WHITE; 3]);
         scene.emission_uvs.to_mut().resize(if_needed(self.needs_emission_uvs), [Vec2::ZERO; 3]);
+        let vertex_count = scene.prototype_vertices.len();
+        let for_vertices = |is_needed: bool| if is_needed { vertex_count } else { 0 };
+        scene.prototype_colours.to_mut().resize(for_vertices(has_colours), WHITE);
+        scene.prototype_emission_uvs.to_mut().resize(for_vertices(self.needs_emission_uvs), Vec2::ZERO);
         scene.source_triangles.to_mut().resize(if_needed(!scene.instances.is_empty()), 0);
         if scene.finishes.iter().all(|&finish| finish == Finish::PLAIN) {
             scene.finishes.to_mut().clear();
@@ -168,8 +186,17 @@ impl<'s> Store<'s> {
     }
 }
 
+fn check_corners(facet: &Facet, scene: &Scene, source: SourceLine) -> Result<(), Error> {
+    if facet.corners.iter().flat_map(|corner| corner.to_array()).all(|at| at.abs() <= COORDINATE_LIMIT as f32) {
+        return Ok(());
+    }
+    let message = format!("a corner is not a number, or lies over {COORDINATE_LIMIT} units from the origin");
+    let error = Diagnostic::error(message).remedy("move the scene to the origin, or lower --scale");
+    Err(located(error, scene, source).into())
+}
+
 /// Makes `record` the one at `index`, after as many of `plain` as that takes.
-fn put<T: Clone>(table: &mut Vec<T>, index: usize, plain: T, record: T) {
+pub fn put<T: Clone>(table: &mut Vec<T>, index: usize, plain: T, record: T) {
     table.resize(index, plain);
     table.push(record);
 }

@@ -25,10 +25,10 @@ impl From<UVec2> for Tiling {
 }
 
 impl Tiling {
-    /// `texel` less as many whole repeats as bring it nearest above `least`, which is in image sizes.
-    fn reduced(self, texel: DVec2, least: f64) -> DVec2 {
+    /// The whole repeats that are nearest to `texel`, in texels.
+    fn nearest_repeats(self, texel: DVec2) -> DVec2 {
         let size = self.size.as_dvec2();
-        texel - self.sampler.whole_repeats(texel / size - least) * size
+        self.sampler.whole_repeats(texel / size + 0.5) * size
     }
 }
 
@@ -74,10 +74,12 @@ impl Surfaces {
                 && texels.is_some_and(|texels| reproduces(known.axes, corners, texels, tiling))
         };
         let id = self.latest.filter(fits).unwrap_or_else(|| {
-            let axes = texels.and_then(|texels| axes_through(corners, texels, tiling)).unwrap_or_else(|| {
-                let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
-                projection::rounded(Projection::PLAIN.axes(corners, normal, size))
-            });
+            let axes = texels
+                .and_then(|texels| TextureAxis::through(corners, texels, size, tiling.sampler))
+                .unwrap_or_else(|| {
+                    let normal = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
+                    projection::rounded(Projection::PLAIN.axes(corners, normal, size))
+                });
             self.add(Surface { axes, ..plain })
         });
         *self.latest.insert(id)
@@ -95,24 +97,7 @@ impl Surfaces {
 fn reproduces(axes: [TextureAxis; 2], corners: [DVec3; 3], texels: [DVec2; 3], tiling: Tiling) -> bool {
     let texel = |corner| DVec2::from(axes.map(|axis| axis.axis.as_dvec3().dot(corner) + f64::from(axis.offset)));
     let errors = [0, 1, 2].map(|corner| texel(corners[corner]) - texels[corner]);
-    let repeats = errors[0] - tiling.reduced(errors[0], -0.5);
+    let repeats = tiling.nearest_repeats(errors[0]);
     let slack = SLACK * tiling.size.as_dvec2() / tiling.finest.as_dvec2();
     errors.iter().all(|&error| (error - repeats).abs().cmple(slack).all())
-}
-
-/// `None` if a coordinate is not a number.
-fn axes_through(corners: [DVec3; 3], texels: [DVec2; 3], tiling: Tiling) -> Option<[TextureAxis; 2]> {
-    let first = corners[1] - corners[0];
-    let second = corners[2] - corners[0];
-    let normal = first.cross(second);
-    // Each grows by one along its own edge, and not at all along the other.
-    let duals = [second.cross(normal), normal.cross(first)].map(|dual| dual / normal.length_squared());
-    let axes = [0, 1].map(|row| {
-        let [start, along_first, along_second] = texels.map(|texel| texel[row]);
-        let axis = (duals[0] * (along_first - start) + duals[1] * (along_second - start)).as_vec3() + 0.0;
-        // Taken from the axis as it is stored, and kept small, so that rounding moves nothing far from the origin.
-        let offset = tiling.reduced(DVec2::splat(start - axis.as_dvec3().dot(corners[0])), 0.0)[row];
-        TextureAxis { axis, offset: offset as f32 + 0.0 }
-    });
-    axes.iter().all(|axis| axis.axis.is_finite() && axis.offset.is_finite()).then_some(axes)
 }

@@ -1,11 +1,10 @@
 //! Textures that are files of their own.
 
-use super::ktx2;
-use super::picture::{Colours, Picture, SIZE_LIMIT, level_size};
+use super::picture::{Colours, Picture};
 use super::wal;
 use glam::UVec2;
-use image::{ImageFormat, ImageReader, Limits, RgbaImage};
-use std::io::{self, Cursor};
+use portcullis_format::pictures::{self, ImageFormat, RgbaImage};
+use std::io;
 use std::path::Path;
 
 /// In order of preference. A `.wal` goes first because it holds flags, and sets the size that sides are aligned to.
@@ -16,21 +15,12 @@ pub fn decode(path: &Path, bytes: &[u8]) -> io::Result<Picture> {
 }
 
 /// The contents tell the format, except for TGA, which only `path` does.
-fn reader<'a>(path: &Path, bytes: &'a [u8]) -> io::Result<ImageReader<Cursor<&'a [u8]>>> {
-    let mut limits = Limits::default();
-    limits.max_image_width = Some(SIZE_LIMIT);
-    limits.max_image_height = Some(SIZE_LIMIT);
-    let format = ImageFormat::from_path(path).unwrap_or(ImageFormat::Png);
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), format).with_guessed_format()?;
-    reader.limits(limits);
-    Ok(reader)
+fn likely_format(path: &Path) -> ImageFormat {
+    ImageFormat::from_path(path).unwrap_or(ImageFormat::Png)
 }
 
 pub fn size(path: &Path, bytes: &[u8]) -> io::Result<UVec2> {
-    if ktx2::is_ktx2(bytes) {
-        return ktx2::size(bytes);
-    }
-    reader(path, bytes)?.into_dimensions().map(UVec2::from).map_err(io::Error::other)
+    pictures::size(bytes, likely_format(path))
 }
 
 /// Of a picture of this size, with its mip levels.
@@ -44,33 +34,11 @@ pub fn decoded_size(path: &Path, bytes: &[u8]) -> u64 {
 }
 
 pub fn texels(path: &Path, bytes: &[u8]) -> io::Result<RgbaImage> {
-    if ktx2::is_ktx2(bytes) {
-        return ktx2::texels(bytes);
-    }
-    let image = reader(path, bytes)?.decode().map_err(io::Error::other)?.into_rgba8();
-    if image.is_empty() { Err(io::Error::other("it has no pixels")) } else { Ok(image) }
+    pictures::decode(bytes, likely_format(path))
 }
 
 pub fn with_levels(image: RgbaImage) -> Picture {
     let size = UVec2::from(image.dimensions());
-    let levels = size.max_element().ilog2() + 1;
-    let mut pixels = image.into_raw();
-    let mut start = 0;
-    for level in 0..levels - 1 {
-        let smaller = halved(pixels[start..].as_chunks().0, level_size(size, level));
-        start = pixels.len();
-        pixels.extend(smaller.as_flattened());
-    }
-    Picture { size, levels, colours: Colours::Direct, pixels, flags: None }
-}
-
-/// The next mip level: each texel is the mean of four.
-fn halved(texels: &[[u8; 4]], size: UVec2) -> Vec<[u8; 4]> {
-    let half = level_size(size, 1);
-    let texel = |x: u32, y: u32| texels[(y.min(size.y - 1) * size.x + x.min(size.x - 1)) as usize];
-    let mean = |x, y| {
-        let four = [texel(x, y), texel(x + 1, y), texel(x, y + 1), texel(x + 1, y + 1)];
-        std::array::from_fn(|channel| ((four.iter().map(|texel| u16::from(texel[channel])).sum::<u16>() + 2) / 4) as u8)
-    };
-    (0..half.y).flat_map(|y| (0..half.x).map(move |x| mean(2 * x, 2 * y))).collect()
+    let pixels = pictures::with_levels(image);
+    Picture { size, levels: pictures::level_count(size), colours: Colours::Direct, pixels, flags: None }
 }

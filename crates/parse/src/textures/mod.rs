@@ -1,7 +1,6 @@
 //! Finds the picture for each texture name, and makes materials of those that are used.
 
 mod found;
-pub mod ktx2;
 pub mod loose;
 pub mod named;
 pub mod palette;
@@ -24,8 +23,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
-/// A map's pictures may take this many bytes in all, decoded and with their mip levels.
-pub const PIXEL_LIMIT: usize = 512 << 20;
+pub use portcullis_format::PIXEL_LIMIT;
 
 #[derive(Default)]
 struct Texture {

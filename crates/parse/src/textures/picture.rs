@@ -2,11 +2,12 @@
 
 use crate::map::Tail;
 use glam::UVec2;
+use portcullis_format::pictures::level_size;
 use portcullis_format::{Image, ImageId, MaterialFlags, Palette, PaletteId, Run, Scene};
 use std::io;
 
-/// No picture may be wider or higher than this many texels.
-pub const SIZE_LIMIT: u32 = 8192;
+pub use portcullis_format::pictures::SIZE_LIMIT;
+
 /// How many mip levels Quake's own formats hold.
 pub const QUAKE_LEVELS: u32 = 4;
 pub const PLACEHOLDER_SIZE: UVec2 = UVec2::splat(64);
@@ -28,10 +29,6 @@ pub struct Picture {
     pub pixels: Vec<u8>,
     /// What a Quake 2 texture says about the sides that it is on.
     pub flags: Option<Tail>,
-}
-
-pub fn level_size(size: UVec2, level: u32) -> UVec2 {
-    (size >> level).max(UVec2::ONE)
 }
 
 pub fn damaged() -> io::Error {

@@ -12,6 +12,7 @@ use portcullis::{Build, Options, bsp, glb, tree};
 use portcullis_format::Level;
 use portcullis_format::stage::{Diagnostic, Error};
 use portcullis_format::target::Target;
+use rayon::prelude::*;
 use std::path::Path;
 use std::time::Instant;
 
@@ -136,7 +137,9 @@ impl<'a> Destination<'a> {
             if self.flags.strip {
                 level.strip();
             }
-            return output.write(self.path, |out| level.write(out));
+            return output.write(self.path, |out| {
+                level.write_with(out, |count, job| (0..count).into_par_iter().with_max_len(1).map(job).collect())
+            });
         }
         let start = Instant::now();
         let game = Game::of(&level.scene);

@@ -56,9 +56,11 @@ pub fn read_cull(path: &Path) -> Result<AlignedBytes, Error> {
     Err(cannot_read(path, "this command takes a .cull file").remedy(remedy).into())
 }
 
-/// The level in `bytes`, which came from `path`.
+/// The level in `bytes`, which came from `path`, checked to its last packed table.
 pub fn level<'a>(path: &Path, bytes: &'a AlignedBytes) -> Result<Level<'a>, Error> {
-    Level::open(bytes).map_err(|error| cannot_read(path, error).into())
+    let level = Level::open(bytes).map_err(|error| cannot_read(path, error))?;
+    level.require_unpacked().map_err(|error| error.in_file(path))?;
+    Ok(level)
 }
 
 /// Calls `then` with the level in a `.cull` file, or with one built at full quality from a source.
@@ -80,7 +82,7 @@ pub fn with_level<T>(
 /// Refuses a level that has nothing to draw yet.
 pub fn require_tree(path: &Path, level: &Level) -> Result<(), Error> {
     let error = Diagnostic::error(format!("{} has no tree yet", path.display())).remedy("run `portcullis tree` on it");
-    if level.has_tree() { Ok(()) } else { Err(error.into()) }
+    if level.has_tree() { level.require_unpacked() } else { Err(error.into()) }
 }
 
 /// The keys in the `.texinfo.json` beside the BSP at `level`, if there is one.

@@ -1,6 +1,8 @@
 //! The walk through a model's hierarchy of boxes, eight at a time and nearest first.
 
 use super::Source;
+use super::instances::{InInstance, InModel, Place};
+use super::planes::Vectors;
 use super::triangles::{Group, Plate};
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 use glam::Vec3;
@@ -51,21 +53,79 @@ pub(super) fn walk<'c, S: Simd>(
     mut limit: f32,
     mut visit: impl FnMut(Obstacle<'c>, &mut f32),
 ) {
-    let nodes = &*collision.nodes;
-    let solids = &*collision.solids;
-    let planes = &*collision.planes;
-    let Some(mut node) = collision.roots.get(model.index()).and_then(|&root| nodes.get(root as usize)) else { return };
+    let Collision { nodes, solids, planes, instances, .. } = collision;
+    let Some(&root) = collision.roots.get(model.index()) else { return };
     let slabs = Slabs::new(path, mask);
-    let mut keys = slabs.keys(simd, node, limit);
+    descend(
+        simd,
+        nodes,
+        root,
+        &mut limit,
+        #[inline(always)]
+        |node, limit| slabs.keys(simd, node, slabs.span(simd, node, limit)),
+        #[inline(always)]
+        |leaf, limit| {
+            let as_solid = (leaf.child ^ BoxNode::SOLID) as usize;
+            if let (Some(solid), Some(planes)) = (solids.get(as_solid), planes.get(as_solid)) {
+                visit(Obstacle::Solid(solid, planes), limit);
+            } else if let Some(instance) = instances.get((leaf.child ^ BoxNode::INSTANCE) as usize) {
+                let (place, within) = InInstance::enter(instance, &collision.gaps, path);
+                let within = Slabs::new(within, mask);
+                descend(
+                    simd,
+                    nodes,
+                    instance.root,
+                    limit,
+                    #[inline(always)]
+                    |node, limit| {
+                        let mut span = within.span(simd, node, limit);
+                        // A box grows when it is turned, and then meets too much at once to tell what is nearest.
+                        if path.half != Vec3::ZERO {
+                            span = slabs.narrowed(span, place.boxes(simd, &node.corners));
+                        }
+                        slabs.keys(simd, node, span)
+                    },
+                    #[inline(always)]
+                    |leaf, limit| visit_triangles(simd, collision, leaf, &place, &slabs, limit, &mut visit),
+                );
+            } else {
+                visit_triangles(simd, collision, leaf, &InModel { from: path.from }, &slabs, limit, &mut visit);
+            }
+        },
+    );
+}
+
+/// A child that is not a node.
+#[derive(Clone, Copy)]
+struct Leaf {
+    child: u32,
+    contents: Contents,
+}
+
+/// Gives `visit` each leaf below `root` whose box is met by time `limit`, nearest first.
+#[inline(always)]
+fn descend<S: Simd>(
+    simd: S,
+    nodes: &[BoxNode],
+    root: u32,
+    limit: &mut f32,
+    keys_of: impl Fn(&BoxNode, f32) -> i32x8<S>,
+    mut visit: impl FnMut(Leaf, &mut f32),
+) {
+    let Some(mut node) = nodes.get(root as usize) else { return };
+    let mut keys = keys_of(node, *limit);
+    let mut nearest = keys.reduce_min();
+    if nearest == MISSED {
+        return;
+    }
     let missed = i32x8::splat(simd, MISSED);
     // Opening a file checks that no hierarchy is deeper.
     let mut waiting = [(node, MISSED, missed); BOX_DEPTH_LIMIT];
     let mut count = 0_usize;
     // A damaged file's nodes may not be a tree.
     let mut budget = nodes.len();
-    let mut nearest = keys.reduce_min();
     loop {
-        if is_later(nearest, limit) {
+        if is_later(nearest, *limit) {
             let Some(last) = count.checked_sub(1) else { return };
             (node, nearest, keys) = waiting[last];
             count = last;
@@ -75,32 +135,46 @@ pub(super) fn walk<'c, S: Simd>(
         let lane = (nearest & LANE_BITS) as usize;
         let child = node.children[lane];
         nearest = keys.reduce_min();
-        let as_solid = (child ^ BoxNode::SOLID) as usize;
         if let Some(below) = nodes.get(child as usize) {
             let Some(slot) = waiting.get_mut(count).filter(|_| budget > 0) else { return };
             *slot = (node, nearest, keys);
             count += usize::from(nearest != MISSED);
             node = below;
-            keys = slabs.keys(simd, below, limit);
+            keys = keys_of(below, *limit);
             budget -= 1;
             nearest = keys.reduce_min();
-        } else if let (Some(solid), Some(planes)) = (solids.get(as_solid), planes.get(as_solid)) {
-            visit(Obstacle::Solid(solid, planes), &mut limit);
-        } else if let Some(run) = BoxNode::triangles(child) {
-            let triangles = run.of(&collision.triangles);
-            let group = Group::load(simd, triangles, &collision.points, path.from);
-            let mut keys = slabs.triangle_keys(simd, &group, triangles.len(), limit);
-            loop {
-                let nearest = keys.reduce_min();
-                if nearest == MISSED || is_later(nearest, limit) {
-                    break;
-                }
-                keys = keys.simd_eq(nearest).select(missed, keys);
-                let triangle = &triangles[(nearest & LANE_BITS) as usize];
-                let source =
-                    Source { contents: node.contents[lane], brush: BrushId::NONE, triangle: triangle.triangle };
-                visit(Obstacle::Triangle(Plate::new(triangle, &collision.points), source), &mut limit);
-            }
+        } else {
+            visit(Leaf { child, contents: node.contents[lane] }, limit);
+        }
+    }
+}
+
+/// Gives `visit` those triangles of `leaf` that may be met by time `limit`, nearest first. `slabs` are the model's.
+#[inline(always)]
+fn visit_triangles<'c, S: Simd>(
+    simd: S,
+    collision: &Collision,
+    leaf: Leaf,
+    place: &impl Place,
+    slabs: &Slabs,
+    limit: &mut f32,
+    visit: &mut impl FnMut(Obstacle<'c>, &mut f32),
+) {
+    let Some(run) = BoxNode::triangles(leaf.child) else { return };
+    let triangles = run.of(&collision.triangles);
+    let points = &*collision.points;
+    let group = Group::load(simd, triangles, points, place);
+    let mut keys = slabs.triangle_keys(simd, &group, triangles.len(), *limit);
+    loop {
+        let nearest = keys.reduce_min();
+        if is_later(nearest, *limit) {
+            return;
+        }
+        keys = keys.simd_eq(nearest).select(i32x8::splat(simd, MISSED), keys);
+        let triangle = &triangles[(nearest & LANE_BITS) as usize];
+        if let Some(id) = place.triangle(triangle.triangle) {
+            let source = Source { contents: leaf.contents, brush: BrushId::NONE, triangle: id };
+            visit(Obstacle::Triangle(Plate::new(triangle, points, place), source), limit);
         }
     }
 }
@@ -108,7 +182,15 @@ pub(super) fn walk<'c, S: Simd>(
 /// Whether the child with this `key` is met after time `limit`, or never.
 #[inline(always)]
 fn is_later(key: i32, limit: f32) -> bool {
-    key > limit.to_bits() as i32 | LANE_BITS
+    // The bits of NaN could otherwise be as high as those of a miss.
+    key > (limit.to_bits() as i32 | LANE_BITS).min(MISSED - 1)
+}
+
+/// When a path enters and leaves each of eight boxes.
+#[derive(Clone, Copy)]
+struct Span<S: Simd> {
+    enter: f32x8<S>,
+    leave: f32x8<S>,
 }
 
 /// A path, prepared for testing boxes.
@@ -135,33 +217,41 @@ impl Slabs {
         Self { pace, front: from + lead, back: from - lead, near_sides, mask, path }
     }
 
+    /// For the children of `node`, up to time `limit`.
+    #[inline(always)]
+    fn span<S: Simd>(&self, simd: S, node: &BoxNode, limit: f32) -> Span<S> {
+        let side = |corner: usize, axis: usize| f32x8::load_array_ref(simd, &node.corners[corner & 1][axis]);
+        let near = |axis: usize| (side(self.near_sides[axis], axis) - self.front[axis]) * self.pace[axis];
+        let far = |axis: usize| (side(self.near_sides[axis] ^ 1, axis) - self.back[axis]) * self.pace[axis];
+        Span { enter: near(0).max(near(1)).max(near(2).max(0.0)), leave: far(0).min(far(1)).min(far(2).min(limit)) }
+    }
+
+    /// The part of `span` that is spent in boxes whose corners are relative to the start of the path.
+    #[inline(always)]
+    fn narrowed<S: Simd>(&self, mut span: Span<S>, [low, high]: [Vectors<S>; 2]) -> Span<S> {
+        for axis in 0..3 {
+            let to_low = (low[axis] - self.path.half[axis]) * self.pace[axis];
+            let to_high = (high[axis] + self.path.half[axis]) * self.pace[axis];
+            span.enter = span.enter.max(to_low.min(to_high));
+            span.leave = span.leave.min(to_low.max(to_high));
+        }
+        span
+    }
+
     /// For each child, the bits of the time at which it is met, with its lane in place of the lowest.
     ///
     /// The least key is then the nearest child. Picking it takes no branch, which sorting would.
     #[inline(always)]
-    fn keys<S: Simd>(&self, simd: S, node: &BoxNode, limit: f32) -> i32x8<S> {
-        let side = |corner: usize, axis: usize| f32x8::load_array_ref(simd, &node.corners[corner & 1][axis]);
-        let near = |axis: usize| (side(self.near_sides[axis], axis) - self.front[axis]) * self.pace[axis];
-        let far = |axis: usize| (side(self.near_sides[axis] ^ 1, axis) - self.back[axis]) * self.pace[axis];
-        let enter = near(0).max(near(1)).max(near(2).max(0.0));
-        let leave = far(0).min(far(1)).min(far(2).min(limit));
+    fn keys<S: Simd>(&self, simd: S, node: &BoxNode, Span { enter, leave }: Span<S>) -> i32x8<S> {
         let contents = u32x8::load_array_ref(simd, bytemuck::cast_ref(&node.contents));
-        let is_met = enter.simd_le(leave) & (contents & self.mask.bits()).simd_ne(0);
-        keys(simd, enter, is_met)
+        keys(simd, enter, enter.simd_le(leave) & (contents & self.mask.bits()).simd_ne(0))
     }
 
     /// The same for the first `count` triangles of `group`.
     #[inline(always)]
     fn triangle_keys<S: Simd>(&self, simd: S, group: &Group<S>, count: usize, limit: f32) -> i32x8<S> {
-        let [low, high] = group.bounds();
-        let mut enter = f32x8::splat(simd, 0.0);
-        let mut leave = f32x8::splat(simd, limit);
-        for axis in 0..3 {
-            let to_low = (low[axis] - self.path.half[axis]) * self.pace[axis];
-            let to_high = (high[axis] + self.path.half[axis]) * self.pace[axis];
-            enter = enter.max(to_low.min(to_high));
-            leave = leave.min(to_low.max(to_high));
-        }
+        let whole = Span { enter: f32x8::splat(simd, 0.0), leave: f32x8::splat(simd, limit) };
+        let Span { enter, leave } = self.narrowed(whole, group.bounds());
         let is_met = enter.simd_le(leave) & lane_numbers(simd).simd_lt(count as i32);
         if !is_met.any_true() {
             return i32x8::splat(simd, MISSED);

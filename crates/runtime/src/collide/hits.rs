@@ -49,8 +49,12 @@ impl RayHit<'_> {
         look(is_triangle).or_else(|| look(!is_triangle))
     }
 
-    /// The material of that [`face`](Self::face).
+    /// The material of that [`face`](Self::face), or of the mesh that was met. For a mesh that is drawn it unpacks nothing.
     pub fn material(&self) -> Option<MaterialId> {
+        let placed = self.world.level.scene.placed_triangle(self.struck.triangle);
+        if let Some(placed) = placed.filter(|placed| placed.part.is_drawn()) {
+            return Some(placed.part.material);
+        }
         Some(self.world.piece(self.face()?)?.material)
     }
 }

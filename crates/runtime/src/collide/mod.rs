@@ -5,6 +5,7 @@
 mod boxes;
 mod distance;
 mod hits;
+mod instances;
 mod planes;
 mod ray;
 mod sweep;

@@ -13,6 +13,12 @@ pub(super) fn dot<S: Simd>([x, y, z]: Vectors<S>, other: Vec3) -> f32x8<S> {
     x * other.x + y * other.y + z * other.z
 }
 
+/// Eight vectors, given as rows of x, y and z.
+#[inline(always)]
+pub(super) fn load<S: Simd>(simd: S, [x, y, z]: &[[f32; LANES]; 3]) -> Vectors<S> {
+    [f32x8::load_array_ref(simd, x), f32x8::load_array_ref(simd, y), f32x8::load_array_ref(simd, z)]
+}
+
 /// What counts as outside a plane and as meeting it. All are in units.
 #[derive(Clone, Copy)]
 pub(super) struct Tolerances {
@@ -49,8 +55,7 @@ pub(super) fn enter<'g, S: Simd>(
     let mut starts_outside = false;
     let mut leave = f32x8::splat(simd, limit);
     for group in groups {
-        let [x, y, z] = &group.normals;
-        let normals = [f32x8::load_array_ref(simd, x), f32x8::load_array_ref(simd, y), f32x8::load_array_ref(simd, z)];
+        let normals = load(simd, &group.normals);
         let gap = dot(normals, from) - f32x8::load_array_ref(simd, &group.distances) - reach(normals);
         let rate = dot(normals, motion);
         let outside = gap.simd_ge(tolerances.outside);

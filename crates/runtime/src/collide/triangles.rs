@@ -3,7 +3,8 @@
 //! Planes here are relative to the start of the query, which keeps them precise far from the origin.
 
 use super::boxes::Path;
-use super::planes::{Vectors, dot};
+use super::instances::Place;
+use super::planes::{Vectors, dot, load};
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 use glam::Vec3;
 use portcullis_format::{CollisionTriangle, LANES, PlaneGroup, TRIANGLE_BACKING};
@@ -13,7 +14,7 @@ use portcullis_geom::Plane;
 const OVERLAP: f32 = 1.0 / 256.0;
 
 /// In units, more than a plate reaches past its triangle, with room for rounding.
-const MARGIN: f32 = TRIANGLE_BACKING + 1.0 / 32.0;
+pub(super) const MARGIN: f32 = TRIANGLE_BACKING + 1.0 / 32.0;
 
 /// Up to eight triangles, side by side.
 pub(super) struct Group<S: Simd> {
@@ -23,7 +24,7 @@ pub(super) struct Group<S: Simd> {
 
 impl<S: Simd> Group<S> {
     #[inline(always)]
-    pub fn load(simd: S, triangles: &[CollisionTriangle], points: &[Vec3], from: Vec3) -> Self {
+    pub fn load(simd: S, triangles: &[CollisionTriangle], points: &[Vec3], place: &impl Place) -> Self {
         let mut rows = [[[0.0; LANES]; 3]; 3];
         for (lane, triangle) in triangles.iter().take(LANES).enumerate() {
             for (corner, point) in corners(triangle, points).into_iter().enumerate() {
@@ -33,7 +34,7 @@ impl<S: Simd> Group<S> {
             }
         }
         let [a, b, c] = &rows;
-        Self { corners: [relative(simd, a, from), relative(simd, b, from), relative(simd, c, from)] }
+        Self { corners: [place.points(load(simd, a)), place.points(load(simd, b)), place.points(load(simd, c))] }
     }
 
     /// The lowest and the highest corners of the boxes around the plates.
@@ -84,8 +85,8 @@ pub(super) struct Plate {
 
 impl Plate {
     #[inline(always)]
-    pub fn new(triangle: &CollisionTriangle, points: &[Vec3]) -> Self {
-        let corners = corners(triangle, points);
+    pub fn new(triangle: &CollisionTriangle, points: &[Vec3], place: &impl Place) -> Self {
+        let corners = place.corners(corners(triangle, points));
         // Single precision would give a sliver almost any normal.
         let [a, b, c] = corners.map(|corner| corner.as_dvec3());
         Self { corners, normal: (b - a).cross(c - a).normalize_or_zero().as_vec3() + 0.0 }
@@ -139,7 +140,7 @@ impl Plate {
                 rows[row][lane] = axis[row];
             }
         }
-        let mut normals = relative(simd, &rows, Vec3::ZERO);
+        let mut normals = load(simd, &rows);
         let squared_length = lane_dot(normals, normals);
         // An edge that runs along a coordinate axis gives no direction.
         let has_direction = squared_length.simd_gt(1e-20);
@@ -166,13 +167,6 @@ fn corners(triangle: &CollisionTriangle, points: &[Vec3]) -> [Vec3; 3] {
 #[inline(always)]
 fn plane_group<S: Simd>([x, y, z]: Vectors<S>, distances: f32x8<S>) -> PlaneGroup {
     PlaneGroup { normals: [x.into(), y.into(), z.into()], distances: distances.into() }
-}
-
-/// Eight points, given as rows of x, y and z, less `origin`.
-#[inline(always)]
-fn relative<S: Simd>(simd: S, [x, y, z]: &[[f32; LANES]; 3], origin: Vec3) -> Vectors<S> {
-    let points = [f32x8::load_array_ref(simd, x), f32x8::load_array_ref(simd, y), f32x8::load_array_ref(simd, z)];
-    difference(points, splat(simd, origin))
 }
 
 #[inline(always)]

@@ -21,7 +21,7 @@ use bits::Bits;
 use marks::Marks;
 use occlusion::{Inputs, Occluding};
 use order::{Filter, Order};
-use portcullis_format::{CellId, FaceId, ModelId};
+use portcullis_format::{CellId, FaceId, Level, ModelId};
 use portcullis_geom::{Aabb, Frustum};
 use portcullis_spatial::OcclusionBuffer;
 use std::ops::ControlFlow::{Break, Continue};
@@ -64,8 +64,10 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// An empty frame with room for all of `world`.
+    /// An empty frame with room for all of `world`. It unpacks the tables that culling reads, if the file has them packed.
     pub fn new(world: &World) -> Self {
+        let Level { tree, mesh, occlusion, .. } = &world.level;
+        let _ = (&*tree.leaf_faces, &*tree.corners, &*mesh.face_pieces, &*occlusion.edges);
         Self {
             made_for: MadeFor::new(world),
             batches: Vec::with_capacity(world.model_pieces(ModelId::WORLD).len()),

@@ -5,6 +5,9 @@ mod controller;
 mod counting;
 mod damage;
 mod other_levels;
+mod packing;
+mod rocks;
+mod triangles;
 mod visibility;
 
 use portcullis_format::stage::Silent;
@@ -29,6 +32,12 @@ fn compile(mut level: Level) -> Option<Level> {
     level.visibility = portcullis_pvs::of_tree(&level.tree, &Default::default(), &Silent).ok()?.value;
     assert_eq!(level.check(), Ok(()));
     Some(level)
+}
+
+fn bytes_of(level: &Level) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    level.write(&mut bytes).unwrap();
+    bytes
 }
 
 fn random_point(world: &World, random: &mut fastrand::Rng) -> Vec3 {

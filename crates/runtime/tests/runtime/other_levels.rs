@@ -1,6 +1,6 @@
 //! What was made for one level is refused by the next.
 
-use crate::{SAMPLE, world};
+use crate::{SAMPLE, bytes_of, world};
 use portcullis_runtime::{AreaPortals, Camera, Frame, LevelFile, LoadError, Objects, World};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -27,9 +27,7 @@ fn what_is_left_over_from_another_level_says_so() {
 #[test]
 fn a_level_is_the_same_one_after_it_is_saved() {
     let built = world(SAMPLE);
-    let mut bytes = Vec::new();
-    built.level().write(&mut bytes).unwrap();
-    let file = LevelFile::from_bytes(&bytes).unwrap();
+    let file = LevelFile::from_bytes(&bytes_of(built.level())).unwrap();
     assert_eq!(file.level().fingerprint(), built.level().fingerprint());
     cull(Frame::new(&built), &file.world(), &Objects::from_entities(&built), &AreaPortals::new(&built));
 }

@@ -1,12 +1,12 @@
-//! What one box at the bottom of the collision hierarchy holds: a brush, or a few triangles.
+//! What one box at the bottom of the collision hierarchy holds: a brush, a few triangles, or an instance.
 
 use glam::Vec3;
-use portcullis_format::{Brush, BrushFlags, BrushId, Contents, ModelId, Scene, TRIANGLE_BACKING, Triangle, TriangleId};
+use portcullis_format::{
+    Brush, BrushFlags, BrushId, CollisionInstance, Contents, ModelId, Scene, TRIANGLE_BACKING, Triangle, TriangleId,
+};
 use portcullis_geom::{Aabb, DPlane, Plane};
 use portcullis_spatial::{Builder, Hierarchy};
 use rayon::prelude::*;
-use smallvec::SmallVec;
-use std::collections::BTreeMap;
 
 pub(super) struct Collider {
     pub model: ModelId,
@@ -18,7 +18,9 @@ pub(super) struct Collider {
 pub(super) enum Shape {
     Convex(Convex),
     /// Up to eight that lie together.
-    Triangles(SmallVec<TriangleId, 8>),
+    Triangles(Vec<(TriangleId, [Vec3; 3])>),
+    /// With its gaps, which are still to be stored.
+    Instance(Box<CollisionInstance>, Vec<u32>),
 }
 
 /// A brush as a solid that boxes can be swept against.
@@ -46,26 +48,21 @@ impl Collider {
         Some(Self { model: brush.model, contents, bounds: solid.bounds(), shape: Shape::Convex(convex) })
     }
 
-    /// The tangible triangles of `scene`, in groups of one model and the same contents.
-    pub fn of_triangles(scene: &Scene) -> Vec<Self> {
-        let boxes: Vec<Option<Aabb>> = scene.triangles.par_iter().with_min_len(1024).map(backed_bounds).collect();
-        let mut kinds: BTreeMap<(ModelId, u32), Vec<(TriangleId, Aabb)>> = BTreeMap::new();
-        for (index, triangle) in scene.triangles.iter().enumerate() {
-            if let (Some(contents), Some(bounds)) = (scene.contents_of(triangle), boxes[index]) {
-                kinds.entry((triangle.model, contents.bits())).or_default().push((TriangleId::new(index), bounds));
-            }
-        }
-
+    /// `triangles` in groups of one model and the same contents.
+    pub fn of_triangles(mut triangles: Vec<LooseTriangle>) -> Vec<Self> {
+        let kind = |triangle: &LooseTriangle| (triangle.model, triangle.contents.bits());
+        triangles.par_sort_by_key(kind);
         let mut colliders = Vec::new();
-        for ((model, contents), alike) in kinds {
-            let groups = Hierarchy::build(alike.len(), |at| alike[at].1, Builder::Sah).expect("triangles are bounded");
+        for alike in triangles.chunk_by(|a, b| kind(a) == kind(b)) {
+            let groups =
+                Hierarchy::build(alike.len(), |at| alike[at].bounds, Builder::Sah).expect("triangles are bounded");
             for group in 0..groups.leaves.len() {
-                let members = groups.leaf(group).iter().map(|&at| alike[at as usize]);
+                let members = groups.leaf(group).iter().map(|&at| &alike[at as usize]);
                 colliders.push(Self {
-                    model,
-                    contents: Contents::from_bits_retain(contents),
-                    bounds: members.clone().map(|(_, bounds)| bounds).fold(Aabb::EMPTY, Aabb::union),
-                    shape: Shape::Triangles(members.map(|(id, _)| id).collect()),
+                    model: alike[0].model,
+                    contents: alike[0].contents,
+                    bounds: members.clone().map(|triangle| triangle.bounds).fold(Aabb::EMPTY, Aabb::union),
+                    shape: Shape::Triangles(members.map(|triangle| (triangle.id, triangle.corners)).collect()),
                 });
             }
         }
@@ -73,10 +70,23 @@ impl Collider {
     }
 }
 
-/// The box around a triangle and its backing; `None` if it has no area.
-fn backed_bounds(triangle: &Triangle) -> Option<Aabb> {
-    let depth = triangle.plane()?.normal.as_vec3() * TRIANGLE_BACKING;
-    Some(Aabb::around(triangle.corners.into_iter().flat_map(|corner| [corner, corner - depth])))
+/// A tangible triangle that is still to be put in a group.
+pub(super) struct LooseTriangle {
+    pub id: TriangleId,
+    pub corners: [Vec3; 3],
+    pub bounds: Aabb,
+    pub model: ModelId,
+    pub contents: Contents,
+}
+
+impl LooseTriangle {
+    /// With a box that holds its backing; `None` if it is intangible or has no area.
+    pub fn of(scene: &Scene, id: TriangleId) -> Option<Self> {
+        let triangle @ &Triangle { corners, model, .. } = &scene.triangles[id.index()];
+        let depth = triangle.plane()?.normal.as_vec3() * TRIANGLE_BACKING;
+        let bounds = Aabb::around(corners.into_iter().flat_map(|corner| [corner, corner - depth]));
+        Some(Self { id, corners, bounds, model, contents: scene.contents_of(triangle)? })
+    }
 }
 
 /// A solid brush that is kept out of the point hull is a clip brush.

@@ -1,10 +1,11 @@
 //! Stores each model's colliders under a hierarchy of boxes.
 
-use super::collider::{Collider, Convex, Shape};
+use super::collider::{Collider, Convex, LooseTriangle, Shape};
+use super::instancing;
 use glam::Vec3;
 use portcullis_format::{
-    BOX_DEPTH_LIMIT, BoxNode, BrushId, Collision, CollisionTriangle, Contents, LANES, PlaneGroup, Run, Scene, Solid,
-    TriangleId,
+    BOX_DEPTH_LIMIT, BoxNode, BrushId, Collision, CollisionInstance, CollisionTriangle, Contents, LANES, PlaneGroup,
+    Run, Scene, Solid, TriangleId,
 };
 use portcullis_spatial::{Hierarchy, LEAF, NONE};
 use rayon::prelude::*;
@@ -18,16 +19,25 @@ pub fn collision(scene: &Scene) -> Collision<'static> {
     let brushes = (0..scene.brushes.len()).into_par_iter().with_min_len(64);
     let brushes = brushes.filter_map(|brush| Collider::of_brush(scene, BrushId::new(brush)));
     let mut colliders: Vec<Collider> = brushes.collect();
-    colliders.append(&mut Collider::of_triangles(scene));
+    let mut store = Store::default();
+
+    let mut is_shared = vec![false; scene.triangles.len()];
+    for mesh in instancing::shared_meshes(scene) {
+        let (root, contents) = store.add_hierarchy(&mesh.groups, 0.0);
+        for instance in &mesh.instances {
+            is_shared[instance.triangles.range()].fill(true);
+            colliders.push(instancing::collider(scene, instance, root, contents));
+        }
+    }
+    let others = (0..is_shared.len()).into_par_iter().with_min_len(1024).filter(|&index| !is_shared[index]);
+    let others = others.filter_map(|index| LooseTriangle::of(scene, TriangleId::new(index)));
+    colliders.append(&mut Collider::of_triangles(others.collect()));
     colliders.sort_by_key(|collider| collider.model);
 
-    let mut store = Store { scene, collision: Collision::default(), point_numbers: FxHashMap::default() };
     let mut rest = &colliders[..];
     for model in 0..scene.model_count() {
         let (own, later) = rest.split_at(rest.partition_point(|collider| collider.model.index() == model));
-        let bounds = |index: usize| own[index].bounds.grown(PADDING);
-        let hierarchy = Hierarchy::of_single_boxes(own.len(), bounds, BOX_DEPTH_LIMIT).expect("colliders are bounded");
-        let (root, _) = store.add_node(&hierarchy, own, 0);
+        let (root, _) = store.add_hierarchy(own, PADDING);
         store.collision.roots.to_mut().push(root);
         rest = later;
     }
@@ -35,14 +45,22 @@ pub fn collision(scene: &Scene) -> Collision<'static> {
 }
 
 /// The tables, as they are filled.
-struct Store<'a> {
-    scene: &'a Scene<'a>,
+#[derive(Default)]
+struct Store {
     collision: Collision<'static>,
     /// Where each corner of a triangle is among the points, by its bits.
     point_numbers: FxHashMap<[u32; 3], u32>,
 }
 
-impl Store<'_> {
+impl Store {
+    /// Stores `colliders` in boxes that stand off them by `padding`, and gives their root and all their contents.
+    fn add_hierarchy(&mut self, colliders: &[Collider], padding: f32) -> (u32, Contents) {
+        let bounds = |index: usize| colliders[index].bounds.grown(padding);
+        let hierarchy =
+            Hierarchy::of_single_boxes(colliders.len(), bounds, BOX_DEPTH_LIMIT).expect("colliders are bounded");
+        self.add_node(&hierarchy, colliders, 0)
+    }
+
     /// Stores a node of `hierarchy` with all that is below it, and gives its index and all its contents.
     fn add_node(&mut self, hierarchy: &Hierarchy, colliders: &[Collider], node: usize) -> (u32, Contents) {
         let index = Run::append(self.collision.nodes.to_mut(), [BoxNode::default()]).first;
@@ -68,6 +86,11 @@ impl Store<'_> {
         match &collider.shape {
             Shape::Convex(convex) => self.add_solid(convex, collider.contents) | BoxNode::SOLID,
             Shape::Triangles(triangles) => BoxNode::triangles_child(self.add_triangles(triangles)),
+            Shape::Instance(instance, gaps) => {
+                let gaps = Run::append(self.collision.gaps.to_mut(), gaps.iter().copied());
+                let instance = CollisionInstance { gaps, ..**instance };
+                Run::append(self.collision.instances.to_mut(), [instance]).first | BoxNode::INSTANCE
+            }
         }
     }
 
@@ -86,10 +109,10 @@ impl Store<'_> {
         Run::append(collision.solids.to_mut(), [solid]).first
     }
 
-    fn add_triangles(&mut self, triangles: &[TriangleId]) -> Run {
+    fn add_triangles(&mut self, triangles: &[(TriangleId, [Vec3; 3])]) -> Run {
         let first = self.collision.triangles.len();
-        for &triangle in triangles {
-            let corners = self.scene.triangles[triangle.index()].corners.map(|corner| self.point_number(corner + 0.0));
+        for &(triangle, corners) in triangles {
+            let corners = corners.map(|corner| self.point_number(corner + 0.0));
             self.collision.triangles.to_mut().push(CollisionTriangle { corners, triangle });
         }
         (first..self.collision.triangles.len()).into()

@@ -1,7 +1,7 @@
 //! Turns the faces into the indexed triangles that a renderer uploads.
 
-use glam::{DVec2, DVec3, Vec3};
-use portcullis_format::{Face, FaceId, Mesh, MeshVertex, Piece, PieceId, Run, Scene, Tree, WHITE, pack_colour};
+use glam::DVec3;
+use portcullis_format::{FaceId, Mesh, MeshVertex, Piece, PieceId, Run, Scene, Tree};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -25,21 +25,19 @@ pub(super) fn mesh(scene: &Scene, tree: &Tree, world_order: &[u32]) -> Mesh<'sta
         let mut faces: Vec<_> = model
             .faces
             .range()
-            .map(|face| (material(face), facing(&tree.faces[face]), places[face], face as u32))
+            .map(|face| (material(face), tree.faces[face].facing(), places[face], face as u32))
             .collect();
         faces.par_sort_unstable();
         let first_piece = pieces.len();
         for (material, _, _, face) in faces {
             let face = face as usize;
-            let corners = Run::append(&mut vertices, face_vertices(scene, tree, &tree.faces[face]));
-            let triangle = tree.faces[face].triangle;
-            for &MeshVertex { position, uv, .. } in corners.of(&vertices) {
-                if !scene.colours.is_empty() {
-                    colours.push(scene.colour_at(triangle, position).map_or(WHITE, pack_colour));
-                }
-                if !scene.emission_uvs.is_empty() {
-                    emission_uvs.push(scene.emission_uv_at(triangle, position).unwrap_or(uv));
-                }
+            let record = &tree.faces[face];
+            let corners = Run::append(&mut vertices, record.mesh_vertices(scene, tree));
+            if !scene.colours.is_empty() {
+                colours.extend(corners.of(&vertices).iter().map(|vertex| vertex.colour(scene, record)));
+            }
+            if !scene.emission_uvs.is_empty() {
+                emission_uvs.extend(corners.of(&vertices).iter().map(|vertex| vertex.emission_uv(scene, record)));
             }
             let first_index = indices.len();
             triangulate(corners.of(&vertices), |triangle| indices.extend(triangle.map(|at| corners.first + at)));
@@ -59,39 +57,11 @@ pub(super) fn mesh(scene: &Scene, tree: &Tree, world_order: &[u32]) -> Mesh<'sta
     }
 }
 
-/// Which of the six directions along the axes a face is turned to most.
-fn facing(face: &Face) -> u8 {
-    let axis = face.plane.normal.abs().max_position();
-    2 * axis as u8 + u8::from(face.plane.normal[axis] < 0.0)
-}
-
-fn face_vertices(scene: &Scene, tree: &Tree, face: &Face) -> impl Iterator<Item = MeshVertex> {
-    let surface = scene.surfaces[face.surface.index()];
-    let image = scene.images[scene.materials[surface.material.index()].image.index()];
-    let size = DVec2::new(image.width.into(), image.height.into());
-    let uv_at = move |position: Vec3| {
-        let texel = surface.axes.map(|axis| axis.axis.as_dvec3().dot(position.as_dvec3()) + f64::from(axis.offset));
-        DVec2::from_array(texel) / size
-    };
-    let mut positions = face.corners.of(&tree.corners).iter().map(|corner| tree.vertices[corner.index()]).peekable();
-    // Whole repeats of the image are taken off, or faces far from the origin would lose precision.
-    let sampler = scene.finish(surface.material).sampler;
-    let repeats = positions.peek().map_or(DVec2::ZERO, |&first| sampler.whole_repeats(uv_at(first)));
-    let flat = face.plane.normal;
-    let triangle = scene.triangles.get(face.triangle.index());
-    let normal_at = move |position| {
-        let normal = triangle.and_then(|triangle| triangle.normal_at(position, flat)).unwrap_or(flat);
-        (normal * 127.0).round().extend(0.0).to_array().map(|part| part as i8)
-    };
-    positions.map(move |position| MeshVertex {
-        position,
-        uv: (uv_at(position) - repeats).as_vec2(),
-        normal: normal_at(position),
-    })
-}
-
 /// Cuts ears off a convex polygon. Corners along its edges are all used, and none gives a triangle without area.
 fn triangulate(corners: &[MeshVertex], mut emit: impl FnMut([u32; 3])) {
+    if corners.len() == 3 {
+        return emit([0, 1, 2]);
+    }
     let mut ring: SmallVec<u32, 16> = (0..corners.len() as u32).collect();
     // How far the ear, and the nearest corners of what it leaves behind, stay clear of the cut.
     let clearance = |ring: &[u32], ear: usize| {

@@ -5,6 +5,7 @@ mod brush_tree;
 mod collider;
 mod collision;
 mod fragment;
+mod instancing;
 mod mesh;
 mod mirrors;
 mod occluders;

@@ -78,7 +78,14 @@ pub(super) fn find(scene: &Scene, tree: &Tree) -> Occluders {
                 }
             }
         }
+        // In the order of the faces, neighbours have numbers that are close, which pack well.
+        patches[first..].sort_by_cached_key(|patch| patch.faces.iter().copied().min());
         model_occluders.push(Run::from(first..patches.len()));
+    }
+    for (patch, id) in patches.iter().zip(0..) {
+        for &face in &patch.faces {
+            owners[face as usize] = id;
+        }
     }
 
     let outlines: Vec<Vec<Edge>> =
@@ -98,11 +105,8 @@ impl<'a> Surface<'a> {
     fn new(scene: &Scene, tree: &'a Tree) -> Self {
         let mut surface = Self { tree, areas: Vec::new(), neighbours: vec![NONE; tree.corners.len()] };
         let area = |face: usize| {
-            let mut corners = surface.corners(face as u32);
-            let first = corners.next().unwrap_or_default();
-            let fan = corners.clone().zip(corners.skip(1)).map(|(a, b)| (a - first).cross(b - first));
             let is_opaque = scene.material_of(tree.faces[face].surface).flags.is_opaque();
-            if is_opaque { (fan.sum::<Vec3>().length() / 2.0).max(f32::MIN_POSITIVE) } else { 0.0 }
+            if is_opaque { tree.area(&tree.faces[face]).max(f32::MIN_POSITIVE) } else { 0.0 }
         };
         surface.areas = (0..tree.faces.len()).into_par_iter().with_min_len(1024).map(area).collect();
         surface.pair_edges();
@@ -114,7 +118,7 @@ impl<'a> Surface<'a> {
     }
 
     fn corners(&self, face: u32) -> impl Iterator<Item = Vec3> + Clone {
-        self.tree.corners[self.edges(face)].iter().map(|corner| self.tree.vertices[corner.index()])
+        self.tree.positions(&self.tree.faces[face as usize])
     }
 
     /// Gives each edge one twin, if it has any: of several, the one whose face goes on most nearly flat.
@@ -215,12 +219,7 @@ impl<'a> Surface<'a> {
             let mut group = EdgeGroup::default();
             for lane in 0..LANES {
                 let edge = edges.get(lane).unwrap_or(&edges[0]);
-                for (stored, vertex) in group.ends.iter_mut().zip(edge.ends) {
-                    for (axis, coordinates) in stored.iter_mut().enumerate() {
-                        coordinates[lane] = self.tree.vertices[vertex as usize][axis];
-                    }
-                }
-                group.neighbours[lane] = edge.neighbour;
+                group.set(lane, edge.ends.map(|vertex| self.tree.vertices[vertex as usize]), edge.neighbour);
             }
             group
         };

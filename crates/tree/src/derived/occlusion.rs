@@ -1,20 +1,15 @@
 //! Puts the world's faces in a hierarchy of boxes, each with the occluder that it is part of.
 
 use super::occluders::Occluders;
-use portcullis_format::{Face, FaceId, FaceNode, LANES, Mesh, Occlusion, Run, SortedFace, Tree};
+use portcullis_format::{FACE_PADDING, Face, FaceId, FaceNode, LANES, Mesh, Occlusion, Run, SortedFace, Tree};
 use portcullis_geom::Aabb;
 use portcullis_spatial::{Hierarchy, LEAF, NONE};
 use rayon::prelude::*;
 
-/// In units, how far a box stands off its face, so that no face is hidden by rounding in an occluder that it lies in.
-const PADDING: f32 = 1.0 / 16.0;
-
 /// The hierarchy of the world's faces, which are the tree's first.
 pub(super) fn hierarchy(tree: &Tree) -> Hierarchy {
     let faces = tree.models.first().map_or(&[][..], |world| world.faces.of(&tree.faces));
-    let bounds = |face: &Face| {
-        Aabb::around(face.corners.of(&tree.corners).iter().map(|corner| tree.vertices[corner.index()])).grown(PADDING)
-    };
+    let bounds = |face: &Face| Aabb::around(tree.positions(face)).grown(FACE_PADDING);
     let boxes: Vec<Aabb> = faces.par_iter().with_min_len(1024).map(bounds).collect();
     Hierarchy::of_single_boxes(boxes.len(), |face| boxes[face], usize::MAX).expect("faces are bounded")
 }
@@ -39,11 +34,7 @@ pub(super) fn store(tree: &Tree, mesh: &Mesh, hierarchy: &Hierarchy, occluders: 
                     all_faces(&nodes[child as usize])
                 }
             };
-            let bounds = node.child_bounds(lane);
-            for axis in 0..3 {
-                nodes[index].corners[0][axis][lane] = bounds.min[axis];
-                nodes[index].corners[1][axis][lane] = bounds.max[axis];
-            }
+            nodes[index].set_bounds(lane, node.child_bounds(lane));
         }
     }
     Occlusion { nodes: nodes.into(), faces: faces.into(), ..occluders.tables }
