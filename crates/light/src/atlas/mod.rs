@@ -14,7 +14,7 @@ use crate::{Baked, Chart, Options, Quality, light_samples, physical};
 use portcullis_format::lights::Lights;
 use portcullis_format::stage::{Built, Diagnostic, Error, Progress};
 use portcullis_format::target::Lightmap;
-use portcullis_format::{Bake, COORDINATE_LIMIT, FULL_LIGHT, Level, Lighting};
+use portcullis_format::{Bake, COORDINATE_LIMIT, FULL_LIGHT, Level, Lighting, ModelId};
 use probes::Grid;
 
 /// The distance between luxels, in units, unless the level gives another.
@@ -23,6 +23,8 @@ const LUXEL_SIZE: f32 = 16.0;
 const PROBE_SPACING: f32 = 64.0;
 /// The most luxels that a mesh gets by their being made finer.
 const MESH_LUXELS: f32 = 250_000.0;
+/// Tight charts get luxels finer than [`LUXEL_SIZE`] only while they have no more than this, which fill about 7 MB.
+const MOST_FINE_LUXELS: usize = 900_000;
 /// Luxels are made larger until there are no more than this, which bounds the time, the memory and the atlas's size.
 const MOST_LUXELS: usize = 1 << 22;
 
@@ -91,18 +93,20 @@ pub fn describe(setup: &Setup, atlas: &Atlas, grid: &Grid, options: &Options) ->
 fn luxel_size(setup: &Setup) -> f32 {
     let is_mottled = setup.faces.receivers.iter().any(|receiver| receiver.is_mottled);
     let is_even = !setup.has_sources() && setup.settings.minimum_dirt.is_none() && !is_mottled;
-    if is_even { COORDINATE_LIMIT as f32 } else { asked_luxel_size(setup, LUXEL_SIZE / 4.0) }
+    if is_even { COORDINATE_LIMIT as f32 } else { asked_luxel_size(setup, LUXEL_SIZE / 4.0, MESH_LUXELS) }
 }
 
-/// Maps are made for Quake's luxels. Meshes have finer shapes, and get luxels down to `finest` if they are small.
-pub fn asked_luxel_size(setup: &Setup, finest: f32) -> f32 {
+/// Maps are made for Quake's luxels. Meshes have finer shapes, and get luxels down to `finest` while that makes no
+/// more than `most`.
+pub fn asked_luxel_size(setup: &Setup, finest: f32, most: f32) -> f32 {
     let space = &setup.space;
-    if setup.settings.luxel_size.is_some() || !space.scene.brushes.is_empty() {
+    let is_map = space.scene.brushes.iter().any(|brush| brush.model == ModelId::WORLD);
+    if setup.settings.luxel_size.is_some() || is_map {
         return setup.settings.luxel_size.unwrap_or(LUXEL_SIZE);
     }
     let area = space.area();
     let mut size = finest;
-    while size < LUXEL_SIZE && area / (size * size) > MESH_LUXELS {
+    while size < LUXEL_SIZE && area / (size * size) > most {
         size *= 2.0;
     }
     size
@@ -112,15 +116,23 @@ pub fn asked_luxel_size(setup: &Setup, finest: f32) -> f32 {
 pub fn charts_that_fit(
     setup: &Setup,
     surface: &Surface,
-    asked: f32,
+    mut asked: f32,
     fit: Fit,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> (Vec<Chart>, f32) {
     let mut size = asked;
     loop {
         let charts = charts::charts(setup, surface, size, fit);
+        let count: usize = charts.iter().map(Chart::luxel_count).sum();
+        // Many small faces need more luxels than their area says.
+        let is_by_choice = fit == Fit::Tight && setup.settings.luxel_size.is_none() && size < LUXEL_SIZE;
+        if is_by_choice && count > MOST_FINE_LUXELS {
+            size *= 2.0;
+            asked = size;
+            continue;
+        }
         // However large luxels are, a chart may need three each way.
-        if charts.iter().map(Chart::luxel_count).sum::<usize>() <= MOST_LUXELS.max(10 * charts.len()) {
+        if count <= MOST_LUXELS.max(10 * charts.len()) {
             let note = || Diagnostic::note(format!("luxels are {size} units apart, since {asked} would make too many"));
             diagnostics.extend((size != asked).then(note));
             return (charts, size);

@@ -1,9 +1,11 @@
 //! Gives each sample a blend of the light on the records around it that no wall hides.
 
-use super::cache::{Cache, Record, Setting};
+use super::cache::{Cache, Record};
 use super::direct::Direct;
-use super::each_block;
-use super::luxels::{Luxels, Sample};
+use super::luxels::Luxels;
+use super::parallel::each_block;
+use super::samples::Sample;
+use super::setting::Setting;
 use super::tracer::{Step, Tracer};
 use glam::{Vec3, Vec4};
 use portcullis_format::stage::{Error, Progress};
@@ -21,16 +23,14 @@ const GROUP: usize = 32;
 const SMOOTHED: usize = 12;
 const SMOOTHING_REACH: f32 = 2.0;
 /// Records that differ by this many times their error have half the weight for each other.
-const DOUBT: f32 = 2.5;
+const DOUBT: f32 = 2.0;
 
-/// The records, without what they met, and the light on each.
-pub struct LitRecords<'a> {
+/// Finds the records around a sample.
+pub struct Blender<'a> {
     tracer: &'a Tracer<'a>,
-    records: Vec<Record>,
-    /// For each block, its first record; and then the number of records.
-    starts: Vec<usize>,
-    owners: Vec<u32>,
-    light: Vec<Vec3>,
+    cache: &'a Cache,
+    /// By their numbers.
+    records: Vec<&'a Record>,
     reaches: Bvh,
 }
 
@@ -116,18 +116,12 @@ impl Sums {
     }
 }
 
-impl<'a> LitRecords<'a> {
-    pub fn new(tracer: &'a Tracer, cache: Cache, light: Vec<Vec3>) -> Self {
-        let mut records = Vec::with_capacity(light.len());
-        records.extend(cache.blocks.into_iter().flat_map(|block| block.records));
+impl<'a> Blender<'a> {
+    pub fn new(tracer: &'a Tracer, cache: &'a Cache) -> Self {
+        let records: Vec<_> = cache.records().collect();
         let boxes: Vec<_> = records.iter().map(|record| Aabb::around([record.position]).grown(record.radius)).collect();
         let reaches = Bvh::build(&boxes, Builder::Lbvh).expect("samples are finite");
-        Self { tracer, records, starts: cache.starts, owners: cache.owners, light, reaches }
-    }
-
-    /// For each sample.
-    pub fn settings(&self) -> Vec<Setting> {
-        self.owners.iter().map(|&owner| self.records[owner as usize].setting).collect()
+        Self { tracer, cache, records, reaches }
     }
 
     /// The records that have weight for any of `samples` if their radii are multiplied by `reach`, as far as
@@ -137,7 +131,7 @@ impl<'a> LitRecords<'a> {
         let normals = Aabb::around(samples.iter().map(|sample| sample.normal));
         let mut candidates = Candidates::default();
         self.reaches.overlapping(bounds.grown(margin), |number| {
-            let record = &self.records[number as usize];
+            let record = self.records[number as usize];
             let likest = (record.normal * normals.min).max(record.normal * normals.max).element_sum();
             let radius = record.radius * reach;
             if likest > UNLIKE && record.setting != Setting::Hidden && bounds.distance_to(record.position) < radius {
@@ -147,23 +141,23 @@ impl<'a> LitRecords<'a> {
         candidates
     }
 
-    /// Blends each record with those around it whose light differs by little more than its `errors`.
-    pub fn smooth(&mut self, luxels: &Luxels, errors: &[f32]) {
+    /// The `lights` of the records, each blended with those around it that differ by little more than its `error`.
+    pub fn smoothed(&self, luxels: &Luxels, lights: &[Vec3], error: impl Fn(usize) -> f32 + Sync) -> Vec<Vec3> {
         let of_block = |ends: &[usize]| {
             let own = &self.records[ends[0]..ends[1]];
             let samples: Vec<Sample> = own.iter().map(|record| luxels.samples[record.sample as usize]).collect();
-            let mut sums = Sums::new(self.light[ends[0]..ends[1]].iter().copied());
+            let mut sums = Sums::new(lights[ends[0]..ends[1]].iter().copied());
             let shown = || (0..own.len()).filter(|&at| own[at].setting != Setting::Hidden);
             let Some(widest) = shown().map(|at| own[at].radius).reduce(f32::max) else {
                 return sums.means(self.tracer);
             };
             let mut candidates = self.candidates(&samples, SMOOTHING_REACH, (SMOOTHING_REACH - 1.0) * widest);
             for at in shown() {
-                let light = self.light[ends[0] + at].element_sum();
-                let doubt = (DOUBT * errors[ends[0] + at]).max(f32::MIN_POSITIVE);
+                let light = lights[ends[0] + at].element_sum();
+                let doubt = (DOUBT * error(ends[0] + at)).max(f32::MIN_POSITIVE);
                 let heaviest = candidates.heaviest::<SMOOTHED>(&samples[at]);
                 for (weight, number) in heaviest.into_iter().filter(|&(weight, _)| weight > 0.0) {
-                    let other = self.light[number as usize];
+                    let other = lights[number as usize];
                     let surprise = (other.element_sum() - light) / doubt;
                     let trust = 1.0 / (1.0 + surprise * surprise * surprise * surprise);
                     if trust > 0.05 {
@@ -173,14 +167,20 @@ impl<'a> LitRecords<'a> {
             }
             sums.means(self.tracer)
         };
-        self.light = self.starts.par_windows(2).flat_map_iter(of_block).collect();
+        self.cache.starts.par_windows(2).flat_map_iter(of_block).collect()
     }
 
-    /// Adds to each sample's exact light that of the records in its sight.
-    pub fn add_to(&self, luxels: &Luxels, lit: &mut [Direct], progress: &dyn Progress) -> Result<(), Error> {
+    /// Adds to each sample's exact light the `lights` of the records in its sight.
+    pub fn add_to(
+        &self,
+        luxels: &Luxels,
+        lights: &[Vec3],
+        lit: &mut [Direct],
+        progress: &dyn Progress,
+    ) -> Result<(), Error> {
         each_block("blending", luxels, lit, progress, |block, samples, lit| {
-            let groups = samples.chunks(GROUP).zip(self.owners[block].chunks(GROUP));
-            let blended = groups.flat_map(|(samples, owners)| self.blend(samples, owners).means(self.tracer));
+            let groups = samples.chunks(GROUP).zip(self.cache.owners[block].chunks(GROUP));
+            let blended = groups.flat_map(|(samples, owners)| self.blend(samples, owners, lights).means(self.tracer));
             for (lit, light) in lit.iter_mut().zip(blended) {
                 lit.exact += light;
             }
@@ -188,8 +188,8 @@ impl<'a> LitRecords<'a> {
         .map(drop)
     }
 
-    fn blend(&self, samples: &[Sample], owners: &[u32]) -> Sums {
-        let mut sums = Sums::new(owners.iter().map(|&owner| self.light[owner as usize]));
+    fn blend(&self, samples: &[Sample], owners: &[u32], lights: &[Vec3]) -> Sums {
+        let mut sums = Sums::new(owners.iter().map(|&owner| lights[owner as usize]));
         let is_shown = |&at: &usize| self.records[owners[at] as usize].setting != Setting::Hidden;
         let mut candidates = None;
         for at in (0..samples.len()).filter(is_shown) {
@@ -198,7 +198,7 @@ impl<'a> LitRecords<'a> {
             // Less the weight of the first that is left out, so that none comes or goes with a step.
             for (weight, number) in heaviest.into_iter().filter(|&(weight, _)| weight > floor) {
                 let step = self.records[number as usize].step_to(&samples[at]).filter(|_| number != owners[at]);
-                sums.add(at, self.light[number as usize], weight - floor, step);
+                sums.add(at, lights[number as usize], weight - floor, step);
             }
         }
         sums

@@ -1,142 +1,105 @@
-//! Passes light from record to record along their first rays, and then gathers it again where that left too much noise.
+//! Passes light from record to record along their first rays, until it settles.
 
-use super::cache::{Cache, FIRST_RAYS, Record, Setting};
+use super::blend::Blender;
+use super::cache::Cache;
 use super::direct::Direct;
-use super::gather::{Gatherer, Sight};
+use super::gather::Sight;
 use super::luxels::Luxels;
-use super::{Effort, in_parts};
 use glam::Vec3;
 use portcullis_format::stage::{Error, Progress};
 use rayon::prelude::*;
 
 /// Bounces end once one changes the records' light by less than this share, in the mean.
-const SETTLED: f32 = 0.002;
-/// Noise is judged against a record's light, or against this share of white if that is more.
-const DARK: f32 = 0.03;
-/// How many records in a row have their noise judged together, since one may have missed a small bright thing.
-const POOL: usize = 24;
-/// The most rays that one record casts.
-const MOST_RAYS: u32 = 4096;
+const SETTLED: f32 = 0.003;
 
-/// What each sample reflects, in lux.
-pub struct Reflected(Vec<Vec3>);
+/// The light of one style once it has bounced, in lux.
+pub struct Bounced {
+    /// For each sample, what comes straight from the lights.
+    pub direct: Vec<Direct>,
+    /// For each record, all other light.
+    pub gathered: Vec<Vec3>,
+    pub reflected: Reflected,
+}
+
+/// What a stray ray brings back.
+pub struct Reflected {
+    of_samples: Vec<Vec3>,
+    /// Whether the sky and glowing surfaces count, as they do only in the steady style.
+    pub is_steady: bool,
+}
 
 impl Reflected {
     /// Zero for `NO_SAMPLE`.
     #[inline]
-    fn by(&self, sample: u32) -> Vec3 {
-        self.0.get(sample as usize).copied().unwrap_or_default()
+    pub fn by(&self, sample: u32) -> Vec3 {
+        self.of_samples.get(sample as usize).copied().unwrap_or_default()
     }
 
     /// All the light that comes back along a ray.
     #[inline]
     pub fn along(&self, sight: &Sight) -> Vec3 {
-        sight.emitted + self.by(sight.sample)
+        self.if_steady(sight.emitted) + self.by(sight.sample)
     }
 
+    #[inline]
+    fn if_steady(&self, emitted: Vec3) -> Vec3 {
+        if self.is_steady { emitted } else { Vec3::ZERO }
+    }
+
+    /// Has each sample reflect its `direct` light, and what its record has `gathered`.
+    fn update(&mut self, luxels: &Luxels, cache: &Cache, direct: &[Direct], gathered: &[Vec3]) {
+        self.of_samples.par_iter_mut().enumerate().with_min_len(4096).for_each(|(index, reflected)| {
+            let arriving = direct[index].total() + gathered[cache.owners[index] as usize];
+            *reflected = luxels.samples[index].albedo() * arriving;
+        });
+    }
+
+    /// What the first rays of each record bring back.
     fn on_records(&self, cache: &Cache) -> Vec<Vec3> {
         cache.map(|_, record, met| {
-            record.emitted + met.iter().map(|&sample| self.by(sample)).sum::<Vec3>() / FIRST_RAYS as f32
+            self.if_steady(record.emitted)
+                + met.iter().map(|&sample| self.by(sample)).sum::<Vec3>() / cache.first_rays as f32
         })
     }
 }
 
-/// The light on each record after `count` bounces, and what the samples reflect in the last.
-pub fn solve(
-    luxels: &Luxels,
-    cache: &Cache,
-    direct: &[Direct],
-    count: u32,
-    progress: &dyn Progress,
-) -> Result<(Vec<Vec3>, Reflected), Error> {
-    let mut reflected = Reflected(vec![Vec3::ZERO; direct.len()]);
-    let mut light = reflected.on_records(cache);
-    for _ in 0..count {
-        progress.checkpoint()?;
-        reflected.0.par_iter_mut().enumerate().with_min_len(4096).for_each(|(index, reflected)| {
-            let arriving = direct[index].total() + light[cache.owners[index] as usize];
-            *reflected = luxels.samples[index].albedo() * arriving;
-        });
-        let before = std::mem::replace(&mut light, reflected.on_records(cache));
-        let growth = |(before, after): (&Vec3, &Vec3)| 1.0 - before.element_sum() / after.element_sum();
-        let lit = before.iter().zip(&light).filter(|(_, after)| after.element_sum() > 0.0);
-        if lit.clone().map(growth).sum::<f32>() <= SETTLED * lit.count() as f32 {
-            break;
-        }
-    }
-    Ok((light, reflected))
-}
-
-/// The second gathering.
-pub struct Refinement<'a> {
-    pub gatherer: &'a Gatherer<'a>,
+/// What reflects light, and how often.
+pub struct Bouncer<'a> {
+    pub luxels: &'a Luxels<'a>,
     pub cache: &'a Cache,
-    pub direct: &'a [Direct],
-    pub reflected: &'a Reflected,
-    /// The lux that show a surface at its own colour.
-    pub white: f32,
-    pub effort: &'a Effort,
+    pub blender: &'a Blender<'a>,
+    pub most_bounces: u32,
+    /// Whether the records are smoothed before the last bounce.
+    pub smooths: bool,
 }
 
-impl Refinement<'_> {
-    /// What a record's noise is judged against, summed over red, green and blue.
-    fn shown(&self, record: &Record, light: Vec3) -> f32 {
-        (light + self.direct[record.sample as usize].total() + DARK * self.white).element_sum()
-    }
-
-    /// The variance of one ray's light, over the square of what is [`shown`](Self::shown).
-    fn noise(&self, record: &Record, met: &[u32], light: Vec3) -> f32 {
-        let reflected = met.iter().map(|&sample| self.reflected.by(sample).element_sum());
-        let squares = record.emitted_squares + reflected.map(|light| light * light).sum::<f32>();
-        let mean = light.element_sum();
-        let shown = self.shown(record, light);
-        let noise = (squares / FIRST_RAYS as f32 - mean * mean) / (shown * shown);
-        if record.setting == Setting::Hidden || !noise.is_finite() { 0.0 } else { noise.max(0.0) }
-    }
-
-    /// For each record, the mean [`noise`](Self::noise) of its pool.
-    fn noises(&self, light: &[Vec3]) -> Vec<f32> {
-        let mut noises = self.cache.map(|number, record, met| self.noise(record, met, light[number]));
-        for pool in noises.chunks_mut(POOL) {
-            pool.fill(pool.iter().sum::<f32>() / pool.len() as f32);
-        }
-        noises
-    }
-
-    /// How many rays each record should have in all: enough for the noise that is allowed, as far as the budget goes.
-    fn ray_counts(&self, noises: &[f32]) -> Vec<u32> {
-        let count = |(noise, record): (&f32, &Record), scale: f32| {
-            let batches = ((noise * scale).min(MOST_RAYS as f32) / FIRST_RAYS as f32).round() as u32;
-            if record.setting == Setting::Hidden { FIRST_RAYS } else { batches.max(1) * FIRST_RAYS }
-        };
-        let counts = |scale: f32| noises.iter().zip(self.cache.records()).map(move |each| count(each, scale));
-        let mut scale = 1.0 / (self.effort.noise * self.effort.noise);
-        while counts(scale).map(|count| u64::from(count - FIRST_RAYS)).sum::<u64>() > self.effort.more_rays {
-            scale *= 0.8;
-        }
-        counts(scale).collect()
-    }
-
-    /// Makes `light`, which is from the first rays, the mean over more. Gives each record's remaining error, in lux.
-    pub fn run(&self, light: &mut [Vec3], progress: &dyn Progress) -> Result<Vec<f32>, Error> {
-        let cache = self.cache;
-        let noises = self.noises(light);
-        let counts = self.ray_counts(&noises);
-        progress.begin("gathering", cache.blocks.len() as u64);
-        let parts = in_parts(light, cache.blocks.iter().map(|block| block.records.len()));
-        parts.into_par_iter().zip(&cache.blocks).zip(&cache.starts).try_for_each(|((light, block), &first)| {
-            for ((light, record), &count) in light.iter_mut().zip(&block.records).zip(&counts[first..]) {
-                if count > FIRST_RAYS {
-                    let sights = self.gatherer.look_from(record.sample as usize, FIRST_RAYS..count);
-                    let sum: Vec3 = sights.iter().map(|sight| self.reflected.along(sight)).sum();
-                    *light = (*light * FIRST_RAYS as f32 + sum) / count as f32;
-                }
+impl Bouncer<'_> {
+    /// Spreads the `direct` light on each sample through the level.
+    pub fn solve(&self, direct: Vec<Direct>, is_steady: bool, progress: &dyn Progress) -> Result<Bounced, Error> {
+        let Self { luxels, cache, blender, .. } = self;
+        let mut reflected = Reflected { of_samples: vec![Vec3::ZERO; direct.len()], is_steady };
+        let mut gathered = reflected.on_records(cache);
+        let mut has_bounced_enough = false;
+        for bounce in 1..=self.most_bounces {
+            progress.checkpoint()?;
+            let is_last = has_bounced_enough || bounce == self.most_bounces;
+            if is_last && self.smooths {
+                // In a corner half of all rays meet one record, whose noise would show as a blotch beside it.
+                gathered = blender.smoothed(luxels, &gathered, |_| f32::INFINITY);
             }
-            progress.advance(1);
-            progress.checkpoint()
-        })?;
-        Ok(cache.map(|number, record, _| {
-            (noises[number] / counts[number] as f32).sqrt() * self.shown(record, light[number])
-        }))
+            reflected.update(luxels, cache, &direct, &gathered);
+            let before = std::mem::replace(&mut gathered, reflected.on_records(cache));
+            if is_last {
+                break;
+            }
+            has_bounced_enough = has_settled(&before, &gathered);
+        }
+        Ok(Bounced { direct, gathered, reflected })
     }
+}
+
+fn has_settled(before: &[Vec3], after: &[Vec3]) -> bool {
+    let growth = |(before, after): (&Vec3, &Vec3)| 1.0 - before.element_sum() / after.element_sum();
+    let lit = before.iter().zip(after).filter(|(_, after)| after.element_sum() > 0.0);
+    lit.clone().map(growth).sum::<f32>() <= SETTLED * lit.count() as f32
 }

@@ -2,41 +2,23 @@
 //! samples, called records, which lie closer together where other surfaces are near.
 
 use super::direct::Direct;
-use super::each_block;
-use super::gather::{Gatherer, Side, Sight};
-use super::luxels::{Luxels, NO_SAMPLE, Sample};
+use super::effort::Effort;
+use super::gather::{Gatherer, Sight};
+use super::parallel::{each_block, in_parts};
+use super::samples::{NO_SAMPLE, Sample};
+use super::setting::Setting;
 use super::tracer::{Step, Tracer};
 use glam::Vec3;
 use portcullis_format::stage::{Error, Progress};
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// How many rays a record casts at first. They measure its surroundings, and carry the light between records.
-pub const FIRST_RAYS: u32 = 32;
-/// A record's radius, over the harmonic mean of its rays' lengths; and the least and the greatest, in luxels.
-const REACH: f32 = 0.9;
-const RADII: [f32; 2] = [3.0, 12.0];
-/// A sample needs a record within this share of its radius, with at least this cosine between their normals.
+/// In luxels, the greatest radius of a record.
+const GREATEST_RADIUS: f32 = 12.0;
+/// A sample needs a record within this share of its radius.
 const NEAR: f32 = 0.65;
-const ALIKE: f32 = 0.85;
-/// In units: nobody looks into a dark space whose rays are shorter than the first, nor into an object if shorter than
-/// the second.
-const CRANNY: f32 = 12.0;
-const OBJECT: f32 = 48.0;
-/// A sample may be inside something if the first share of its rays meet undrawn backs, and surely is at the second.
-const UNDRAWN: [f32; 2] = [0.3, 0.8];
 /// In units, the longest that a ray counts as when a space is measured.
 const ROOMY: f32 = 96.0;
-
-/// The kind of place that a sample is in.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Setting {
-    /// Under or inside something, where nobody sees it.
-    Hidden,
-    /// In a gap that nobody can enter.
-    Cramped,
-    Open,
-}
 
 #[derive(Clone, Copy)]
 pub struct Record {
@@ -67,6 +49,8 @@ pub struct Records {
 }
 
 pub struct Cache {
+    /// How many rays each record has cast.
+    pub first_rays: u32,
     pub blocks: Vec<Records>,
     /// For each block the number of its first record; and then the number of records.
     pub starts: Vec<usize>,
@@ -75,35 +59,22 @@ pub struct Cache {
 }
 
 impl Record {
-    fn new(luxels: &Luxels, index: usize, sights: &[Sight], direct: &[Direct]) -> Self {
+    fn new(gatherer: &Gatherer, effort: &Effort, index: usize, sights: &[Sight], direct: &[Direct]) -> Self {
+        let luxels = gatherer.luxels;
         let sample = &luxels.samples[index];
         let count = sights.len() as f32;
         let mean = |value: &dyn Fn(&Sight) -> f32| sights.iter().map(value).sum::<f32>() / count;
         let nearness = mean(&|sight| sight.distance.max(luxels.spacing).recip());
-        let depth = mean(&|sight| sight.distance.min(ROOMY));
         let emitted = sights.iter().map(|sight| sight.emitted).sum::<Vec3>() / count;
-        let is_lit = |sample: u32| direct.get(sample as usize).is_some_and(|light| light.total() != Vec3::ZERO);
-        let is_dark =
-            emitted == Vec3::ZERO && !is_lit(index as u32) && !sights.iter().any(|sight| is_lit(sight.sample));
-        let undrawn = mean(&|sight| f32::from(sight.side == Side::Undrawn));
-        let backs = undrawn + mean(&|sight| f32::from(sight.side == Side::Back));
-        let is_in_object = || backs >= 0.9 && depth < OBJECT && !luxels.is_on_back(sample);
-        let is_shut_in = depth < CRANNY || undrawn >= UNDRAWN[0];
-        let setting = if sample.is_covered || undrawn >= UNDRAWN[1] || is_dark && (is_shut_in || is_in_object()) {
-            Setting::Hidden
-        } else if is_shut_in {
-            Setting::Cramped
-        } else {
-            Setting::Open
-        };
         Self {
             sample: index as u32,
             position: sample.position,
             normal: sample.normal,
-            radius: (REACH / nearness).clamp(RADII[0] * luxels.spacing, RADII[1] * luxels.spacing),
+            radius: (effort.reach / nearness)
+                .clamp(effort.least_radius * luxels.spacing, GREATEST_RADIUS * luxels.spacing),
             // Some ray meets any wall at less than twice its distance.
             clearance: 0.45 * sights.iter().map(|sight| sight.distance).fold(f32::MAX, f32::min),
-            setting,
+            setting: Setting::of(gatherer, index, sights, direct),
             roominess: mean(&|sight| if sight.sample == NO_SAMPLE { 0.0 } else { sight.distance.min(ROOMY) }) / ROOMY,
             area: 0.0,
             emitted,
@@ -128,17 +99,17 @@ impl Records {
     }
 
     /// Adds records until each sample of the block has one in `owners`.
-    fn place(gatherer: &Gatherer, direct: &[Direct], block: Range<usize>, owners: &mut [u32]) -> Self {
+    fn place(gatherer: &Gatherer, effort: &Effort, direct: &[Direct], block: Range<usize>, owners: &mut [u32]) -> Self {
         let luxels = gatherer.luxels;
         let samples = &luxels.samples[block.clone()];
         let mut placed = Self::default();
         let mut waiting: Vec<usize> = (0..samples.len()).collect();
-        let mut radius = RADII[1] * luxels.spacing;
+        let mut radius = GREATEST_RADIUS * luxels.spacing;
         while !waiting.is_empty() {
-            let chosen = amid_first(samples, &waiting, NEAR * radius);
-            let sights = gatherer.look_from(block.start + chosen, 0..FIRST_RAYS);
-            let mut record = Record::new(luxels, block.start + chosen, &sights, direct);
-            let mut served = served_by(gatherer.tracer, &record, samples, &waiting);
+            let chosen = amid_first(samples, &waiting, NEAR * radius, effort.alike);
+            let sights = gatherer.look_from(block.start + chosen, 0..effort.first_rays);
+            let mut record = Record::new(gatherer, effort, block.start + chosen, &sights, direct);
+            let mut served = served_by(gatherer.tracer, &record, samples, &waiting, effort.alike);
             if !served.contains(&chosen) {
                 served.push(chosen);
             }
@@ -160,11 +131,11 @@ impl Records {
 }
 
 /// The one of the `waiting` samples that lies amid those which a record of this `reach` might serve with the first.
-fn amid_first(samples: &[Sample], waiting: &[usize], reach: f32) -> usize {
+fn amid_first(samples: &[Sample], waiting: &[usize], reach: f32, alike: f32) -> usize {
     let first = &samples[waiting[0]];
     let is_near = |sample: &Sample| {
         sample.position.distance_squared(first.position) < 3.0 * reach * reach
-            && sample.normal.dot(first.normal) > ALIKE
+            && sample.normal.dot(first.normal) > alike
     };
     let near: Vec<usize> = waiting.iter().copied().filter(|&at| is_near(&samples[at])).collect();
     let middle = near.iter().map(|&at| samples[at].position).sum::<Vec3>() / near.len() as f32;
@@ -173,11 +144,11 @@ fn amid_first(samples: &[Sample], waiting: &[usize], reach: f32) -> usize {
 }
 
 /// The `waiting` samples that are near `record` and in its sight.
-fn served_by(tracer: &Tracer, record: &Record, samples: &[Sample], waiting: &[usize]) -> Vec<usize> {
+fn served_by(tracer: &Tracer, record: &Record, samples: &[Sample], waiting: &[usize], alike: f32) -> Vec<usize> {
     let reach = NEAR * record.radius;
     let is_near = |&at: &usize| {
         samples[at].separation(record.position, record.normal) < reach * reach
-            && record.normal.dot(samples[at].normal) > ALIKE
+            && record.normal.dot(samples[at].normal) > alike
     };
     let mut served = Vec::new();
     let mut doubted = Vec::new();
@@ -196,10 +167,15 @@ fn served_by(tracer: &Tracer, record: &Record, samples: &[Sample], waiting: &[us
 }
 
 impl Cache {
-    pub fn place(gatherer: &Gatherer, direct: &[Direct], progress: &dyn Progress) -> Result<Self, Error> {
+    pub fn place(
+        gatherer: &Gatherer,
+        effort: &Effort,
+        direct: &[Direct],
+        progress: &dyn Progress,
+    ) -> Result<Self, Error> {
         let luxels = gatherer.luxels;
         let mut owners = vec![u32::MAX; luxels.samples.len()];
-        let place = |block, _: &[Sample], owners: &mut [u32]| Records::place(gatherer, direct, block, owners);
+        let place = |block, _: &[Sample], owners: &mut [u32]| Records::place(gatherer, effort, direct, block, owners);
         let blocks = each_block("sky and bounces", luxels, &mut owners, progress, place)?;
         let mut starts = vec![0];
         for (index, (block, placed)) in luxels.blocks.iter().zip(&blocks).enumerate() {
@@ -208,7 +184,13 @@ impl Cache {
             }
             starts.push(starts[index] + placed.records.len());
         }
-        Ok(Self { blocks, starts, owners })
+        Ok(Self { first_rays: effort.first_rays, blocks, starts, owners })
+    }
+
+    /// For each sample.
+    pub fn settings(&self) -> Vec<Setting> {
+        let of_records: Vec<_> = self.records().map(|record| record.setting).collect();
+        self.owners.iter().map(|&owner| of_records[owner as usize]).collect()
     }
 
     /// In the order of their numbers.
@@ -219,7 +201,7 @@ impl Cache {
     /// A value for each record, from its number, itself and the samples that it met.
     pub fn map<T: Clone + Default + Send>(&self, value: impl Fn(usize, &Record, &[u32]) -> T + Sync) -> Vec<T> {
         let mut values = vec![T::default(); self.starts[self.blocks.len()]];
-        let parts = super::in_parts(&mut values, self.blocks.iter().map(|block| block.records.len()));
+        let parts = in_parts(&mut values, self.blocks.iter().map(|block| block.records.len()));
         parts.into_par_iter().zip(&self.blocks).zip(&self.starts).for_each(|((values, block), first)| {
             for (index, (target, record)) in values.iter_mut().zip(&block.records).enumerate() {
                 *target = value(first + index, record, block.met_by(index));

@@ -1,11 +1,13 @@
 //! How bright the default sky is, and how much light shows a surface at its own colour.
 
-use super::bounces::Reflected;
-use super::cache::{Cache, Setting};
-use super::direct::Direct;
+use super::bounces::{Bounced, Reflected};
+use super::cache::Cache;
 use super::gather::{Gatherer, Side};
+use super::setting::Setting;
 use glam::Vec3;
 use portcullis_format::lights::{Physical, PhysicalLamp};
+use portcullis_format::stage::Diagnostic;
+use portcullis_format::{MaterialId, Scene};
 use std::f32::consts::PI;
 
 /// The default sky is as bright as a surface with this emission, which is Blender's default.
@@ -35,14 +37,14 @@ pub fn sky(physical: &Physical, area: f32) -> Vec3 {
     physical.sky_colour * physical.sky.unwrap_or_else(usual).min(super::BRIGHTEST)
 }
 
-/// The lux that show a surface at its own colour, given the `light` on each record.
+/// The lux that show a surface at its own colour.
 ///
 /// It is a mean of the light's fourth root, in which each place counts by that root too. So neither black rooms nor
 /// the glare beside a lamp move it far, and it is in proportion to the lights.
-pub fn white(physical: &Physical, cache: &Cache, direct: &[Direct], light: &[Vec3]) -> f32 {
+pub fn white(physical: &Physical, cache: &Cache, Bounced { direct, gathered, .. }: &Bounced) -> f32 {
     let mut sum = 0.0;
     let mut total_weight = 0.0;
-    for (record, &light) in cache.records().zip(light).filter(|(record, _)| record.setting != Setting::Hidden) {
+    for (record, &light) in cache.records().zip(gathered).filter(|(record, _)| record.setting != Setting::Hidden) {
         let root = f64::from((light + direct[record.sample as usize].total()).max_element().sqrt().sqrt());
         let weight = root * f64::from(record.area * (OPEN_WEIGHT + record.roominess));
         sum += weight * root;
@@ -59,4 +61,18 @@ pub fn is_dark_around(eye: Vec3, gatherer: &Gatherer, reflected: &Reflected) -> 
     let drawn = sights.iter().filter(|sight| sight.side != Side::Undrawn);
     let dark = drawn.clone().filter(|sight| reflected.along(sight).max_element() < DARK * gatherer.sky.max_element());
     2 * dark.count() > drawn.count()
+}
+
+/// Says why a level that would be black has no light at all.
+pub fn left_unlit(scene: &Scene) -> Diagnostic {
+    let glowing = (0..scene.materials.len()).find(|&at| scene.finish(MaterialId::new(at)).emission != Vec3::ZERO);
+    let too_faint = glowing.map(|at| {
+        let name = String::from_utf8_lossy(scene.materials[at].name.of(&scene.text));
+        format!(", and what glows, such as {name}, is too faint")
+    });
+    let message = format!(
+        "the level is drawn evenly lit: it has no lamps, the sky does not reach the start{}",
+        too_faint.unwrap_or_default()
+    );
+    Diagnostic::note(message).remedy("add lamps, or bake it as it is with `--set _exposure=0`")
 }

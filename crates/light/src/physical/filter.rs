@@ -1,9 +1,10 @@
 //! Turns the samples' light into a chart's luxels, so that bilinear filtering shows no noise, dark rim or leak.
 
-use super::cache::Setting;
 use super::direct::Direct;
-use super::luxels::{Luxels, Walls};
+use super::luxels::Luxels;
+use super::setting::Setting;
 use super::tracer::Tracer;
+use super::walls::Walls;
 use glam::Vec3;
 use smallvec::SmallVec;
 

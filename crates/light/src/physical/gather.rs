@@ -1,6 +1,7 @@
 //! Stray rays, which find the sky, wide glowing surfaces, and the light that other surfaces reflect.
 
-use super::luxels::{Luxels, NO_SAMPLE};
+use super::luxels::Luxels;
+use super::samples::NO_SAMPLE;
 use super::sampling::{self, seed_at};
 use super::sources::stray_share;
 use super::tracer::Tracer;
@@ -30,6 +31,8 @@ pub struct Sight {
     pub side: Side,
     /// Infinite for the sky.
     pub distance: f32,
+    /// The face on the front of the triangle met, or `NONE`.
+    pub face: FaceId,
     /// The sample that stands for the point met, or `NO_SAMPLE`.
     pub sample: u32,
     /// The sky's light, or the stray share of a surface's own.
@@ -77,7 +80,13 @@ impl Gatherer<'_> {
     pub fn look(&self, rays: &[Ray]) -> Vec<Sight> {
         let mut hits = vec![None; rays.len()];
         self.tracer.first_hits(rays, &mut hits);
-        let sky = Sight { side: Side::Sky, distance: f32::INFINITY, sample: NO_SAMPLE, emitted: self.sky };
+        let sky = Sight {
+            side: Side::Sky,
+            distance: f32::INFINITY,
+            face: FaceId::NONE,
+            sample: NO_SAMPLE,
+            emitted: self.sky,
+        };
         rays.iter().zip(hits).map(|(ray, hit)| hit.map_or(sky, |hit| self.sight(ray, &hit))).collect()
     }
 
@@ -85,7 +94,13 @@ impl Gatherer<'_> {
     fn sight(&self, ray: &Ray, hit: &Hit) -> Sight {
         let sheet = self.tracer.sheet(hit);
         let face = sheet.faces[usize::from(!hit.front)];
-        let mut sight = Sight { side: Side::Undrawn, distance: hit.distance, sample: NO_SAMPLE, emitted: Vec3::ZERO };
+        let mut sight = Sight {
+            side: Side::Undrawn,
+            distance: hit.distance,
+            face: sheet.faces[0],
+            sample: NO_SAMPLE,
+            emitted: Vec3::ZERO,
+        };
         if face == FaceId::NONE {
             return sight;
         }

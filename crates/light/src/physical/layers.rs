@@ -1,9 +1,9 @@
 //! Each chart's light in each style, as the file holds it.
 
-use super::cache::Setting;
 use super::direct::Direct;
 use super::filter::ChartFilter;
 use super::luxels::Luxels;
+use super::setting::Setting;
 use super::tracer::Tracer;
 use crate::atlas::{Atlas, opaque};
 use glam::Vec3;

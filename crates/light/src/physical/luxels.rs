@@ -1,57 +1,28 @@
-//! The point at which each luxel is sampled, in an order that keeps neighbours together, and the walls between luxels.
+//! The luxels of every chart, and the sample that each shows.
 
-use super::sampling::{hash, seed_at};
+use super::blocks::{self, Sorted};
+use super::parallel::{in_parts, spans};
+use super::samples::{NO_SAMPLE, Sample, lifted};
 use super::tracer::{self, Step, Tracer};
-use super::{in_parts, spans};
+use super::walls::Walls;
 use crate::chart::Chart;
 use crate::setup::Setup;
 use crate::spots;
-use crate::surface::{Corner, Surface, SurfacePoint};
-use glam::{UVec3, Vec2, Vec3};
+use crate::surface::{Surface, SurfacePoint};
+use glam::{Vec2, Vec3};
 use portcullis_format::{FaceId, srgb};
 use portcullis_geom::Ray;
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// In units, how far in front of its face a sample stands, and how much farther for each unit from the origin.
-const LIFT: f32 = 0.05;
-const ROUNDING: f32 = 1e-6;
-/// In units, how far a sample stays from an edge where a wall may stand.
-const INSET: f32 = 0.2;
 /// A sample is covered if something lies over it within this many luxels, as a rug lies over a floor.
 const COVER: f32 = 0.25;
 /// So it is if it faces a back within this many, as a wall does under a brick that juts out of it.
 const ENCLOSURE: f32 = 1.5;
-/// What can be passed within this many luxels, or this many units, is a thing in the way and no wall.
-const DETOUR: f32 = 1.5;
-const SHORTEST_DETOUR: f32 = 12.0;
-/// A block is a cube whose side, in quarters of a luxel, has this many bits.
-const BLOCK_BITS: u32 = 6;
-/// A block of more samples is divided, since the work in one grows with their square.
-const LARGEST_BLOCK: usize = 1024;
+/// In units, how far every sample is moved along its face. One that lay exactly in a wall would see both sides of it.
+const NUDGE: Vec3 = Vec3::new(0.047, 0.029, 0.013);
 /// How many charts one task takes.
 const CHARTS_PER_TASK: usize = 64;
-
-/// A luxel that no face reads has no sample.
-pub const NO_SAMPLE: u32 = u32::MAX;
-
-#[derive(Clone, Copy)]
-pub struct Sample {
-    /// In the world's coordinates, just in front of its face.
-    pub position: Vec3,
-    /// For shading.
-    pub normal: Vec3,
-    pub face: FaceId,
-    /// The share of the light that it reflects, in sRGB.
-    pub albedo: [u8; 3],
-    pub is_covered: bool,
-    /// The side of the surface that it stands for, in 255ths of the distance between luxels.
-    pub width: u8,
-}
-
-/// The walls around one luxel.
-#[derive(Clone, Copy, Default)]
-pub struct Walls(u8);
 
 /// Two luxels side by side.
 pub struct Link {
@@ -81,110 +52,6 @@ pub struct Luxels<'a> {
     chart_of: Vec<u32>,
 }
 
-impl Walls {
-    #[inline]
-    pub fn are_any(self) -> bool {
-        self.0 != 0
-    }
-
-    /// Whether a wall parts it from the next luxel across (0) or down (1).
-    #[inline]
-    pub fn is_after(self, axis: usize) -> bool {
-        self.0 & 1 << axis != 0
-    }
-
-    #[inline]
-    pub fn is_before(self, axis: usize) -> bool {
-        self.0 & 4 << axis != 0
-    }
-}
-
-impl Sample {
-    const NONE: Self =
-        Self { position: Vec3::ZERO, normal: Vec3::Z, face: FaceId::NONE, albedo: [0; 3], is_covered: false, width: 0 };
-
-    #[inline]
-    pub fn albedo(&self) -> Vec3 {
-        Vec3::from_array(self.albedo.map(srgb::to_linear))
-    }
-
-    /// The square of its distance from a point on another surface, where a difference in height counts more.
-    #[inline(always)]
-    pub fn separation(&self, position: Vec3, normal: Vec3) -> f32 {
-        let way = self.position - position;
-        let height = way.dot(self.normal + normal);
-        way.length_squared() + height * height
-    }
-
-    #[inline]
-    pub fn end(&self) -> (Vec3, Vec3) {
-        (self.position, self.normal)
-    }
-}
-
-/// `point`, moved far enough along `normal` that its own face does not shadow it.
-#[inline]
-pub fn lifted(point: Vec3, normal: Vec3) -> Vec3 {
-    point + normal * (LIFT + ROUNDING * point.abs().max_element())
-}
-
-/// Ends the surface at each edge that a wall stands on, so that the two sides share no luxel.
-pub fn part_at_walls(setup: &Setup, tracer: &Tracer, surface: &mut Surface, spacing: f32) {
-    surface.inset = INSET;
-    surface.part_where(|face, corner: &Corner, end| {
-        if corner.position.distance_squared(end) < spacing * spacing {
-            return false;
-        }
-        let normal = setup.space.tree.faces[face].plane.normal;
-        let middle = corner.position.midpoint(end) + setup.space.origins[setup.faces.of(face).model.index()];
-        let above = lifted(middle + normal * INSET, normal);
-        tracer.is_cut(&Step {
-            ray: Ray::between(above + corner.inward * INSET, above - corner.inward * INSET),
-            curve: normal,
-        })
-    });
-}
-
-/// The bits of `place` in Morton's order, up to `BITS` of each coordinate.
-fn interleaved<const BITS: u32>(place: UVec3) -> u64 {
-    let spread = |value: u32| {
-        let mut bits = u64::from(value) & ((1 << BITS) - 1);
-        for (shift, mask) in [(16, 0xFF00_00FF), (8, 0xF0_0F00_F00F), (4, 0x0C30_C30C_30C3), (2, 0x2492_4924_9249)] {
-            bits = (bits | bits << shift) & mask;
-        }
-        bits
-    };
-    spread(place.x) | spread(place.y) << 1 | spread(place.z) << 2
-}
-
-/// What samples are sorted by.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
-    /// Its block, the way that it faces, and its place in the block.
-    place: u64,
-    /// The same for samples that are as good as equal.
-    likeness: u32,
-    luxel: u32,
-}
-
-impl Key {
-    fn new(sample: &Sample, luxel: usize, spacing: f32) -> Self {
-        let place = (sample.position * (4.0 / spacing) + 1.37).floor().as_ivec3().as_uvec3();
-        let axis = sample.normal.abs().max_position();
-        let facing = 4 * axis as u64 + 2 * u64::from(sample.normal[axis] < 0.0) + u64::from(sample.is_covered);
-        let block = interleaved::<14>(place >> BLOCK_BITS) << 4 | facing;
-        Self {
-            place: block << (3 * BLOCK_BITS) | interleaved::<BLOCK_BITS>(place),
-            likeness: seed_at(sample.position) ^ hash(seed_at(sample.normal * 4.0)),
-            luxel: luxel as u32,
-        }
-    }
-
-    fn block(self) -> u64 {
-        self.place >> (3 * BLOCK_BITS)
-    }
-}
-
 impl<'a> Luxels<'a> {
     pub fn place(setup: &'a Setup, tracer: &Tracer, surface: Surface, charts: &'a [Chart], spacing: f32) -> Self {
         let mut starts = vec![0];
@@ -209,7 +76,9 @@ impl<'a> Luxels<'a> {
         let placed =
             luxels.for_charts(Sample::NONE, |charts, samples| luxels.sample(tracer, &surface, charts, samples));
         drop(surface);
-        luxels.arrange(placed);
+        let Sorted { samples, blocks, sample_of } = blocks::sort(&placed, spacing);
+        drop(placed);
+        luxels = Self { samples, blocks, sample_of, ..luxels };
         luxels.walls = luxels.for_charts(Walls::default(), |charts, walls| luxels.find_walls(tracer, charts, walls));
         luxels
     }
@@ -245,7 +114,7 @@ impl<'a> Luxels<'a> {
                 let point = position + self.setup.space.origins[role.model.index()];
                 let flat = surface.plane(face).normal;
                 let albedo = if role.reflects { tracer.materials.colour(face, point).truncate() } else { Vec3::ZERO };
-                let position = lifted(point, flat);
+                let position = lifted(point + NUDGE.reject_from_normalized(flat), flat);
                 samples[own.start + number as usize] = Sample {
                     position,
                     normal: surface.normal(spot),
@@ -263,26 +132,6 @@ impl<'a> Luxels<'a> {
         }
     }
 
-    /// Sorts the luxels' samples into blocks, and keeps one of those that are equal.
-    fn arrange(&mut self, placed: Vec<Sample>) {
-        let is_used = |&(_, sample): &(usize, &Sample)| sample.face != FaceId::NONE;
-        let key = |(luxel, sample)| Key::new(sample, luxel, self.spacing);
-        let mut keys: Vec<Key> = placed.par_iter().enumerate().filter(is_used).map(key).collect();
-        keys.par_sort_unstable();
-        self.sample_of = vec![NO_SAMPLE; placed.len()];
-        self.samples.reserve_exact(keys.len());
-        for block in keys.chunk_by(|a, b| a.block() == b.block()) {
-            let first = self.samples.len();
-            for equals in block.chunk_by(|a, b| (a.place, a.likeness) == (b.place, b.likeness)) {
-                for key in equals {
-                    self.sample_of[key.luxel as usize] = self.samples.len() as u32;
-                }
-                self.samples.push(placed[equals[0].luxel as usize]);
-            }
-            self.blocks.extend(spans(first..self.samples.len(), LARGEST_BLOCK));
-        }
-    }
-
     /// Each two luxels of a chart that are side by side and have different samples.
     pub fn links(&self, chart: usize) -> impl Iterator<Item = Link> {
         let sample_of = &self.sample_of[self.of_charts(chart..chart + 1)];
@@ -292,20 +141,6 @@ impl<'a> Luxels<'a> {
         let across = (0..height).flat_map(move |y| (y * width + 1..(y + 1) * width).map(move |to| link(0, to - 1, to)));
         let down = (width..sample_of.len()).map(move |to| link(1, to - width, to));
         across.chain(down).filter(|link| link.samples[0] != link.samples[1] && !link.samples.contains(&NO_SAMPLE))
-    }
-
-    fn find_walls(&self, tracer: &Tracer, charts: Range<usize>, walls: &mut [Walls]) {
-        let of_chart = |(chart, own): (usize, Range<usize>)| self.links(chart).map(move |link| (own.start, link));
-        let links: Vec<_> = self.each(charts).flat_map(of_chart).collect();
-        let step = |(_, link): &(usize, Link)| {
-            let [from, to] = link.samples.map(|sample| self.samples[sample as usize].end());
-            Step::between(from, to)
-        };
-        let cut = tracer.are_cut(&links.iter().map(step).collect::<Vec<_>>());
-        for ((first, link), is_cut) in links.into_iter().zip(cut) {
-            walls[first + link.from].0 |= u8::from(is_cut) << link.axis;
-            walls[first + link.to].0 |= u8::from(is_cut) << (2 + link.axis);
-        }
     }
 
     /// The sample nearest to `point` on `face` that no wall parts from it; `NO_SAMPLE` if there is none.
@@ -331,21 +166,6 @@ impl<'a> Luxels<'a> {
             self.samples.get(sample as usize).is_some_and(|sample| !tracer.is_cut(&Step::between(here, sample.end())))
         };
         corners.into_iter().map(|corner| self.sample_of[luxel(corner)]).find(is_in_sight).unwrap_or(NO_SAMPLE)
-    }
-
-    /// Whether a wall parts two samples that lie close together, with no short way over or around it.
-    pub fn are_sealed_apart(&self, tracer: &Tracer, samples: [u32; 2]) -> bool {
-        let [from, to] = samples.map(|sample| &self.samples[sample as usize]);
-        let up = self.flat_normal(from) * (DETOUR * self.spacing).max(SHORTEST_DETOUR);
-        let aside = (to.position - from.position).normalize_or_zero().cross(up);
-        let is_blocked = |shift: Vec3| {
-            let path = [from.position, from.position + shift, to.position + shift, to.position];
-            [1, 0, 2]
-                .iter()
-                .any(|&leg| tracer.is_cut(&Step { ray: Ray::between(path[leg], path[leg + 1]), curve: Vec3::ZERO }))
-        };
-        tracer.is_cut(&Step::between(from.end(), to.end()))
-            && [up, aside + up / 4.0, up / 4.0 - aside].into_iter().all(is_blocked)
     }
 
     /// The normal of a sample's face.

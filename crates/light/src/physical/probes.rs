@@ -4,36 +4,40 @@ use super::bounces::Reflected;
 use super::direct::{Direct, Shiner};
 use super::gather::Gatherer;
 use crate::atlas::probes::{Grid, SIDES};
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use portcullis_format::stage::{Error, Progress};
 use rayon::prelude::*;
 
 /// The fewest and the most rays of one probe.
 const RAYS: [u32; 2] = [64, 1024];
 
-/// In lux, what the sky and the bounces give to each probe. `budget` is about how many rays all may cast.
-pub fn gather(
+/// Adds what the sky and the bounces give to each probe, in lux. `budget` is about how many rays all may cast.
+pub fn add_gathered(
     grid: &Grid,
     gatherer: &Gatherer,
     reflected: &Reflected,
     budget: u64,
+    probes: &mut [[Vec3; 6]],
     progress: &dyn Progress,
-) -> Result<Vec<[Vec3; 6]>, Error> {
+) -> Result<(), Error> {
     let count = 1 << (budget / grid.places.len().max(1) as u64).clamp(RAYS[0].into(), RAYS[1].into()).ilog2();
-    let probe = |&place: &u32| {
+    let add = |(probe, &place): (&mut [Vec3; 6], &u32)| {
         let rays = Gatherer::rays_around(grid.point(place), count);
-        let mut sums = [glam::Vec4::ZERO; 6];
+        let mut sums = [Vec4::ZERO; 6];
         for (ray, sight) in rays.iter().zip(gatherer.look(&rays)) {
             let light = reflected.along(&sight).extend(1.0);
             for (axis, cosine) in ray.direction.to_array().into_iter().enumerate() {
                 sums[2 * axis + usize::from(cosine < 0.0)] += light * cosine.abs();
             }
         }
+        for (side, sum) in probe.iter_mut().zip(sums) {
+            *side += sum.truncate() / sum.w;
+        }
         progress.advance(1);
-        progress.checkpoint().map(|()| sums.map(|sum| sum.truncate() / sum.w))
+        progress.checkpoint()
     };
     progress.begin("probes", grid.places.len() as u64);
-    grid.places.par_iter().map(probe).collect()
+    probes.par_iter_mut().zip(&grid.places).try_for_each(add)
 }
 
 /// Adds the light that comes straight from the lights of `shiner`.

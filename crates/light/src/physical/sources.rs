@@ -1,6 +1,7 @@
 //! Lamps and pieces of glowing surface, and the light that each sends to a point.
 
 use super::materials::Materials;
+use super::samples::lifted;
 use super::sampling::{in_triangle, point};
 use super::tracer;
 use crate::setup::Setup;
@@ -14,7 +15,7 @@ use std::f32::consts::PI;
 /// In units, the radius within which a lamp gets no brighter.
 const LAMP_RADIUS: f32 = 1.0;
 /// A glowing triangle that fills this many steradians is found as well by stray rays as by aimed ones.
-const WIDE: f32 = 1.5;
+const WIDE: f32 = 3.0;
 /// No aimed ray stands for more steradians than this, however near its end is.
 const WIDEST: f32 = 32.0;
 /// A face that glows unevenly is cut into pieces of about this many square luxels, but not more than so many across.
@@ -104,7 +105,7 @@ impl Source {
                 (lamp.position, lamp.intensity * (in_range * in_cone * way.dot(normal).max(0.0) / squared))
             }
             Self::Glow(piece) => {
-                let target = super::luxels::lifted(in_triangle(piece.corners, random()), piece.normal * 0.5);
+                let target = lifted(in_triangle(piece.corners, random()), piece.normal * 0.5);
                 let way = target - position;
                 let squared = way.length_squared().max(1e-6);
                 let way = way / squared.sqrt();

@@ -54,8 +54,10 @@ impl Step {
 /// Whether light meets the face on its way, where it is not clear.
 pub fn casts_shadow(setup: &Setup, face: usize) -> bool {
     let role = setup.faces.of(face);
-    setup.faces.shadows[role.model.index()] == Shadow::All
-        && !role.flags.intersects(MaterialFlags::SKY | MaterialFlags::LIQUID)
+    // The games' rules give translucent faces no shadow, but here they stop their share.
+    let is_translucent = role.flags.contains(MaterialFlags::TRANSLUCENT);
+    let shadow = if is_translucent { setup.faces.shadows[role.model.index()] } else { role.shadow };
+    shadow == Shadow::All && !role.flags.intersects(MaterialFlags::SKY | MaterialFlags::LIQUID)
 }
 
 /// The triangles that fan out from a face's first corner, in the world's coordinates.

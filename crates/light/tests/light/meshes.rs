@@ -1,5 +1,6 @@
 //! Physical light, in scenes whose answers are known.
 
+use crate::room::Lit;
 use crate::stage_set::{METRE, Set, assert_within, block, floor, grey, room, square};
 use glam::Vec3;
 use portcullis_geom::simd::SimdLevel;
@@ -127,6 +128,54 @@ fn a_box_or_a_rug_leaves_no_dark_rim_on_the_floor() {
             assert_within(lit.lux(x, 0.0), 10.0, 0.1);
         }
     }
+}
+
+#[test]
+fn a_wall_through_a_row_of_luxels_passes_no_light() {
+    // The floor's luxels are 4 units apart from its edge, so some lie in the wall.
+    let wall = square(Vec3::Z, Vec3::Z * 1.2, Vec3::Y * 3.0);
+    let set =
+        Set::dark().with(grey(0.8, ""), room([-2.0, -1.5, 0.0], [2.0, 1.5, 2.0])).with(grey(0.8, TWO_SIDED), [wall]);
+    for side in [-1.0, 1.0] {
+        let lit = set.clone().lamp([side, 0.0, 1.0], 100.0).lit();
+        for step in 0..40 {
+            assert_eq!(lit.lux(-side * (0.001 + step as f32 * 0.04), 0.3), 0.0, "{side} {step}");
+        }
+    }
+}
+
+#[test]
+fn a_long_hollow_wall_leaves_no_dark_rim_on_the_floor() {
+    let set = Set::dark()
+        .with(grey(0.0, TWO_SIDED), [block([-0.27, -3.0, -0.5], [0.29, 3.0, 3.0]), vec![floor(2.0)]].concat());
+    let lit = set.light([0.0; 3], r#""type": "directional", "intensity": 10"#).lit();
+    for step in -15..15 {
+        assert_within(lit.lux(-0.28, step as f32 * 0.1), 10.0, 0.02);
+        assert_within(lit.lux(0.3, step as f32 * 0.1), 10.0, 0.02);
+    }
+}
+
+#[test]
+fn a_styled_lamp_bounces_and_sets_the_exposure_as_a_steady_one_does() {
+    let set = Set::dark().with(grey(0.7, ""), room([-1.0, -1.0, 0.0], [1.0, 1.0, 2.0])).lamp([0.0, 0.0, 1.0], 50.0);
+    let steady = set.clone().lit();
+    let styled = set.clone().styled(5).lit();
+    let unreflected = set.styled(5).key("_bouncestyled", "0").lit();
+    assert_eq!(styled.level.light.exposure, steady.level.light.exposure);
+    let shown = |lit: &Lit, style| f32::from(lit.colour([8, 8, 0], style)[0]);
+    assert_eq!(shown(&styled, 0), 0.0);
+    assert_within(shown(&styled, 5), shown(&steady, 0), 0.02);
+    assert!(shown(&unreflected, 5) < 0.8 * shown(&steady, 0));
+}
+
+#[test]
+fn a_key_takes_a_shadow_away() {
+    let set =
+        Set::dark().with(grey(0.0, ""), [floor(1.0), square(Vec3::Z, Vec3::X, Vec3::Y)]).lamp([0.0, 0.0, 2.0], 40.0);
+    assert_eq!(set.lit().lux(0.0, 0.0), 0.0);
+    let mut shadowless = set;
+    shadowless.extras = r#""classname": "func_group", "_shadow": -1"#;
+    assert_within(shadowless.lit().lux(0.0, 0.0), 10.0, 0.01);
 }
 
 #[test]

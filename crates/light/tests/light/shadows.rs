@@ -93,7 +93,10 @@ fn a_mesh_is_lit_up_to_a_wall_that_stands_on_its_floor() {
     // Y is up and a metre is 32 units. The wall is at x = 62, between two luxels, and faces the light.
     let source = "v -8 0 8\nv 8 0 8\nv 8 0 -8\nv -8 0 -8\nf 1 2 3 4\n\
                   v 1.9375 -1 -8\nv 1.9375 -1 8\nv 1.9375 8 8\nv 1.9375 8 -8\nf 5 6 7 8\n";
-    let mut level = Lit::new("mesh.obj", &Memory::default().with("mesh.obj", source), &Options::default()).level;
+    let by_quakes_rules =
+        portcullis_parse::Options { world_keys: vec![("_physical".into(), "0".into())], ..Default::default() };
+    let files = Memory::default().with("mesh.obj", source);
+    let mut level = Lit::read("mesh.obj", &files, &by_quakes_rules, &Options::default()).level;
     assert_eq!(level.light, Default::default());
 
     let donor = Room::default().lit(&[even("")]).level.scene;

@@ -11,13 +11,15 @@ pub const METRE: f32 = 32.0;
 /// Its corners run counter-clockwise from its front.
 pub type Square = [Vec3; 4];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Set {
     /// Each is a material's JSON, and what is made of it.
     parts: Vec<(String, Vec<Square>)>,
-    /// Each is a light's JSON, and its place. It shines down.
-    lights: Vec<(String, Vec3)>,
+    /// Each is a light's JSON, its place and its style. It shines down.
+    lights: Vec<(String, Vec3, u8)>,
     pub keys: Vec<(&'static str, &'static str)>,
+    /// The members of the `extras` of the node that holds all parts.
+    pub extras: &'static str,
     pub options: Options,
 }
 
@@ -73,12 +75,18 @@ impl Set {
 
     /// `members` are those of a `KHR_lights_punctual` light.
     pub fn light(mut self, place: [f32; 3], members: &str) -> Self {
-        self.lights.push((format!("{{{members}}}"), place.into()));
+        self.lights.push((format!("{{{members}}}"), place.into(), 0));
         self
     }
 
     pub fn lamp(self, place: [f32; 3], candelas: f32) -> Self {
         self.light(place, &format!(r#""type": "point", "intensity": {candelas}"#))
+    }
+
+    /// Gives the last light a style.
+    pub fn styled(mut self, style: u8) -> Self {
+        self.lights.last_mut().unwrap().2 = style;
+        self
     }
 
     pub fn lit(&self) -> Lit {
@@ -94,15 +102,16 @@ impl Set {
             ));
             primitives.push(format!(r#"{{"attributes": {{"POSITION": {index}}}, "material": {index}}}"#));
         }
-        let node = |(index, (_, place)): (usize, &(String, Vec3))| {
+        let node = |(index, (_, place, style)): (usize, &(String, Vec3, u8))| {
             format!(
                 r#", {{"translation": {:?}, "rotation": [-0.70710678, 0, 0, 0.70710678],
+                "extras": {{"classname": "light", "style": {style}}},
                 "extensions": {{"KHR_lights_punctual": {{"light": {index}}}}}}}"#,
                 in_gltf(*place)
             )
         };
         let json = format!(
-            r#"{{"asset": {{"version": "2.0"}}, "nodes": [{{"mesh": 0}} {nodes}], "meshes": [{{"primitives": [{primitives}]}}],
+            r#"{{"asset": {{"version": "2.0"}}, "nodes": [{{"mesh": 0, "extras": {{{extras}}}}} {nodes}], "meshes": [{{"primitives": [{primitives}]}}],
             "materials": [{materials}], "accessors": [{accessors}], "bufferViews": [{{"buffer": 0, "byteLength": {length}}}],
             "buffers": [{{"byteLength": {length}, "uri": "set.bin"}}],
             "extensions": {{"KHR_lights_punctual": {{"lights": [{lights}]}}}}}}"#,
@@ -110,6 +119,7 @@ impl Set {
             primitives = primitives.join(","),
             materials = self.parts.iter().map(|part| &part.0[..]).collect::<Vec<_>>().join(","),
             accessors = accessors.join(","),
+            extras = self.extras,
             length = bytes.len(),
             lights = self.lights.iter().map(|light| &light.0[..]).collect::<Vec<_>>().join(","),
         );

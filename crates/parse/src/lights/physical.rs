@@ -8,6 +8,7 @@ use super::switches;
 use super::world::{DOWN, Defaults};
 use crate::mesh::{EYE_HEIGHT, ORIGIN_HEIGHT};
 use glam::Vec3;
+use portcullis_format::ModelId;
 use portcullis_format::lights::{
     Cone, Emission, Lights, Physical, PhysicalLamp, PhysicalSun, Sun, SunShape, direction,
 };
@@ -29,8 +30,9 @@ const BOUNCES: u32 = 16;
 /// The keys of the world that ask for light of some kind.
 const ASKING: &str = "_sky_light|_exposure|_white_light|minlight|sunlight2";
 
+/// A mesh scene has brushes only as the volumes of its triggers.
 pub fn is_wanted(reader: &Reader) -> bool {
-    reader.scene.brushes.is_empty() && reader.world().is_on(KEY)
+    reader.scene.brushes.iter().all(|brush| brush.model != ModelId::WORLD) && reader.world().is_on(KEY)
 }
 
 /// Makes `lights` physical, and adds the light entities.
@@ -65,6 +67,7 @@ pub fn add(reader: &Reader, defaults: &Defaults, lights: &mut Lights) {
     if world.text("bounce").is_none() {
         lights.settings.bounces = BOUNCES;
     }
+    lights.settings.bounces_styles |= world.text("bouncestyled").is_none();
     lights.physical = Some(physical);
 }
 
