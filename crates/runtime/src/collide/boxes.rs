@@ -7,6 +7,7 @@ use super::triangles::{Group, Plate};
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8};
 use glam::Vec3;
 use portcullis_format::{BOX_DEPTH_LIMIT, BoxNode, BrushId, Collision, Contents, LANES, ModelId, PlaneGroup, Solid};
+use portcullis_geom::Plane;
 
 /// The part of a key that is a lane.
 const LANE_BITS: i32 = LANES as i32 - 1;
@@ -20,6 +21,16 @@ pub(super) struct Path {
     pub from: Vec3,
     pub motion: Vec3,
     pub half: Vec3,
+}
+
+/// What is still worth meeting.
+pub(super) struct Limit {
+    /// One below zero ends the walk.
+    pub time: f32,
+    /// Relative to the start of the path. Nothing behind it is met sooner than what has been found.
+    ///
+    /// A shape meets many triangles of a flat wall at once, and this spares working out the planes of each.
+    pub plane: Option<Plane>,
 }
 
 /// What a path may meet.
@@ -42,7 +53,7 @@ impl Obstacle<'_> {
 
 /// Gives `visit` each obstacle in `mask` that `path` may meet by time `limit`.
 ///
-/// `visit` may lower the limit that it is given; one below zero ends the walk.
+/// `visit` may narrow the limit that it is given.
 #[inline(always)]
 pub(super) fn walk<'c, S: Simd>(
     simd: S,
@@ -50,8 +61,8 @@ pub(super) fn walk<'c, S: Simd>(
     model: ModelId,
     path: Path,
     mask: Contents,
-    mut limit: f32,
-    mut visit: impl FnMut(Obstacle<'c>, &mut f32),
+    limit: f32,
+    mut visit: impl FnMut(Obstacle<'c>, &mut Limit),
 ) {
     let Collision { nodes, solids, planes, instances, .. } = collision;
     let Some(&root) = collision.roots.get(model.index()) else { return };
@@ -60,7 +71,7 @@ pub(super) fn walk<'c, S: Simd>(
         simd,
         nodes,
         root,
-        &mut limit,
+        &mut Limit { time: limit, plane: None },
         #[inline(always)]
         |node, limit| slabs.keys(simd, node, slabs.span(simd, node, limit)),
         #[inline(always)]
@@ -108,12 +119,12 @@ fn descend<S: Simd>(
     simd: S,
     nodes: &[BoxNode],
     root: u32,
-    limit: &mut f32,
+    limit: &mut Limit,
     keys_of: impl Fn(&BoxNode, f32) -> i32x8<S>,
-    mut visit: impl FnMut(Leaf, &mut f32),
+    mut visit: impl FnMut(Leaf, &mut Limit),
 ) {
     let Some(mut node) = nodes.get(root as usize) else { return };
-    let mut keys = keys_of(node, *limit);
+    let mut keys = keys_of(node, limit.time);
     let mut nearest = keys.reduce_min();
     if nearest == MISSED {
         return;
@@ -125,7 +136,7 @@ fn descend<S: Simd>(
     // A damaged file's nodes may not be a tree.
     let mut budget = nodes.len();
     loop {
-        if is_later(nearest, *limit) {
+        if is_later(nearest, limit.time) {
             let Some(last) = count.checked_sub(1) else { return };
             (node, nearest, keys) = waiting[last];
             count = last;
@@ -140,7 +151,7 @@ fn descend<S: Simd>(
             *slot = (node, nearest, keys);
             count += usize::from(nearest != MISSED);
             node = below;
-            keys = keys_of(below, *limit);
+            keys = keys_of(below, limit.time);
             budget -= 1;
             nearest = keys.reduce_min();
         } else {
@@ -157,24 +168,36 @@ fn visit_triangles<'c, S: Simd>(
     leaf: Leaf,
     place: &impl Place,
     slabs: &Slabs,
-    limit: &mut f32,
-    visit: &mut impl FnMut(Obstacle<'c>, &mut f32),
+    limit: &mut Limit,
+    visit: &mut impl FnMut(Obstacle<'c>, &mut Limit),
 ) {
     let Some(run) = BoxNode::triangles(leaf.child) else { return };
     let triangles = run.of(&collision.triangles);
     let points = &*collision.points;
     let group = Group::load(simd, triangles, points, place);
-    let mut keys = slabs.triangle_keys(simd, &group, triangles.len(), *limit);
-    loop {
-        let nearest = keys.reduce_min();
-        if is_later(nearest, *limit) {
+    let missed = i32x8::splat(simd, MISSED);
+    let mut is_wanted = lane_numbers(simd).simd_lt(triangles.len() as i32);
+    if let Some(plane) = limit.plane {
+        is_wanted &= group.reaches_past(plane, slabs.path.from);
+        if !is_wanted.any_true() {
             return;
         }
-        keys = keys.simd_eq(nearest).select(i32x8::splat(simd, MISSED), keys);
+    }
+    let mut keys = slabs.triangle_keys(simd, &group, is_wanted, limit.time);
+    loop {
+        let nearest = keys.reduce_min();
+        if is_later(nearest, limit.time) {
+            return;
+        }
+        keys = keys.simd_eq(nearest).select(missed, keys);
         let triangle = &triangles[(nearest & LANE_BITS) as usize];
         if let Some(id) = place.triangle(triangle.triangle) {
             let source = Source { contents: leaf.contents, brush: BrushId::NONE, triangle: id };
+            let time = limit.time;
             visit(Obstacle::Triangle(Plate::new(triangle, points, place), source), limit);
+            if let Some(plane) = limit.plane.filter(|_| limit.time < time) {
+                keys = group.reaches_past(plane, slabs.path.from).select(keys, missed);
+            }
         }
     }
 }
@@ -247,12 +270,12 @@ impl Slabs {
         keys(simd, enter, enter.simd_le(leave) & (contents & self.mask.bits()).simd_ne(0))
     }
 
-    /// The same for the first `count` triangles of `group`.
+    /// The same for the triangles of `group` that are wanted.
     #[inline(always)]
-    fn triangle_keys<S: Simd>(&self, simd: S, group: &Group<S>, count: usize, limit: f32) -> i32x8<S> {
+    fn triangle_keys<S: Simd>(&self, simd: S, group: &Group<S>, is_wanted: mask32x8<S>, limit: f32) -> i32x8<S> {
         let whole = Span { enter: f32x8::splat(simd, 0.0), leave: f32x8::splat(simd, limit) };
         let Span { enter, leave } = self.narrowed(whole, group.bounds());
-        let is_met = enter.simd_le(leave) & lane_numbers(simd).simd_lt(count as i32);
+        let is_met = enter.simd_le(leave) & is_wanted;
         if !is_met.any_true() {
             return i32x8::splat(simd, MISSED);
         }

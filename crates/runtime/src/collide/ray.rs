@@ -51,17 +51,17 @@ fn cast_with<S: Simd, const ANY: bool>(
         |obstacle, limit| {
             let contact = match obstacle {
                 Obstacle::Solid(solid, first_planes) => {
-                    meet(simd, &obstacle, sides(collision, solid, first_planes), (from, motion), *limit)
+                    meet(simd, &obstacle, sides(collision, solid, first_planes), (from, motion), limit.time)
                 }
                 Obstacle::Triangle(plate, _) => {
-                    meet(simd, &obstacle, std::iter::once(&plate.sides(from)), (Vec3::ZERO, motion), *limit)
+                    meet(simd, &obstacle, std::iter::once(&plate.sides(from)), (Vec3::ZERO, motion), limit.time)
                 }
             };
             if let Some(contact) = contact
                 && first.is_none_or(|first| contact.precedes(&first))
             {
                 first = Some(contact);
-                *limit = if ANY { -1.0 } else { contact.time };
+                limit.time = if ANY { -1.0 } else { contact.time };
             }
         },
     );

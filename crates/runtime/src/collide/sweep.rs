@@ -10,6 +10,7 @@ use crate::World;
 use fearless_simd::{dispatch, prelude::*};
 use glam::{DVec3, Mat3, Quat, Vec3};
 use portcullis_format::{Collision, Contents, ModelId, PlaneGroup};
+use portcullis_geom::Plane;
 
 /// The radius of a turned box's edges, and the least size of any shape, in units. Distance gives a direction only
 /// between things that are apart; and a shape must be thicker than [`TOUCH`], or it could slip through a seam.
@@ -98,7 +99,7 @@ fn cast_with<S: Simd>(simd: S, collision: &Collision, model: ModelId, sweep: &Sw
             let contact = match obstacle {
                 Obstacle::Solid(solid, first_planes) => {
                     let groups = std::iter::once(first_planes).chain(solid.more_planes.of(&collision.more_planes));
-                    meet(simd, &obstacle, groups, from, sweep, tolerances, *limit)
+                    meet(simd, &obstacle, groups, from, sweep, tolerances, limit.time)
                 }
                 Obstacle::Triangle(plate, _) => meet(
                     simd,
@@ -107,7 +108,7 @@ fn cast_with<S: Simd>(simd: S, collision: &Collision, model: ModelId, sweep: &Sw
                     Vec3::ZERO,
                     sweep,
                     tolerances,
-                    *limit,
+                    limit.time,
                 ),
             };
             let Some(mut contact) = contact else { return };
@@ -116,18 +117,27 @@ fn cast_with<S: Simd>(simd: S, collision: &Collision, model: ModelId, sweep: &Sw
                     Obstacle::Solid(solid, _) => solid.points.of(&collision.points),
                     Obstacle::Triangle(plate, _) => &plate.all_corners(),
                 };
-                if !advance(&mut contact, sweep, corners, tolerances, *limit) {
+                if !advance(&mut contact, sweep, corners, tolerances, limit.time) {
                     return;
                 }
             }
             let is_escaping = may_escape && contact.gap < outside && contact.normal.dot(motion) >= -tolerances.parallel;
             if !is_escaping && first.is_none_or(|first| contact.precedes(&first)) {
                 first = Some(contact);
-                *limit = contact.time;
+                limit.time = contact.time;
+                limit.plane = plane_met(sweep, &contact);
             }
         },
     );
     first
+}
+
+/// The plane that the sweep comes up against at `contact`, relative to its start; `None` unless it closes in from afar.
+#[inline(always)]
+fn plane_met(sweep: &Sweep, &Contact { time, gap, normal, .. }: &Contact) -> Option<Plane> {
+    let approach = -normal.dot(sweep.motion) * time;
+    (approach > 0.0 && gap > CONTACT / 2.0)
+        .then(|| Plane { normal, distance: -approach - sweep.body.reach(normal) - gap })
 }
 
 /// Where the sweep meets the planes of `obstacle`, once those are moved out by its body. In their terms it starts at `from`.

@@ -2,6 +2,7 @@
 //!
 //! Planes here are relative to the start of the query, which keeps them precise far from the origin.
 
+use super::TOUCH;
 use super::boxes::Path;
 use super::instances::Place;
 use super::planes::{Vectors, dot, load};
@@ -47,6 +48,21 @@ impl<S: Simd> Group<S> {
             bounds[1][axis] = a[axis].max(b[axis]).max(c[axis]) + MARGIN;
         }
         bounds
+    }
+
+    /// Which plates may reach in front of `plane` by more than a touch. The path starts at `from`.
+    #[inline(always)]
+    pub fn reaches_past(&self, plane: Plane, from: Vec3) -> mask32x8<S> {
+        let [a, b, c] = self.corners;
+        let highest = dot(a, plane.normal).max(dot(b, plane.normal)).max(dot(c, plane.normal));
+
+        // The backing stands out as far as the triangle faces away, which rounding leaves in doubt for a sliver.
+        let edges = [difference(b, a), difference(c, a)];
+        let normal = cross(edges[0], edges[1]);
+        let rounding = TOUCH / 4.0 + from.abs().max_element() * 2.0 * f32::EPSILON;
+        let doubt = (lane_dot(edges[0], edges[0]) + lane_dot(edges[1], edges[1])).sqrt() * rounding;
+        let away = (doubt - dot(normal, plane.normal)) / (lane_dot(normal, normal).sqrt() + 1e-20);
+        (highest + away.max(0.0).min(1.0) * TRIANGLE_BACKING).simd_gt(plane.distance + TOUCH)
     }
 
     /// Which plates `path` may meet by time `limit`: it must cross the plane, and pass inside each edge.

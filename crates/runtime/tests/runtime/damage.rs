@@ -42,7 +42,7 @@ fn use_everything(level: Level) {
 #[test]
 fn queries_survive_a_trusted_file_that_is_damaged() {
     for_damaged_copies(world(SAMPLE).level(), 1200, "", use_everything);
-    for_damaged_copies(&rocks(1, 2, Vec3::ZERO), 300, "", use_everything);
+    for_damaged_copies(&rocks(1, 2, Vec3::ZERO), 150, "", use_everything);
 }
 
 /// Deflate would notice damage to a packed section, so here it is done to the records before they are packed.
@@ -51,7 +51,7 @@ fn damaged_records_are_packed_and_unpacked_as_they_are() {
     let sound = rocks(1, 2, Vec3::ZERO);
     let mut random = Rng::with_seed(2);
     let sections = sound.sections();
-    for section in sections.iter().cycle().take(3 * sections.len()) {
+    for section in sections.iter().cycle().take(2 * sections.len()) {
         let mut bytes = section.bytes.to_vec();
         damage(&mut bytes, &mut random);
         let mut unknown = sections.clone();

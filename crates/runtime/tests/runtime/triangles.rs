@@ -3,6 +3,8 @@
 use crate::random_point;
 use crate::rocks::{TRIANGLES, rocks, vector};
 use fastrand::Rng;
+use portcullis_format::stage::Silent;
+use portcullis_parse::{Memory, Options, Up, parse};
 use portcullis_runtime::glam::{DVec3, Vec3};
 use portcullis_runtime::*;
 
@@ -141,6 +143,31 @@ fn sharing_a_mesh_and_the_simd_level_change_no_answer() {
             let (flat_ray, flat_stop) = answers(&flat);
             assert_eq!(flat_ray, ray);
             assert!(flat_stop.unwrap_or(to).distance(stop.unwrap_or(to)) < 0.3, "{flat_stop:?} {stop:?}");
+        }
+    }
+}
+
+/// A shape meets all the tiles of a floor at once, and skips those that stand out no farther than the first.
+#[test]
+fn a_tile_that_stands_a_little_proud_of_a_floor_is_met_first() {
+    for proud in 0..36 {
+        for (height, order) in [(0.02, "1 2 3"), (-0.04, "3 2 1")] {
+            let mut obj = String::new();
+            for tile in 0..36 {
+                let (x, y) = (tile % 6 * 4, tile / 6 * 4);
+                let (z, order) = if tile == proud { (height, order) } else { (0.0, "1 2 3") };
+                obj += &format!("v {x} {y} {z}\nv {} {y} {z}\nv {x} {} {z}\nf", x + 4, y + 4);
+                obj.extend(order.split(' ').map(|corner| format!(" -{}", 4 - corner.parse::<i32>().unwrap())));
+                obj += "\n";
+            }
+            let options = Options { scale: Some(1.0), up: Some(Up::Z), ..Options::default() };
+            let files = Memory::default().with("floor.obj", obj);
+            let scene = parse("floor.obj".as_ref(), &files, &options, &Silent).unwrap().value;
+            let collision = portcullis_tree::derived::collision(&scene);
+            let world = World::new(Level { collision, ..Level::default() });
+            let from = Vec3::new(12.0, 12.0, 40.0);
+            let hit = world.sweep(Shape::Box { half: Vec3::splat(16.0) }, from, from.with_z(0.0), Contents::SOLID);
+            assert_eq!(hit.unwrap().struck.triangle.0, proud);
         }
     }
 }
