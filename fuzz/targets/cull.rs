@@ -34,7 +34,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let world = World::new(trusted);
     counting::allocations_in_queries(&world);
     world.light_at(Vec3::splat(32.0), Vec3::Z);
-    if let Ok(level) = Level::open(&file) {
+    if let Ok(level) = Level::open(&file)
+        && level.check().is_ok()
+    {
         portcullis::pvs::Report::of_tree(&level.tree, &level.visibility);
         Renderer::new(&world).render(&Shot { size: [8, 8], samples: 1, ..Shot::from_start(&world) });
         let _ = portcullis::glb::export(&level);

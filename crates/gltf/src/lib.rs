@@ -52,7 +52,7 @@ pub struct Options {
 /// The bytes of a `.glb` file. What glTF has no place for is in its `extras`, under `portcullis`.
 ///
 /// # Errors
-/// If the level has no mesh, or is too large for the format.
+/// If the level has no mesh, is damaged, or is too large for the format.
 pub fn export(level: &Level) -> Result<Vec<u8>, Error> {
     export_with(level, &Options::default())
 }
@@ -69,6 +69,7 @@ pub fn export_with(level: &Level, options: &Options) -> Result<Vec<u8>, Error> {
         let error = Diagnostic::error("the level has no light to bake in");
         return Err(error.remedy("give it lights, and build it without `--light none`").into());
     }
+    level.require_unpacked()?;
     let world = World::new(level.borrowed());
     let mut document = Document::default();
     let mut objects = Objects::new(&world);

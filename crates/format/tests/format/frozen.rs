@@ -47,7 +47,8 @@ fn the_sample_of_version_2_unpacks() {
 fn the_specification_lists_every_section_with_its_size() {
     let bytes = numbered_file();
     let mut stripped = Level::open_trusted(&bytes).unwrap();
-    stripped.scene.prototype_instances = Table::default();
+    // A level of instances would keep its triangles.
+    stripped.scene.prototype_instances.to_mut()[0].triangles.count = 0;
     stripped.strip();
     let row = |Section { name, record_size, .. }| {
         let mark = if stripped.sections().iter().any(|kept| kept.name == name) { "" } else { " ✂" };
