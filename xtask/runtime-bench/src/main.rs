@@ -62,7 +62,7 @@ fn sweeps(world: &World, moves: &[Segment]) -> Result<()> {
 
 fn rays(world: &World, rays: &[Segment], bsp: &qbsp::BspData) -> Result<()> {
     let ours = |ray: &Segment| world.cast_ray(ray.from, ray.to, Contents::BLOCKS_SHOT);
-    let theirs = |ray: &Segment| bsp.raycast(0, ray.from, ray.to).impact;
+    let theirs = |ray: &Segment| bsp.raycast(0, peers::vector(ray.from), peers::vector(ray.to)).impact;
     let peer = Some(PeerTime { name: "qbsp", seconds: time_each(rays, theirs) });
     row("Ray", time_each(rays, ours), peer);
     row("Ray, with its face and material", time_each(rays, |ray| ours(ray)?.material()), peer);
@@ -70,7 +70,7 @@ fn rays(world: &World, rays: &[Segment], bsp: &qbsp::BspData) -> Result<()> {
     agree(rays, |ray| match (ours(ray), theirs(ray)) {
         // qbsp's rays pass through the sky.
         (Some(ours), _) if ours.struck.contents == Contents::SKY => true,
-        (Some(ours), Some(theirs)) => ours.point.distance(theirs.position) < 2.0,
+        (Some(ours), Some(theirs)) => peers::vector(ours.point).distance(theirs.position) < 2.0,
         (ours, theirs) => ours.is_none() && theirs.is_none(),
     })
 }
