@@ -2,7 +2,8 @@
 
 use glam::{Mat3, Vec2, Vec3, Vec4};
 use portcullis_format::FaceId;
-use portcullis_geom::Plane;
+use portcullis_geom::{Plane, polygon};
+use smallvec::SmallVec;
 
 /// A grid of luxels over one face, or over several of one model that face nearly the same way.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,5 +44,25 @@ impl Chart {
         let matrix = Mat3::from_cols(across.truncate(), down.truncate(), plane.normal).transpose();
         let inverse = matrix.try_inverse().unwrap_or(Mat3::NAN);
         move |place| inverse * (place - Vec2::new(across.w, down.w)).extend(plane.distance)
+    }
+}
+
+/// The edges of a convex face, in a chart's columns and rows.
+pub(crate) struct Rim {
+    /// For each edge, a point on it and its outward normal.
+    lines: SmallVec<(Vec2, Vec2), 16>,
+}
+
+impl Rim {
+    pub fn new(corners: &[Vec2]) -> Self {
+        let winding =
+            polygon::edges(corners).map(|(a, b)| (a - corners[0]).perp_dot(b - corners[0])).sum::<f32>().signum();
+        let line = |(a, b): (Vec2, Vec2)| (a, (a - b).perp() * winding / (a - b).abs().element_sum().max(1e-3));
+        Self { lines: polygon::edges(corners).map(line).collect() }
+    }
+
+    /// How far `luxel` lies outside the face. Filtering at an edge reads the luxels between -1 and 1.
+    pub fn outside(&self, luxel: Vec2) -> f32 {
+        self.lines.iter().map(|&(on, out)| out.dot(luxel - on)).fold(f32::MIN, f32::max)
     }
 }

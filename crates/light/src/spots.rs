@@ -1,9 +1,8 @@
 //! Where on the surface each luxel of a chart is sampled.
 
-use crate::chart::Chart;
+use crate::chart::{Chart, Rim};
 use crate::surface::{Surface, SurfacePoint};
 use glam::Vec2;
-use portcullis_geom::polygon;
 use smallvec::SmallVec;
 
 /// The face that a luxel is sampled on.
@@ -38,17 +37,12 @@ fn owners(surface: &Surface, chart: &Chart) -> Vec<Owner> {
     let last = Vec2::from_array(chart.size.map(|side| side as f32)) - 1.0;
     for face in chart.faces.iter().map(|face| face.index()) {
         let corners: SmallVec<Vec2, 16> = surface.corners(face).iter().map(|at| chart.place(at.position)).collect();
-        let winding =
-            polygon::edges(&corners).map(|(a, b)| (a - corners[0]).perp_dot(b - corners[0])).sum::<f32>().signum();
-        // Scaled so that a luxel whose square touches the edge is 1 outside it.
-        let line = |(a, b): (Vec2, Vec2)| (a, (a - b).perp() * winding / (a - b).abs().element_sum().max(1e-3));
-        let lines: SmallVec<_, 16> = polygon::edges(&corners).map(line).collect();
+        let rim = Rim::new(&corners);
         let (low, high) = corners.iter().fold((Vec2::MAX, Vec2::MIN), |(low, high), &at| (low.min(at), high.max(at)));
         let [low, high] = [low.floor(), high.ceil()].map(|at| at.max(Vec2::ZERO).min(last).as_usizevec2());
         for y in low.y..=high.y {
             for x in low.x..=high.x {
-                let luxel = Vec2::new(x as f32, y as f32);
-                let outside = lines.iter().map(|&(on, out)| out.dot(luxel - on)).fold(f32::MIN, f32::max);
+                let outside = rim.outside(Vec2::new(x as f32, y as f32));
                 let owner = &mut owners[y * chart.size[0] as usize + x];
                 if outside < owner.outside {
                     *owner = Owner { face: Some(face), outside };

@@ -139,7 +139,7 @@ impl<'a> Context<'a> {
             return Ok(lit);
         }
 
-        let sparse = Sparse::new(charts, samples);
+        let sparse = Sparse::new(setup.space.tree, charts, samples);
         let mut patches = Patches::new(setup, charts);
         for bounce in 1..bounces {
             patches.absorb(samples, &lit);

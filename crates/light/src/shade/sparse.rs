@@ -1,12 +1,14 @@
 //! Light that varies slowly is found only at every other luxel each way, and blended between.
 //!
 //! This is done only where a chart is one convex face, since no wall can then stand between two of its luxels.
+//! The luxels along the face's rim are all kept, so that it agrees with its neighbours there.
 
 use super::StyledLight;
-use crate::chart::Chart;
+use crate::chart::{Chart, Rim};
 use crate::lanes::{LANES, Mask, each};
 use crate::samples::{Packet, Sample, Samples, Slot};
-use portcullis_format::CellId;
+use glam::Vec2;
+use portcullis_format::{CellId, Tree};
 use rayon::prelude::*;
 
 /// In units. Luxels that lie farther apart are all kept.
@@ -26,17 +28,20 @@ pub struct Sparse {
 }
 
 impl Sparse {
-    pub fn new(charts: &[Chart], samples: &Samples) -> Self {
+    pub fn new(tree: &Tree, charts: &[Chart], samples: &Samples) -> Self {
         let count = samples.packets.len();
         let mut parents = vec![[[Slot::NONE; 4]; LANES]; count];
         let mut needed: Vec<Mask> = vec![0; samples.on_charts];
         needed.resize(count, Mask::MAX);
         for (chart, slots) in charts.iter().zip(&samples.slots) {
-            let is_thinned = chart.faces.len() == 1 && chart.luxel_size() <= WIDEST_LUXEL;
+            let rim = rim_if_thinned(tree, chart);
+            let width = chart.size[0] as usize;
             for (luxel, slot) in slots.iter().enumerate() {
                 let Some((packet, lane)) = slot.get() else { continue };
                 let around = around(chart, luxel).map(|parent| slots[parent]);
-                if is_thinned && !around.contains(slot) && !around.contains(&Slot::NONE) {
+                let place = Vec2::new((luxel % width) as f32, (luxel / width) as f32);
+                let is_inner = rim.as_ref().is_some_and(|rim| rim.outside(place) <= -1.0);
+                if is_inner && !around.contains(slot) && !around.contains(&Slot::NONE) {
                     parents[packet][lane] = around;
                 } else {
                     needed[packet] |= 1 << lane;
@@ -93,6 +98,14 @@ impl Sparse {
         };
         self.kept.par_iter().zip(&self.parents).map(of_packet).collect()
     }
+}
+
+/// The rim of the chart's one face, if luxels inside it may be blended.
+fn rim_if_thinned(tree: &Tree, chart: &Chart) -> Option<Rim> {
+    let [face] = chart.faces[..] else { return None };
+    let corners = tree.faces[face.index()].corners.of(&tree.corners);
+    let places: Vec<_> = corners.iter().map(|corner| chart.place(tree.vertices[corner.index()])).collect();
+    (chart.luxel_size() <= WIDEST_LUXEL).then(|| Rim::new(&places))
 }
 
 /// The four kept luxels around `luxel`. Those in even columns and rows are kept, and in the last of each.
