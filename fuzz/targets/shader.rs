@@ -14,7 +14,8 @@ const MAP: &str = r#"// Game: Quake 3
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [script, list] = portcullis_fuzz::halves(bytes);
-    let files = Memory::default().with("a.map", MAP).with("scripts/a.shader", script).with("scripts/shaderlist.txt", list);
+    let files =
+        Memory::default().with("a.map", MAP).with("scripts/a.shader", script).with("scripts/shaderlist.txt", list);
     if let Some(level) = portcullis_fuzz::build("a.map", &files, Stage::Parse) {
         portcullis::parse::lights(&level.scene);
     }
